@@ -1,0 +1,1 @@
+"""Great Expectations suites, built from the policy and the column declarations."""

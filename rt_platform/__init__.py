@@ -1,0 +1,1 @@
+"""Response-time models, guarded profiles and outcome packs for a numeracy screener."""

@@ -1,0 +1,1 @@
+"""The policy: every rule that a person may have to defend."""

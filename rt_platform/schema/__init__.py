@@ -1,0 +1,1 @@
+"""Declarations of tables and columns."""

@@ -1,0 +1,1 @@
+"""Immutable versions of each asset, with their receipts."""

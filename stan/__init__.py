@@ -1,0 +1,1 @@
+"""Stan programs, and under functions/ what they share."""
