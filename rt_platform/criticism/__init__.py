@@ -1,0 +1,1 @@
+"""Model criticism: predictive checks, sensitivity to priors and rounding, and comparisons."""

@@ -1,0 +1,1 @@
+"""Person scores from a calibration's draws, without further sampling."""
