@@ -1,0 +1,1 @@
+"""Achievement without speed: M0, the live bands and A2. Nothing here reads a time."""
