@@ -1,0 +1,1 @@
+"""A simulated school year, with the true values beside it."""
