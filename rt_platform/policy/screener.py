@@ -1,8 +1,8 @@
 """The screener's year levels and probes."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from rt_platform.policy.section import Name, Section, Text
 
@@ -35,6 +35,21 @@ class Probe(Section):
     @property
     def continuous(self) -> bool:
         return self.scoring == "continuous" if self.scoring else self.family == "number_line"
+
+    @field_validator("family")
+    @classmethod
+    def _family_is_no_other_trait(cls, family: str) -> str:
+        if family in ("theta", "pooled"):
+            raise ValueError("theta and pooled name other traits in the fits; choose another name")
+        return family
+
+    @model_validator(mode="after")
+    def _timed_probes_are_binary(self) -> Self:
+        if self.timing == "timed" and self.continuous:
+            raise ValueError(
+                'a timed probe must be scored 0 or 1: set scoring = "binary" or timing = "untimed"'
+            )
+        return self
 
 
 def _timed(family: str) -> Probe:

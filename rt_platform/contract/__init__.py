@@ -1,0 +1,1 @@
+"""The RT contract: from delivered rows to clean rows, bounds, thresholds and flags."""

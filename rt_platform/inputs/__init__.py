@@ -1,0 +1,1 @@
+"""The one reader of delivered files, and the parsers of their cells."""

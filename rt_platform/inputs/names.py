@@ -1,0 +1,11 @@
+"""When two spellings are one name."""
+
+import re
+import unicodedata
+
+
+def plain(name: str) -> str:
+    """`Student ID`, `student_id` and `student-id` alike; `-1` and `1` still differ."""
+    text = unicodedata.normalize("NFKC", name).casefold()
+    text = re.sub(r"[\u2010-\u2015\u2212]", "-", text)
+    return re.sub(r"[\s_\ufeff\u200b]|(?<=[^\W\d])-", "", text)

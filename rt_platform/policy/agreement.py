@@ -1,0 +1,54 @@
+"""What the policy's tables about deliveries must agree on."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from rt_platform.inputs.names import plain
+from rt_platform.policy.deliveries import INPUT_COLUMNS
+from rt_platform.policy.screener import Probe, YearLevel
+
+if TYPE_CHECKING:
+    from rt_platform.policy.model import Policy
+
+
+def check_deliveries(policy: "Policy") -> None:
+    """Raise ValueError, naming the key, where one table contradicts another."""
+    _layouts_name_our_columns(policy)
+    _spellings_have_one_meaning("year_levels", policy.year_levels)
+    _spellings_have_one_meaning("probes", policy.probes)
+    _legacy_forms_exist(policy)
+
+
+def _layouts_name_our_columns(policy: "Policy") -> None:
+    for kind, columns in INPUT_COLUMNS.items():
+        known = [*columns, *(policy.responses.subgroups if kind in ("responses", "roster") else [])]
+        for table in ("columns", "constants"):
+            for name in getattr(getattr(policy, kind), table):
+                if name not in known:
+                    raise ValueError(
+                        f"{kind}.{table}.{name} is not one of our columns ({', '.join(known)}); "
+                        "our name goes on the left of the equals sign"
+                    )
+
+
+def _spellings_have_one_meaning(table: str, entries: Mapping[str, Probe | YearLevel]) -> None:
+    meanings: dict[str, str] = {}
+    for name, entry in entries.items():
+        for spelling in (name, *entry.aliases):
+            other = meanings.setdefault(plain(spelling), name)
+            if other != name:
+                raise ValueError(
+                    f'{table}.{name} and {table}.{other} both answer to "{spelling}"; '
+                    "case, spaces and underscores do not tell names or aliases apart"
+                )
+
+
+def _legacy_forms_exist(policy: "Policy") -> None:
+    # The default list names a default probe, which a user's own [probes] need not have.
+    default = type(policy.responses)().legacy_forms
+    for form in policy.responses.legacy_forms:
+        if form in default:
+            continue
+        for name, table in ((form.probe, "probes"), (form.year_level, "year_levels")):
+            if name not in getattr(policy, table):
+                raise ValueError(f'responses.legacy_forms names "{name}", which [{table}] lacks')
