@@ -33,7 +33,7 @@ _CUT_COLUMNS = tuple(
     Column(
         f"{band}_max",
         "number",
-        f"The highest raw score that is {band}; negative if none is, blank if the form has no cuts.",
+        f"The highest raw score that is {band}; negative if none is; blank without cuts.",
         nullable=True,
     ).using("score_m0", "raw_score")
     for band in AT_RISK

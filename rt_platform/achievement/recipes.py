@@ -1,0 +1,53 @@
+"""The achievement assets."""
+
+from rt_platform.achievement import bands, tables
+from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY, read_responses
+from rt_platform.achievement.m0 import score_m0
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
+
+
+def _build_m0(inputs: Inputs) -> Result:
+    return Result({"score_m0": score_m0(inputs.table("responses"), inputs.policy)})
+
+
+def _build_bands(inputs: Inputs) -> Result:
+    policy, scores = inputs.policy, inputs.table("score_m0")
+    bands.check_fixed_cuts(policy)
+    cuts = bands.set_cuts(scores, policy.bands, inputs.partition.key)
+    banded = bands.band_by_cuts(scores, cuts, policy.bands.caution_accuracy)
+    return Result(
+        {"live_bands": banded, "live_bands.cuts": cuts},
+        notes={
+            "children at risk": int(banded["band"].isin(tables.AT_RISK).sum()),
+            "at risk but accurate": int(banded["caution"].notna().sum()),
+            "children without a band": int(banded["band"].isna().sum()),
+        },
+    )
+
+
+RECIPES = (
+    Recipe(
+        name="score_m0",
+        group="achievement",
+        scope=Scope.TERM,
+        description="The raw score of each person-administration. It reads no response time.",
+        tables=(tables.SCORE_M0,),
+        build=_build_m0,
+        reads=(read_responses("school_id"),),
+        policy=(*CREDIT_POLICY, "responses.blank_rows"),
+    ),
+    Recipe(
+        name="live_bands",
+        group="achievement",
+        scope=Scope.TERM,
+        description=(
+            "The risk band of each person-administration, from M0 alone, within year level and "
+            "form, with a caution on accurate children who reached few items."
+        ),
+        tables=(tables.LIVE_BANDS, tables.LIVE_BAND_CUTS),
+        build=_build_bands,
+        reads=(Read("score_m0"),),
+        policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
+    ),
+)
