@@ -1,0 +1,1 @@
+"""Declarations of the outcome tables, from the deliveries to the benchmark."""

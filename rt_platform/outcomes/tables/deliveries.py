@@ -1,0 +1,74 @@
+"""The tables of PAT records, teacher ratings and the roster."""
+
+from rt_platform.outcomes.tables.columns import (
+    PAT_TYPE,
+    PERCENTILE,
+    RATING,
+    SCALE_SCORE,
+    SE,
+    TESTED_ON,
+)
+from rt_platform.schema.columns import SCHOOL_ID, SOURCE_FILE, SOURCE_ROW, STUDENT_ID, YEAR_LEVEL
+from rt_platform.schema.table import Column, Table
+
+WITHDRAWN, NO_RESULT, DUPLICATE = EXCLUSIONS = ("withdrawn", "no_result", "duplicate")
+STUDENT = (STUDENT_ID, SCHOOL_ID, YEAR_LEVEL)
+ORIGIN = (SOURCE_FILE, SOURCE_ROW)
+
+
+def _ledger(asset: str) -> Table:
+    reason = Column(
+        "reason",
+        "text",
+        "withdrawn: consent was; no_result: no score or rating; duplicate: repeats an earlier row.",
+        allowed=EXCLUSIONS,
+    )
+    return Table(
+        f"{asset}.excluded",
+        "a delivered row that is left out",
+        ("source_file", "source_row"),
+        (*ORIGIN, reason),
+    )
+
+
+def _students(asset: str) -> Table:
+    return Table(
+        f"{asset}.students",
+        "a student as the files name them, even on a row with no result, and the first such row",
+        ("student_id", "school_id", "year_level"),
+        (*STUDENT, *ORIGIN),
+    )
+
+
+PAT_RECORDS = (
+    Table(
+        "pat_records",
+        "a student's PAT sitting",
+        ("student_id", "tested_on", "pat_type", "scale_score"),
+        (
+            *STUDENT,
+            PAT_TYPE,
+            SCALE_SCORE,
+            PERCENTILE,
+            SE,
+            TESTED_ON,
+            Column("gated", "boolean", "Whether its type passes the type gate."),
+            *ORIGIN,
+        ),
+    ),
+    _ledger("pat_records"),
+    _students("pat_records"),
+)
+
+TEACHER_RATINGS = (
+    Table("teacher_ratings", "a rated student", ("student_id",), (*STUDENT, RATING, *ORIGIN)),
+    _ledger("teacher_ratings"),
+    _students("teacher_ratings"),
+)
+
+ROSTER = (
+    Table(
+        "roster", "an enrolled student", ("student_id",), (*STUDENT, *ORIGIN), has_subgroups=True
+    ),
+    _ledger("roster"),
+)
