@@ -1,0 +1,65 @@
+"""Work on a categorical column's few distinct values, and spread the answer over its many rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def codes(column: pd.Series) -> np.ndarray:
+    """Each row's place among the categories, or -1 where it is null."""
+    return column.astype("category").array.codes
+
+
+def distinct(column: pd.Series) -> pd.Series:
+    """The categories."""
+    return pd.Series(column.astype("category").cat.categories)
+
+
+def spread(answers: Any, column: pd.Series, blank: Any) -> np.ndarray:
+    """Give each row its category's answer; null rows get `blank`."""
+    return np.append(np.asarray(answers), blank)[codes(column)]
+
+
+def holds(column: pd.Series, test: Callable[[pd.Series], Any]) -> np.ndarray:
+    """Whether each row passes a test of its text; null rows do not."""
+    return spread(np.asarray(test(distinct(column).astype("string")), dtype=bool), column, False)
+
+
+def recode(column: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """Change the categories, merging those that become equal. They come back sorted."""
+    places, categories = pd.factorize(change(distinct(column).astype("string")), sort=True)
+    moved = spread(places.astype(np.int32), column, np.int32(-1))
+    return pd.Series(pd.Categorical.from_codes(moved, categories.astype(str)), index=column.index)
+
+
+def in_use(column: pd.Series) -> pd.Series:
+    """Drop the categories that no row has: a dictionary would otherwise keep an erased id."""
+    used = np.zeros(len(column.cat.categories) + 1, dtype=bool)
+    used[codes(column)] = True
+    return column if used[:-1].all() else recode(column, lambda texts: texts.where(used[:-1]))
+
+
+def first_that_applies(tests: dict[str, Any], index: pd.Index) -> pd.Series:
+    """For each row, the name of the first test that it meets, or null."""
+    places = np.select(list(tests.values()), np.arange(len(tests), dtype=np.int8), np.int8(-1))
+    return pd.Series(pd.Categorical.from_codes(places, list(tests)), index=index)
+
+
+def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """One number for each combination of these categorical columns, in their sorted order."""
+    numbers = np.zeros(len(frame), dtype=np.int64)
+    for name in columns:
+        size = len(distinct(frame[name])) + 1
+        if numbers.max(initial=0) >= np.iinfo(np.int64).max // size:
+            numbers = np.unique(numbers, return_inverse=True)[1]
+        numbers *= size
+        numbers += codes(frame[name])
+        numbers += 1
+    return numbers
+
+
+def matches(column: pd.Series, pattern: str) -> np.ndarray:
+    """Whether each row's whole text matches a regular expression."""
+    return holds(column, lambda texts: texts.str.fullmatch(f"(?:{pattern})"))
