@@ -12,7 +12,9 @@ import pandas as pd
 
 from rt_platform.errors import InputError
 from rt_platform.graph.partition import TERM_PATTERN
+from rt_platform.policy.screener import DEFAULT_YEAR_LEVELS
 from rt_platform.simulation.forms import FORMS, draw_items, term_number
+from rt_platform.simulation.outcomes import NORMS, REFERENCE_DATE, simulate_outcomes
 from rt_platform.simulation.sittings import sit_form
 from rt_platform.simulation.students import (
     THETA_GROWTH,
@@ -70,8 +72,31 @@ def simulate_workspace(
     _write(truth, root / "truth/students.csv")
     _write(pd.concat(traits), root / "truth/persons.csv")
     _write(pd.concat(items.values()), root / "truth/items.csv")
-    policy: dict[str, Any] = {"simulated": True, "responses": {"subgroups": list(SUBGROUPS)}}
-    return policy
+    if outcomes:
+        _write_outcomes(root, truth, seed, speed_effect, file_format)
+    return _policy()
+
+
+def _write_outcomes(
+    root: Path, students: pd.DataFrame, seed: int, speed_effect: float, file_format: FileFormat
+) -> None:
+    made = simulate_outcomes(students, _stream(seed, "outcomes"), speed_effect=speed_effect)
+    for kind, frame in {"pat": made.pat, "ratings": made.ratings, "roster": made.roster}.items():
+        _write(frame, root / "inbox" / kind / str(REFERENCE_DATE.year) / f"{kind}.{file_format}")
+    _write(made.truth, root / "truth/outcomes.csv")
+
+
+def _policy() -> dict[str, Any]:
+    # A [year_levels] table replaces the default one whole, so it restates the aliases.
+    year_levels = {
+        level: {"aliases": list(DEFAULT_YEAR_LEVELS[level].aliases), "pat_mean": mean, "pat_sd": sd}
+        for level, (mean, sd) in NORMS.items()
+    }
+    return {
+        "simulated": True,
+        "responses": {"subgroups": list(SUBGROUPS)},
+        "year_levels": year_levels,
+    }
 
 
 def _refuse_impossible(
