@@ -16,6 +16,9 @@ from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
 from rt_platform.schema.table import Table
 
+Tables = Mapping[str, pd.DataFrame]
+Withdrawn = Callable[[pd.Series], pd.Series]  # student ids to a mask
+
 
 class Need(StrEnum):
     """What becomes of an asset when this input is skipped or blocked."""
@@ -142,3 +145,7 @@ class Recipe:
     interprets_time: bool = False
     freezable: bool = False
     on_request: bool = False  # left out of a default run
+    late: bool = False  # built only in a closed term, from files that came after it closed
+    # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
+    # is erased and built again from its inputs.
+    redact: Callable[[Tables, Withdrawn], Tables] | None = None
