@@ -1,0 +1,1 @@
+"""Benchmarks and simulation studies. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Running any Stan program: toolchain, compile cache, chains and the diagnostics gate."""

@@ -1,0 +1,131 @@
+"""Run chains side by side, show their progress, and leave none running.
+
+A cancelled run kills its samplers. If this process is itself killed, each sampler dies of a
+broken pipe when it next reports an iteration, and it reports every one.
+"""
+
+import logging
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import psutil
+
+from rt_platform.errors import PlatformError
+from rt_platform.sampling.draws import Chain, read_chain
+from rt_platform.sampling.problem import Problem
+
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanModel
+
+PROGRESS_EVERY_SEC = 5
+
+log = logging.getLogger(__name__)
+
+
+class SamplerError(PlatformError):
+    """A chain did not run to its end. This says nothing about the model's fit."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished chain, and the tuning with which it can be continued."""
+
+    chain: Chain
+    step_size: float
+    inverse_metric: np.ndarray
+
+
+def run_chains(
+    model: "CmdStanModel", problem: Problem, arguments: Sequence[Mapping[str, Any]], folder: Path
+) -> list[Run]:
+    """One chain for each set of arguments to cmdstanpy's `sample`. `folder` holds data.json."""
+    folders = [folder / f"chain-{number}" for number in range(len(arguments))]
+    iterations = sum(given["iter_warmup"] + given["iter_sampling"] for given in arguments)
+    with ThreadPoolExecutor(min(len(arguments), _cores())) as pool:
+        futures: list[Future[Run]] = []
+        try:
+            for given, own in zip(arguments, folders, strict=True):
+                futures.append(pool.submit(_run_chain, model, problem, given, own))
+            while True:
+                done, pending = wait(futures, PROGRESS_EVERY_SEC, FIRST_EXCEPTION)
+                runs = [future.result() for future in futures if future in done]
+                if not pending:
+                    return runs
+                share = sum(map(_iterations_done, folders)) / iterations
+                log.info("%s: %.0f%% sampled", problem.title, 100 * share)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            while running := [future for future in futures if not future.done()]:
+                _kill_samplers(folder)
+                wait(running, timeout=0.1)
+
+
+def _run_chain(
+    model: "CmdStanModel", problem: Problem, arguments: Mapping[str, Any], folder: Path
+) -> Run:
+    from cmdstanpy import write_stan_json
+
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    given = dict(arguments)
+    # Written here because cmdstanpy would put children's estimates in the system's temp folder.
+    for argument in ("inits", "inv_metric"):
+        if isinstance(given.get(argument), Mapping):
+            write_stan_json(str(folder / f"{argument}.json"), given[argument])
+            given[argument] = str(folder / f"{argument}.json")
+    try:
+        model.sample(
+            data=str(folder.parent / "data.json"),
+            chains=1,
+            metric="diag_e",
+            output_dir=folder,
+            sig_figs=problem.digits,
+            refresh=1,
+            show_progress=False,
+            **given,
+        )
+    except (RuntimeError, ValueError) as error:  # a crash, or a file cut short
+        raise SamplerError(
+            f"A chain of {problem.title} stopped before its end. Check the free disk space and "
+            f"memory, then run again. CmdStan said: {str(error).partition('Command and')[0][:2000]}"
+        ) from error
+    (path,) = folder.glob("*.csv")
+    chain = read_chain(path, problem, given["iter_sampling"])
+    run = Run(chain, chain.stats["step_size"][-1], _inverse_metric(path, arguments))
+    path.unlink()
+    return run
+
+
+def _inverse_metric(path: Path, arguments: Mapping[str, Any]) -> np.ndarray:
+    """The metric that a chain ended with: as adapted, or else as given."""
+    if not arguments["iter_warmup"]:
+        return arguments["inv_metric"]["inv_metric"]
+    with path.open() as lines:
+        next(line for line in lines if line.startswith("# Diagonal elements"))
+        return np.array(next(lines).removeprefix("#").split(","), dtype=float)
+
+
+def _iterations_done(folder: Path) -> int:
+    console = "".join(path.read_text() for path in folder.glob("*stdout*.txt"))
+    return len(re.findall("^Iteration:", console, re.MULTILINE))
+
+
+def _kill_samplers(folder: Path) -> None:
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if any(str(folder) in argument for argument in child.cmdline()):
+                child.kill()
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

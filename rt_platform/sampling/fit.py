@@ -1,0 +1,113 @@
+"""Sample a problem until it passes the diagnostics gate or its attempts run out."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from rt_platform.policy.model import Policy
+from rt_platform.policy.sampling import Sampler
+from rt_platform.sampling.chains import Run, run_chains
+from rt_platform.sampling.diagnostics import judge, measure
+from rt_platform.sampling.posterior import Fit
+from rt_platform.sampling.problem import Problem
+from rt_platform.sampling.program import compiled
+
+__all__ = ["Fit", "Problem", "fit"]
+
+log = logging.getLogger(__name__)
+
+
+def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
+    """The latest attempt, whatever its status. The sampler's files go under `scratch`."""
+    from cmdstanpy import write_stan_json
+
+    settings, model = policy.sampler, compiled(problem.program)
+    rng = np.random.default_rng(problem.seed(settings))
+    started = _cpu_sec()
+    runs: list[Run] = []
+    restarts = 0
+    with TemporaryDirectory(dir=scratch, prefix="chains-") as name:
+        folder = Path(name).resolve()
+        write_stan_json(str(folder / "data.json"), problem.data)
+        for attempt in range(1, settings.max_attempts + 1):
+            log.info(
+                "%s: %s, attempt %d", problem.title, "extending" if runs else "sampling", attempt
+            )
+            if runs:
+                more = run_chains(model, problem, _continuing(runs, settings, rng), folder)
+                runs = [
+                    replace(run, chain=run.chain.extended(rest.chain))
+                    for run, rest in zip(runs, more, strict=True)
+                ]
+            else:
+                runs = run_chains(
+                    model, problem, _starting(problem, settings, restarts, rng), folder
+                )
+            chains = [run.chain for run in runs]
+            measures = measure(chains)
+            verdict = judge(measures, policy.diagnostics)
+            log.info("%s: %s", problem.title, "; ".join([verdict.status, *verdict.reasons]))
+            if verdict.status == "pass":
+                break
+            if verdict.needs_restart:
+                runs, restarts = [], restarts + 1
+    return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started)
+
+
+def _starting(
+    problem: Problem, settings: Sampler, restarts: int, rng: np.random.Generator
+) -> list[dict[str, Any]]:
+    """New chains. A restart takes smaller steps and learns its own metric."""
+    tuning: dict[str, Any] = {
+        "iter_warmup": settings.warmup,
+        "adapt_delta": 1 - (1 - settings.target_acceptance) / 4**restarts,
+    }
+    if problem.inverse_metric is not None:
+        tuning |= {"inv_metric": {"inv_metric": problem.inverse_metric}, "step_size": 0.25}
+        if not restarts:
+            tuning |= {
+                "iter_warmup": settings.short_warmup,
+                "adapt_init_phase": 0,
+                "adapt_metric_window": 0,
+                "adapt_step_size": settings.short_warmup,
+            }
+    return [
+        {**_any_chain(settings, rng), **tuning, "inits": problem.inits and dict(problem.inits(rng))}
+        for _ in range(settings.chains)
+    ]
+
+
+def _continuing(
+    runs: Sequence[Run], settings: Sampler, rng: np.random.Generator
+) -> list[dict[str, Any]]:
+    return [
+        {
+            **_any_chain(settings, rng),
+            "iter_warmup": 0,
+            "adapt_engaged": False,
+            "inits": run.chain.last,
+            "step_size": float(run.step_size),
+            "inv_metric": {"inv_metric": run.inverse_metric},
+        }
+        for run in runs
+    ]
+
+
+def _any_chain(settings: Sampler, rng: np.random.Generator) -> dict[str, Any]:
+    return {
+        "seed": int(rng.integers(2**31)),
+        "iter_sampling": settings.draws,
+        "max_treedepth": settings.max_treedepth,
+    }
+
+
+def _cpu_sec() -> float:
+    """Of this process and its finished children."""
+    times = os.times()
+    return times.user + times.system + times.children_user + times.children_system

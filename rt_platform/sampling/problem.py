@@ -1,0 +1,47 @@
+"""What is to be sampled: a program, its data, and which of its variables matter."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rt_platform.policy.sampling import Sampler
+from rt_platform.sampling.program import Program
+
+LOG_PRIOR = "lprior"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The program must also define `lprior`, the log prior of its population parameters."""
+
+    program: Program
+    data: Mapping[str, Any]
+    # Label to Stan element, such as "sigma_rt[pooled]": "sigma_rt[1]". Gated and kept.
+    scalars: Mapping[str, str]
+    # Stan vector to the labels of its elements. Gated and kept.
+    items: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Stan variables that are only summarised.
+    persons: tuple[str, ...] = ()
+    # Jittered initial values for one chain.
+    inits: Callable[[np.random.Generator], Mapping[str, Any]] | None = None
+    # Rough posterior variances on the unconstrained scale, which spare most of the warm-up.
+    inverse_metric: np.ndarray | None = None
+    # Significant figures in Stan's output. An extension restarts from a written draw, so
+    # simplexes, Cholesky factors and sum-to-zero vectors need ten or more.
+    digits: int = 12
+    name: str = ""  # in progress messages; the program's name if empty
+
+    @property
+    def title(self) -> str:
+        return self.name or self.program.main.removesuffix(".stan")
+
+    def seed(self, settings: Sampler) -> int:
+        """A hash of the data, the program and the settings."""
+        digest = hashlib.sha256((self.program.digest() + settings.model_dump_json()).encode())
+        for name in sorted(self.data):
+            # Rounded, since the last bits of derived data can vary with the processor.
+            digest.update(name.encode() + np.asarray(self.data[name], dtype="<f4").tobytes())
+        return int.from_bytes(digest.digest()[:8])
