@@ -63,3 +63,8 @@ def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 def matches(column: pd.Series, pattern: str) -> np.ndarray:
     """Whether each row's whole text matches a regular expression."""
     return holds(column, lambda texts: texts.str.fullmatch(f"(?:{pattern})"))
+
+
+def constant(text: str, length: int) -> pd.Categorical:
+    """One text for every row, at a byte a row."""
+    return pd.Categorical.from_codes(np.zeros(length, dtype=np.int8), [text])

@@ -28,8 +28,8 @@ READERS: dict[str, Callable[[SourceFile, Wanted], Iterable[Batch]]] = {
 }
 
 _DAMAGED_IDS = {
-    r"\d([.,]\d+)?[eE]\+\d+": "a spreadsheet has made this id a rounded number, and its digits "
-    "may be lost. Export it again, with the column formatted as text.",
+    r"\d([.,]\d+)?[eE]\+\d+": "the id has become a rounded number, so digits may be lost. "
+    "Export it again, with the column formatted as text.",
     r"#[A-Z/0]+[!?]|#+": "the cell holds a spreadsheet's error or a formula with no result, and "
     "no id. Put the id in its place.",
     r"[\s\S]*[\t\r\n;][\s\S]*": "the cell holds a separator or a line break, so it may be several ids. "

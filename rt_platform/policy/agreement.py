@@ -17,6 +17,9 @@ def check_deliveries(policy: "Policy") -> None:
     _spellings_have_one_meaning("year_levels", policy.year_levels)
     _spellings_have_one_meaning("probes", policy.probes)
     _legacy_forms_exist(policy)
+    for year_level, terms in policy.monitoring.planned_probes.items():
+        for probes in terms.values():
+            _require(policy, "monitoring.planned_probes", year_level, probes)
 
 
 def _layouts_name_our_columns(policy: "Policy") -> None:
@@ -47,8 +50,12 @@ def _legacy_forms_exist(policy: "Policy") -> None:
     # The default list names a default probe, which a user's own [probes] need not have.
     default = type(policy.responses)().legacy_forms
     for form in policy.responses.legacy_forms:
-        if form in default:
-            continue
-        for name, table in ((form.probe, "probes"), (form.year_level, "year_levels")):
+        if form not in default:
+            _require(policy, "responses.legacy_forms", form.year_level, [form.probe])
+
+
+def _require(policy: "Policy", key: str, year_level: str, probes: list[str]) -> None:
+    for table, names in (("year_levels", [year_level]), ("probes", probes)):
+        for name in names:
             if name not in getattr(policy, table):
-                raise ValueError(f'responses.legacy_forms names "{name}", which [{table}] lacks')
+                raise ValueError(f'{key} names "{name}", which [{table}] lacks')

@@ -10,6 +10,7 @@ from rt_platform.inputs.names import plain
 from rt_platform.policy.section import Name, Section, Share, Term, Text
 
 Rounding = Literal["nearest", "floor", "ceiling", "exact"]
+TermOfYear = Annotated[str, StringConstraints(pattern=r"^T\d$")]
 
 RESPONSE_COLUMNS = ("student_id", "year_level", "probe", "item_id", "score")
 # Without `rt` a term still has its live bands; only its clean rows are refused.
@@ -140,6 +141,8 @@ class Rapid(Section):
 class Monitoring(Section):
     """Changes from the term before that raise a warning."""
 
+    planned_probes: dict[Name, dict[TermOfYear, list[Text]]] = {}
+    """Where forms change by term, such as foundation.T1 = ["MQ1-10"]; else the last term's."""
     max_exclusion_rise: Share = 0.15
     """Rise in the share of a probe's rows that are repeats, unscored or without a time. Assumed."""
     max_lost_rt_rise: Share = 0.05

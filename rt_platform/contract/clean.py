@@ -1,0 +1,112 @@
+"""Which rows are inside the RT contract, and the one reason why each of the others is not."""
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.contract.interpretation import Faults
+from rt_platform.contract.suspects import PLACE, suspects
+from rt_platform.contract.tables import CLEAN, CLEAN_RT_ROWS, EXCLUDED, LEDGER_SUMMARY, REASONS
+from rt_platform.graph.recipe import Result
+from rt_platform.inputs.coded import first_that_applies
+from rt_platform.policy.model import Policy
+
+LOST_TIMES = ("missing_rt", "zero_rt")
+_WHOLE_WITHIN_SEC = 1e-9  # a spreadsheet's arithmetic can leave 4.999999999999999
+
+
+def apply_contract(responses: pd.DataFrame, term: str, policy: Policy) -> Result:
+    """The tables of `clean_rt_rows`, and the evidence for its rules."""
+    reason = exclusion_reason(responses, term, policy)
+    is_clean = reason.isna()
+    clean = responses.loc[is_clean, list(CLEAN_RT_ROWS.column_names)]
+    if policy.responses.rounding != "exact":
+        clean = clean.assign(rt_sec=clean["rt_sec"].round())
+    excluded = responses.loc[~is_clean, PLACE].assign(reason=reason[~is_clean].array)
+    totals = {"delivered": len(responses), "clean": len(clean), "excluded": len(excluded)}
+    faults = _time_faults(responses, policy)
+    return Result(
+        {
+            CLEAN_RT_ROWS.name: clean,
+            EXCLUDED.name: excluded,
+            LEDGER_SUMMARY.name: _summary(responses, reason),
+        },
+        evidence={
+            "rows": suspects(responses, faults),
+            "probes": _timed_probes(responses, reason),
+            "totals": pd.DataFrame([totals | {"accounted_for": len(clean) + len(excluded)}]),
+        },
+        notes=totals,
+    )
+
+
+def exclusion_reason(responses: pd.DataFrame, term: str, policy: Policy) -> pd.Series:
+    """The first reason that applies to each row; null for a clean row."""
+    is_attempted = responses["is_attempted"].to_numpy(dtype=bool, na_value=False)
+    applies = {
+        "set_aside": responses["skipped_as"] == "set_aside",
+        "withdrawn": responses["skipped_as"] == "withdrawn",
+        "duplicate": responses["skipped_as"] == "duplicate",
+        "practice": responses["is_practice"].to_numpy(dtype=bool, na_value=False),
+        "speed_anchor": _has_timing(responses, "anchor", policy),
+        "untimed": _has_timing(responses, "untimed", policy),
+        "deferred": _has_timing(responses, "deferred", policy),
+        "legacy_form": _is_legacy_form(responses, term, policy),
+        "not_scorable": responses["score"].isna() | ~is_attempted,
+        "missing_rt": responses["rt_sec"].isna(),
+        "zero_rt": responses["rt_sec"] == 0,
+    }
+    return first_that_applies({reason: applies[reason] for reason in REASONS}, responses.index)
+
+
+def _has_timing(responses: pd.DataFrame, timing: str, policy: Policy) -> pd.Series:
+    return responses["probe"].isin([n for n, p in policy.probes.items() if p.timing == timing])
+
+
+def _is_legacy_form(responses: pd.DataFrame, term: str, policy: Policy) -> pd.Series:
+    found = pd.Series(False, responses.index)
+    for form in policy.responses.legacy_forms:
+        if form.term == term:
+            found |= (responses["probe"] == form.probe) & (
+                responses["year_level"] == form.year_level
+            )
+    return found
+
+
+def _time_faults(responses: pd.DataFrame, policy: Policy) -> Faults:
+    fault, rt_sec = responses["time_fault"], responses["rt_sec"]
+    needs_column = (fault == "no_column") & _has_timing(responses, "timed", policy)
+    # Once for each file is enough.
+    needs_column[needs_column] = ~responses.loc[needs_column, "source_file"].duplicated()
+    is_fractional = (rt_sec - rt_sec.round()).abs() > _WHOLE_WITHIN_SEC
+    is_fractional |= rt_sec.between(0, _WHOLE_WITHIN_SEC, inclusive="right")
+    return {
+        "time_column_present": needs_column,
+        "time_readable": fault == "unreadable",
+        "time_not_negative": fault == "negative",
+        "repeats_agree_in_time": fault == "repeat_differs",
+        "times_are_whole": is_fractional & (policy.responses.rounding != "exact"),
+    }
+
+
+def _summary(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
+    outcome = reason.cat.add_categories(CLEAN).fillna(CLEAN).rename("reason")
+    groups = responses.groupby(["year_level", "probe", outcome], observed=True, dropna=False)
+    return groups.size().reset_index(name="n_rows")
+
+
+def _timed_probes(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
+    """Each timed probe's median time and share of lost times, with a row that shows each."""
+    is_lost = reason.isin(LOST_TIMES)
+    # A time at fault has a rule of its own.
+    scorable = (reason.isna() | is_lost) & responses["time_fault"].isna()
+    rows = responses.loc[scorable, ["probe", "rt_sec"]].assign(is_lost=is_lost[scorable])
+    found = []
+    for probe, own in rows.groupby("probe", observed=True):
+        times = own["rt_sec"].mask(own["is_lost"])
+        median = times.median()
+        typical = responses.loc[(times - median).abs().fillna(np.inf).idxmin(), PLACE]
+        lost = responses.loc[own["is_lost"].idxmax(), PLACE]
+        found.append([probe, median, *typical, own["is_lost"].mean(), *lost])
+    columns = ["probe", "median_rt_sec", *PLACE, "lost_share", "lost_file", "lost_row"]
+    frame = pd.DataFrame(found, columns=columns)
+    return frame.astype({"median_rt_sec": float, "lost_share": float})

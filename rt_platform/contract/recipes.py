@@ -1,0 +1,158 @@
+"""The assets of the RT contract."""
+
+from rt_platform.contract import tables, thresholds, time_bands
+from rt_platform.contract.bounds import with_bounds
+from rt_platform.contract.clean import apply_contract
+from rt_platform.contract.responses import build_responses
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
+from rt_platform.inputs.coded import constant
+from rt_platform.schema.columns import SHADOW_ONLY
+
+GROUP = "rt_contract"
+
+
+def _responses(inputs: Inputs) -> Result:
+    return build_responses(inputs.files, inputs.policy, inputs.withdrawn)
+
+
+def _clean_rt_rows(inputs: Inputs) -> Result:
+    return apply_contract(inputs.table("responses"), inputs.partition.key, inputs.policy)
+
+
+def _rounding_bounds(inputs: Inputs) -> Result:
+    caps = {name: probe.cap_sec for name, probe in inputs.policy.probes.items()}
+    rounding = inputs.policy.responses.rounding
+    bounds = with_bounds(inputs.table("clean_rt_rows"), rounding, caps)
+    censored = int((bounds["rt_upper"] == float("inf")).sum())
+    return Result({"rounding_bounds": bounds}, notes={"rounding": rounding, "censored": censored})
+
+
+def _thresholds(inputs: Inputs) -> Result:
+    rows, frozen = inputs.table("clean_rt_rows"), inputs.frozen
+    families = thresholds.family_thresholds(
+        rows, frozen.table(tables.FAMILY_THRESHOLDS.name) if frozen else None
+    )
+    items = thresholds.item_thresholds(
+        rows, families, frozen.table(tables.THRESHOLDS.name) if frozen else None
+    )
+    flagged = thresholds.with_j2b_flags(rows, items)
+    return Result(
+        {
+            tables.THRESHOLDS.name: items.merge(thresholds.flagged_rates(flagged, thresholds.ITEM)),
+            tables.FAMILY_THRESHOLDS.name: families.merge(
+                thresholds.flagged_rates(flagged, ["family"])
+            ),
+            tables.RATES_BY_TERM.name: thresholds.flagged_rates(flagged, ["term", "family"]),
+            tables.TIME_DISTRIBUTION.name: time_bands.time_distribution(flagged),
+        },
+        notes={"flagged_rate": round(float(flagged["rapid_j2b"].mean()), 4)},
+    )
+
+
+def _rapid_flags(inputs: Inputs) -> Result:
+    rows, items = inputs.table("clean_rt_rows"), inputs.table("item_p05_thresholds")
+    flags = thresholds.with_flags(rows, items, inputs.policy.rapid.legacy_cut_sec)
+    rates = {f"{flag}_rate": round(float(flags[flag].mean()), 4) for flag in time_bands.FLAGS}
+    return Result({"rapid_flags": flags.assign(use=constant(SHADOW_ONLY, len(flags)))}, notes=rates)
+
+
+def _accuracy_by_time_band(inputs: Inputs) -> Result:
+    flags, ends = inputs.table("rapid_flags"), inputs.policy.rapid.time_bands_sec
+    return Result(
+        {
+            tables.ACCURACY_BY_TIME_BAND.name: time_bands.accuracy_by_time_band(flags, ends),
+            tables.ACCURACY_BY_FLAG.name: time_bands.accuracy_by_flag(flags),
+        }
+    )
+
+
+def _responses_keys(*names: str) -> tuple[str, ...]:
+    return tuple(f"responses.{name}" for name in names)
+
+
+RECIPES = (
+    Recipe(
+        "responses",
+        GROUP,
+        Scope.TERM,
+        "A row for each delivered row of the term, typed and checked, with its file and row.",
+        (tables.RESPONSES, tables.STUDENTS, tables.FILES),
+        _responses,
+        policy=(
+            *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit"),
+            *_responses_keys("subgroups", "practice_markers", "set_aside"),
+            *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
+        ),
+        inbox="responses",
+    ),
+    Recipe(
+        "clean_rt_rows",
+        GROUP,
+        Scope.TERM,
+        "A row for each response inside the RT contract, with a ledger of all the others.",
+        (tables.CLEAN_RT_ROWS, tables.EXCLUDED, tables.LEDGER_SUMMARY),
+        _clean_rt_rows,
+        reads=(Read("responses", tables.RESPONSES.column_names),),
+        policy=(
+            *_responses_keys("rounding", "legacy_forms", "columns"),
+            *_responses_keys("min_median_rt_sec", "max_median_rt_sec", "max_lost_rt_share"),
+            "probes.*.timing",
+        ),
+        interprets_time=True,
+    ),
+    Recipe(
+        "rounding_bounds",
+        GROUP,
+        Scope.TERM,
+        "A row for each clean row, with the interval that its rounded or capped time stands for.",
+        (tables.ROUNDING_BOUNDS,),
+        _rounding_bounds,
+        reads=(Read("clean_rt_rows", tables.CLEAN_RT_ROWS.column_names),),
+        policy=("responses.rounding", "probes.*.cap_sec"),
+        interprets_time=True,
+    ),
+    Recipe(
+        "item_p05_thresholds",
+        GROUP,
+        Scope.COHORT,
+        "A row for each item, with the time up to which J2b calls a response rapid.",
+        (
+            tables.THRESHOLDS,
+            tables.FAMILY_THRESHOLDS,
+            tables.RATES_BY_TERM,
+            tables.TIME_DISTRIBUTION,
+        ),
+        _thresholds,
+        reads=(Read("clean_rt_rows", ("probe", "family", "item_id", "rt_sec")),),
+        interprets_time=True,
+        freezable=True,
+    ),
+    Recipe(
+        "rapid_flags",
+        GROUP,
+        Scope.COHORT,
+        "A row for each clean row, with the legacy and the J2b rapid flags.",
+        (tables.RAPID_FLAGS,),
+        _rapid_flags,
+        reads=(
+            Read("clean_rt_rows", ("student_id", "probe", "family", "item_id", "score", "rt_sec")),
+            Read("item_p05_thresholds", (*thresholds.ITEM, *thresholds.THRESHOLDS)),
+        ),
+        policy=("rapid.legacy_cut_sec",),
+        interprets_time=True,
+    ),
+    Recipe(
+        "accuracy_by_time_band",
+        GROUP,
+        Scope.COHORT,
+        "A row for each family and band of time, with its accuracy: is rapid really guessing?",
+        (tables.ACCURACY_BY_TIME_BAND, tables.ACCURACY_BY_FLAG),
+        _accuracy_by_time_band,
+        reads=(
+            Read("rapid_flags", ("student_id", "family", "score", "rt_sec", *time_bands.FLAGS)),
+        ),
+        policy=("rapid.time_bands_sec",),
+        interprets_time=True,
+    ),
+)

@@ -1,0 +1,73 @@
+"""Small exports, and the contract's recipes run on them without a store."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from rt_platform.contract.recipes import RECIPES
+from rt_platform.expectations.validation import validate
+from rt_platform.graph.partition import Partition, Scope
+from rt_platform.graph.recipe import SourceFile
+from rt_platform.policy.model import Policy
+from rt_platform.schema.frames import conform
+
+TERM = "2025-T3"
+RECIPE = {recipe.name: recipe for recipe in RECIPES}
+HEADER = "student_id,year_level,probe,item_id,score,rt"
+# Ids that a search of any message would find.
+ROWS = [
+    f"KID{child}X,foundation,MQ1-10,q{item},{(child + item) % 2},{child + item + 1}"
+    for child in (1, 2, 3)
+    for item in (1, 2)
+]
+
+
+def export(*extra, header=HEADER, rows=ROWS):
+    """A good export, whose extra rows start at row 8."""
+    return "\n".join([header, *rows, *extra]) + "\n"
+
+
+def delivered(folder: Path, files: dict) -> tuple[SourceFile, ...]:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return tuple(SourceFile(f"{TERM}/{name}", folder / name) for name in sorted(files))
+
+
+@dataclass
+class Given:
+    """The inputs of one build, from frames in memory."""
+
+    policy: Policy = field(default_factory=Policy)
+    files: tuple = ()
+    tables: dict = field(default_factory=dict)
+    previous: dict = field(default_factory=dict)
+    gone: tuple = ()
+    frozen: object = None
+    term: str = TERM
+
+    @property
+    def partition(self):
+        return Partition(Scope.TERM, self.term, self.term[:4])
+
+    def table(self, name, *, previous_term=False):
+        return (self.previous if previous_term else self.tables)[name]
+
+    def withdrawn(self, ids: pd.Series):
+        return ids.isin(self.gone)
+
+    def build(self, *assets):
+        """Build and validate these in turn; return the failed checks by name."""
+        failed = {}
+        for asset in assets:
+            recipe = RECIPE[asset]
+            result = recipe.build(self)
+            checks = validate(recipe, result, self.policy)
+            failed |= {check.name: check for check in checks if not check.passed}
+            if any(check.blocking for check in failed.values()):
+                break
+            for table in recipe.tables:
+                frame = conform(table, result.tables[table.name])
+                self.tables[table.name] = frame if "term" in frame else frame.assign(term=self.term)
+        return failed
