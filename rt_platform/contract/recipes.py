@@ -3,6 +3,7 @@
 from rt_platform.contract import tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
+from rt_platform.contract.monitoring import MONITORING_RECIPES
 from rt_platform.contract.responses import build_responses
 from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
@@ -155,4 +156,5 @@ RECIPES = (
         policy=("rapid.time_bands_sec",),
         interprets_time=True,
     ),
+    *MONITORING_RECIPES,
 )
