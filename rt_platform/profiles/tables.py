@@ -141,7 +141,7 @@ _CONDITIONS = ("sufficient", "rapid_pattern", "high_accuracy", "low_accuracy", "
 PROFILE = Column("profile", "text", "The response-process profile.", allowed=tuple(PROFILES)).using(
     "audit_cohorts", *_CONDITIONS, "high_trailing"
 )
-_WORDING = (
+WORDING = (
     Column("meaning", "text", "What the profile says."),
     Column("misuse_warning", "text", "What the profile must not be used for."),
 )
@@ -156,7 +156,7 @@ LABELS = Table(
         FAMILY,
         PROFILE,
         Column("reason", "text", "The first rule that applies.", allowed=tuple(REASONS)),
-        *_WORDING,
+        *WORDING,
         _N_ROWS,
         _ACCURACY,
         _N_RAPID,
@@ -172,7 +172,7 @@ LABELS_BY_FAMILY = Table(
     "profiles.by_family",
     "a family and profile",
     ("family", "profile"),
-    (FAMILY, PROFILE, *_COUNTS, *_WORDING),
+    (FAMILY, PROFILE, *_COUNTS, *WORDING),
 )
 
 LABELS_BY_TERM = Table(

@@ -92,10 +92,15 @@ def _policy() -> dict[str, Any]:
         level: {"aliases": list(DEFAULT_YEAR_LEVELS[level].aliases), "pat_mean": mean, "pat_sd": sd}
         for level, (mean, sd) in NORMS.items()
     }
+    planned = {
+        level: {f"T{number}": list(probes) for number, probes in forms.items()}
+        for level, forms in FORMS.items()
+    }
     return {
         "simulated": True,
         "responses": {"subgroups": list(SUBGROUPS)},
         "year_levels": year_levels,
+        "monitoring": {"planned_probes": planned},
     }
 
 

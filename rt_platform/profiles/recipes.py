@@ -1,0 +1,107 @@
+"""The assets of audit cohorts and profiles."""
+
+import pandas as pd
+
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Need, Read, Recipe, Result
+from rt_platform.profiles import counts, tables
+from rt_platform.profiles.cuts import carry_cuts, set_cuts
+from rt_platform.profiles.labelling import audit_cohorts, judge, profile
+from rt_platform.profiles.measures import measure
+from rt_platform.profiles.wording import ADVERSE, with_wording
+from rt_platform.schema.columns import SHADOW_ONLY
+
+
+def _build_cohorts(inputs: Inputs) -> Result:
+    rules, speeds = inputs.policy.profiles, inputs.table("fit_t1c.persons")
+    measures = measure(inputs.table("rapid_flags"), speeds, inputs.table("item_reach"), rules)
+    if frozen := inputs.frozen:
+        cuts = carry_cuts(measures, frozen.table(tables.CUTS.name))
+    else:
+        cuts = set_cuts(measures, rules)
+    judged = judge(measures, cuts, rules)
+    cohorts = judged.join(audit_cohorts(judged)).assign(use=SHADOW_ONLY)
+    made = {
+        tables.AUDIT.name: cohorts,
+        tables.CUTS.name: cuts,
+        tables.AUDIT_BY_FAMILY.name: counts.cohort_counts(cohorts, ["family"]),
+        tables.AUDIT_BY_TERM.name: counts.cohort_counts(cohorts, ["term", "family"]),
+        tables.SURFACE.name: counts.surface(cohorts),
+    }
+    return Result(
+        _with_status_of(speeds, made),
+        evidence={"adverse": cohorts[cohorts["rapid_risk"] | cohorts["rapid_risk_legacy"]]},
+        notes={"terms and families without cuts": int(cuts["set_in"].isna().sum())},
+    )
+
+
+def _build_profiles(inputs: Inputs) -> Result:
+    cohorts, families = inputs.table("audit_cohorts"), inputs.table("item_p05_thresholds.families")
+    tie_sensitive = families.loc[families["tie_sensitive"], "family"].tolist()
+    profiles = with_wording(cohorts.join(profile(cohorts)))
+    made = {
+        tables.LABELS.name: profiles,
+        tables.LABELS_BY_FAMILY.name: counts.profile_counts(profiles, ["family"]),
+        tables.LABELS_BY_TERM.name: counts.profile_counts(profiles, ["term", "family"]),
+        tables.LABELS_BY_FLAG.name: counts.profile_counts_by_flag(cohorts, tie_sensitive),
+    }
+    return Result(
+        _with_status_of(cohorts, made),
+        evidence={"adverse": profiles[profiles["profile"].isin(ADVERSE)]},
+    )
+
+
+def _with_status_of(fitted: pd.DataFrame, made: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    status = fitted["fit_status"].iloc[0]
+    return {name: table.assign(fit_status=status) for name, table in made.items()}
+
+
+RECIPES = (
+    Recipe(
+        name="audit_cohorts",
+        group="profiles",
+        scope=Scope.COHORT,
+        description=(
+            "The audit cohorts of each person-administration and family, with the cuts behind "
+            "them, their counts and the accuracy-speed surface. For audit, not for classifying."
+        ),
+        tables=(
+            tables.AUDIT,
+            tables.CUTS,
+            tables.AUDIT_BY_FAMILY,
+            tables.AUDIT_BY_TERM,
+            tables.SURFACE,
+        ),
+        build=_build_cohorts,
+        reads=(
+            Read("rapid_flags", (*tables.KEY, "probe", "score", *tables.PATTERNS)),
+            Read("fit_t1c.persons", ("student_id", "term", "trait", "mean", "fit_status")),
+            Read("item_reach", tables.REACH_COLUMNS, Need.OPTIONAL),
+        ),
+        policy=("profiles",),
+        interprets_time=True,
+        freezable=True,
+    ),
+    Recipe(
+        name="profiles",
+        group="profiles",
+        scope=Scope.COHORT,
+        description=(
+            "One response-process profile for each person-administration and family, with its "
+            "meaning and misuse warning. Shadow only: it enters no live band."
+        ),
+        tables=(
+            tables.LABELS,
+            tables.LABELS_BY_FAMILY,
+            tables.LABELS_BY_TERM,
+            tables.LABELS_BY_FLAG,
+        ),
+        build=_build_profiles,
+        reads=(
+            Read("audit_cohorts"),
+            Read("item_p05_thresholds.families", ("family", "tie_sensitive")),
+        ),
+        policy=("profiles.high_accuracy",),
+        interprets_time=True,
+    ),
+)
