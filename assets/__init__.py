@@ -1,1 +1,9 @@
 """The Dagster layer: it connects recipes to assets, jobs and sensors, and holds no rules."""
+
+import warnings
+
+from dagster import BetaWarning, PreviewWarning
+
+# Partitioned checks and column lineage are previews. pyproject.toml holds Dagster's minor version.
+for _category in (BetaWarning, PreviewWarning):
+    warnings.filterwarnings("ignore", category=_category)

@@ -31,7 +31,9 @@ def _column_expectations(column: Column) -> Iterator[tuple[Expect, str]]:
     widest = math.inf if column.may_be_infinite else widest
     low, high = _bound(column.minimum, -widest), _bound(column.maximum, widest)
     if low is not None or high is not None:
-        between = expect("ExpectColumnValuesToBeBetween", column=name, min_value=low, max_value=high)
+        between = expect(
+            "ExpectColumnValuesToBeBetween", column=name, min_value=low, max_value=high
+        )
         yield between, f"{name} is infinite or outside its range"
 
 

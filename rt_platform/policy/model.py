@@ -1,10 +1,13 @@
 """The whole of policy.toml."""
 
+import re
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from rt_platform.policy.achievement import Bands, NotReached
+from rt_platform.graph.partition import TERM_PATTERN
+from rt_platform.policy.achievement import A2Priors, Bands, NotReached
+from rt_platform.policy.agreement import check_deliveries
 from rt_platform.policy.deliveries import Layout, Monitoring, Rapid, Responses
 from rt_platform.policy.model_checks import ModelChecks
 from rt_platform.policy.operations import Calendar
@@ -42,6 +45,7 @@ class Policy(Section):
     calibration: Calibration = Calibration()
     model_checks: ModelChecks = ModelChecks()
     bands: Bands = Bands()
+    a2: A2Priors = A2Priors()
     not_reached: NotReached = NotReached()
     profiles: Profiles = Profiles()
     evidence: Evidence = Evidence()
@@ -54,4 +58,11 @@ class Policy(Section):
         for name, terms in self.cohorts.items():
             if len({term[:4] for term in terms}) != 1:
                 raise ValueError(f"cohorts.{name} must list terms of exactly one year")
+            if name.isdigit() or re.fullmatch(TERM_PATTERN, name):
+                raise ValueError(f"cohorts.{name} is named like a year or a term; rename it")
+        return self
+
+    @model_validator(mode="after")
+    def _tables_agree(self) -> Self:
+        check_deliveries(self)
         return self

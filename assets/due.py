@@ -1,0 +1,47 @@
+"""Groups what the resolver finds out of date into Dagster runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import dagster as dg
+
+from rt_platform.assets.instance import not_shown
+from rt_platform.assets.jobs import job_name
+from rt_platform.graph import catalogue
+from rt_platform.graph.partition import Partition, Scope
+from rt_platform.graph.state import State
+from rt_platform.store.hashing import digest
+
+
+@dataclass(frozen=True)
+class DueRun:
+    job: str
+    partition: Partition
+    states: tuple[State, ...]
+
+    @property
+    def asset_keys(self) -> list[dg.AssetKey]:
+        return [dg.AssetKey(state.asset) for state in self.states]
+
+    @property
+    def signature(self) -> str:
+        """Equal for two runs that would do the same work on the same inputs."""
+        return digest([(state.label, state.basis and state.basis.key) for state in self.states])
+
+
+def due_runs(instance: dg.DagsterInstance, states: Iterable[State]) -> list[DueRun]:
+    """The runs that can start now, earliest scope first. `states` are in building order.
+
+    An asset joins a run when all that it waits for is in the same run. The rest fall due later.
+    """
+    states = list(states)
+    unannounced = {state.label for state in not_shown(instance, states)}
+    runs: dict[tuple[Partition, str], dict[tuple[str, Partition], State]] = {}
+    for state in states:
+        job = job_name(catalogue.recipes()[state.asset])
+        members = runs.setdefault((state.partition, job), {})
+        can_start = state.pending and all(waited in members for waited in state.waits_for)
+        if can_start or state.label in unannounced:
+            members[state.asset, state.partition] = state
+    due = [DueRun(job, p, tuple(members.values())) for (p, job), members in runs.items() if members]
+    return sorted(due, key=lambda run: (list(Scope).index(run.partition.scope), run.partition.key))

@@ -1,0 +1,106 @@
+"""Makes a Dagster asset, with its checks, from a recipe."""
+
+from collections.abc import Iterator
+
+import dagster as dg
+
+from rt_platform.assets import metadata
+from rt_platform.assets.instance import note_shown
+from rt_platform.assets.partitions import PARTITIONS, register_partitions
+from rt_platform.assets.resources import WorkspaceResource
+from rt_platform.errors import PlatformError
+from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
+from rt_platform.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
+from rt_platform.graph.periods import ROOT_ASSET, Periods
+from rt_platform.graph.recipe import Recipe
+from rt_platform.graph.state import State, Status
+from rt_platform.store.receipt import Check
+from rt_platform.workspace import Workspace
+
+SAMPLER_POOL = "sampler"
+Events = Iterator[dg.MaterializeResult | dg.AssetCheckResult]
+
+
+def _check_specs(recipe: Recipe) -> list[dg.AssetCheckSpec]:
+    checks = [
+        (USABLE_INPUT, "Its files can be read, and every asset that it reads is current.", True),
+        *((rule.name, rule.description, rule.blocking) for rule in rules_for(recipe)),
+        (DECLARED_SCHEMA, "Its tables have their declared keys, ranges and required values.", True),
+    ]
+    return [
+        dg.AssetCheckSpec(
+            name,
+            asset=recipe.name,
+            description=description,
+            blocking=blocking,
+            partitions_def=PARTITIONS[recipe.scope],
+        )
+        for name, description, blocking in checks
+    ]
+
+
+def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
+    spec = dg.AssetSpec(
+        recipe.name,
+        deps=sorted({read.asset for read in recipe.reads}),
+        description=metadata.description(recipe),
+        group_name=recipe.group,
+        partitions_def=PARTITIONS[recipe.scope],
+        code_version=str(recipe.code_version),
+        metadata=metadata.declared_metadata(recipe),
+        kinds={"stan"} if recipe.stan else {"pandas"},
+        tags={"interprets_time": ""} if recipe.interprets_time else {},
+    )
+
+    @dg.multi_asset(
+        name=recipe.name,
+        specs=[spec],
+        check_specs=_check_specs(recipe),
+        can_subset=True,  # deselecting a check hides its result; the gate runs all the same
+        pool=SAMPLER_POOL if recipe.stan else None,
+        retry_policy=dg.RetryPolicy(max_retries=1) if recipe.stan else None,
+    )
+    def asset(context: dg.AssetExecutionContext, workspace: WorkspaceResource):  # type: ignore[no-untyped-def]  # noqa: ANN202
+        try:
+            yield from _step(context, workspace.open(), recipe)
+        except PlatformError as error:
+            raise dg.Failure(str(error), allow_retries=isinstance(error, BuildCrashed)) from None
+
+    return asset
+
+
+def _step(context: dg.AssetExecutionContext, workspace: Workspace, recipe: Recipe) -> Events:
+    partition = Periods(workspace).find(recipe.scope, context.partition_key)
+    if partition is None:
+        raise PlatformError(f"The workspace has no {recipe.scope} {context.partition_key} now.")
+    state = bring_up_to_date(workspace, recipe, partition, validate, context.run_id)
+    if recipe.name == ROOT_ASSET:
+        register_partitions(context.instance, Periods(workspace))
+    usable = state.status in (Status.CURRENT, Status.SKIPPED)
+    if usable and context.selected_asset_keys:
+        yield _materialization(state)
+    selected = {key.name for key in context.selected_asset_check_keys}
+    for check in _checks(state, usable):
+        if check.name in selected:
+            yield metadata.check_result(recipe.name, check)
+    if context.selected_asset_keys and len(selected) == len(_check_specs(recipe)):
+        note_shown(context.instance, state)
+    if not usable:
+        raise PlatformError(state.describe())
+
+
+def _checks(state: State, usable: bool) -> tuple[Check, ...]:
+    if state.version and not state.pending:
+        return state.version.receipt.checks
+    return () if usable else (Check(name=USABLE_INPUT, passed=False, messages=(state.describe(),)),)
+
+
+def _materialization(state: State) -> dg.MaterializeResult:
+    details = {"dagster/partition_row_count": 0, "skipped": state.reason}
+    if state.version and state.status is Status.CURRENT:
+        details = metadata.receipt_metadata(state.version.receipt)
+    return dg.MaterializeResult(
+        asset_key=state.asset,
+        metadata=details,
+        data_version=dg.DataVersion(state.version.key if state.version else state.status),
+    )

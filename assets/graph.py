@@ -1,0 +1,19 @@
+"""The asset graph and its jobs, which are the same for every workspace."""
+
+from functools import cache
+
+import dagster as dg
+
+from rt_platform.assets.factory import make_asset
+from rt_platform.assets.jobs import make_jobs
+from rt_platform.assets.resources import WORKSPACE_VARIABLE, WorkspaceResource
+from rt_platform.graph import catalogue
+
+
+@cache
+def graph_definitions() -> dg.Definitions:
+    return dg.Definitions(
+        assets=[make_asset(recipe) for recipe in catalogue.recipes().values()],
+        jobs=make_jobs(),
+        resources={"workspace": WorkspaceResource(root=dg.EnvVar(WORKSPACE_VARIABLE))},
+    )

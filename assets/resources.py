@@ -1,0 +1,18 @@
+"""Tells each step which workspace it is in."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from rt_platform.workspace import Workspace
+
+WORKSPACE_VARIABLE = "RT_PLATFORM_WORKSPACE"
+
+
+class WorkspaceResource(dg.ConfigurableResource):
+    """The folder with policy.toml, inbox/ and store/."""
+
+    root: str
+
+    def open(self) -> Workspace:
+        return Workspace.open(Path(self.root))

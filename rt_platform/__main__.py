@@ -1,0 +1,3 @@
+from rt_platform.cli.app import main
+
+main()

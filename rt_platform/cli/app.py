@@ -1,0 +1,63 @@
+"""The table of commands, and how their progress and errors reach the terminal."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from rt_platform.cli import results, running, workspaces
+from rt_platform.errors import PlatformError
+
+app = typer.Typer(
+    help="Response-time models, guarded profiles and outcome packs from a numeracy screener.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        typer.echo(record.getMessage(), err=True)
+
+
+def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
+    """Progress goes to standard error, and a refusal is a message with status 1."""
+
+    @wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        log, progress = logging.getLogger("rt_platform"), _Progress()
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        log.addHandler(progress)
+        try:
+            command(**arguments)
+        except BrokenPipeError:
+            raise  # the reader, such as `head`, has had enough; Typer ends quietly
+        except (PlatformError, OSError) as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+        finally:
+            log.removeHandler(progress)
+
+    return wrapped
+
+
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Start": [workspaces.init, workspaces.simulate, workspaces.demo],
+    "Build": [running.run, running.ui],
+    "Read": [results.status, results.tables, results.export],
+}
+for _panel, _commands in _COMMANDS.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_for_the_terminal(_command))
+
+
+def main() -> None:
+    # Arrays here are small or memory-bound, and the samplers want every core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    sys.exit(app(prog_name="rt-platform"))

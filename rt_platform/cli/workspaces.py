@@ -1,0 +1,54 @@
+"""Commands that make a workspace."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rt_platform.cli.running import run
+from rt_platform.errors import PlatformError
+
+DEMO_STUDENTS = 150
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the workspace.")]
+
+
+def init(folder: Folder) -> None:
+    """Make an empty workspace, with every default written out in its policy."""
+    from rt_platform.workspace import Workspace
+
+    workspace = Workspace.create(folder)
+    typer.echo(f"Made {workspace.root}. Check its policy.toml, put a term's export in a folder")
+    typer.echo(f"such as inbox/responses/2025-T3/, and run: rt-platform run -w {_quoted(folder)}")
+
+
+def simulate(
+    folder: Folder,
+    students: Annotated[int, typer.Option(min=10, help="Students per year level.")] = DEMO_STUDENTS,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same year.")] = 1,
+) -> None:
+    """Make a workspace with a simulated school year, and the true values beside it."""
+    from rt_platform.simulation.workspace import simulate_workspace
+    from rt_platform.workspace import Workspace
+
+    folder = folder.expanduser()
+    if folder.exists() and any(folder.iterdir()):
+        raise PlatformError(f"{folder} is not empty. Simulated data goes in a new folder.")
+    Workspace.create(folder, simulate_workspace(folder, students, seed))
+    typer.echo(f"Simulated {students} students per year level in {folder}; the truth is in truth/.")
+
+
+def demo(folder: Folder = Path("demo")) -> None:
+    """Simulate a school year and build everything from it."""
+    from rt_platform.workspace import Workspace
+
+    workspace = Workspace(folder.expanduser())
+    if not (workspace.policy_path.exists() and workspace.read_policy().simulated):
+        simulate(folder)
+    run(workspace=folder)
+    typer.echo(f"The reports: {workspace.reports / 'index.html'}")
+    typer.echo(f"The Dagster UI: rt-platform ui -w {_quoted(folder)}")
+
+
+def _quoted(folder: Path) -> str:
+    return shlex.quote(str(folder))

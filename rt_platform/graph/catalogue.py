@@ -1,0 +1,49 @@
+"""Every recipe, in an order in which they can be built."""
+
+from collections.abc import Iterable
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib import import_module
+from pathlib import Path
+
+import rt_platform
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Recipe
+from rt_platform.schema.table import Table
+
+
+@cache
+def recipes() -> dict[str, Recipe]:
+    """The RECIPES of every subject: a subpackage with a recipes.py."""
+    subjects = sorted(p.parent.name for p in Path(rt_platform.__file__).parent.glob("*/recipes.py"))
+    modules = [import_module(f"rt_platform.{subject}.recipes") for subject in subjects]
+    by_name = {recipe.name: recipe for module in modules for recipe in module.RECIPES}
+    inputs = {name: [read.asset for read in recipe.reads] for name, recipe in by_name.items()}
+    ordered = [
+        by_name[name] for name in TopologicalSorter(inputs).static_order() if name in by_name
+    ]
+    ordered.sort(key=lambda recipe: list(Scope).index(recipe.scope))
+    return {recipe.name: recipe for recipe in ordered}
+
+
+@cache
+def tables() -> dict[str, Table]:
+    return {table.name: table for recipe in recipes().values() for table in recipe.tables}
+
+
+def default_assets() -> list[str]:
+    return [name for name, recipe in recipes().items() if not recipe.on_request]
+
+
+def with_upstream(names: Iterable[str]) -> list[str]:
+    """These assets and all that they read, in building order."""
+    wanted = set(names)
+    for recipe in reversed(recipes().values()):
+        if recipe.name in wanted:
+            wanted.update(read.asset for read in recipe.reads)
+    return [name for name in recipes() if name in wanted]
+
+
+def is_sliced(table: Table) -> bool:
+    """Whether a cohort asset reads just its own year level's rows of this table."""
+    return "year_level" in table.column_names and recipes()[table.asset].scope is not Scope.COHORT

@@ -1,0 +1,60 @@
+"""A folder with a policy, an inbox, a store and reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from rt_platform.errors import PlatformError
+from rt_platform.graph.inbox import FOLDERS, Inbox
+from rt_platform.policy.loading import load_policy, parse_policy
+from rt_platform.policy.model import Policy
+from rt_platform.policy.template import render_policy
+from rt_platform.store.store import Store
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> Self:
+        workspace = cls(root.expanduser().resolve())
+        if not workspace.policy_path.is_file():
+            raise PlatformError(
+                f"{workspace.root} is not a workspace: it has no policy.toml. "
+                "Name one with -w, or make one with `rt-platform init DIR`."
+            )
+        return workspace
+
+    @classmethod
+    def create(cls, root: Path, overrides: Mapping[str, Any] | None = None) -> Self:
+        workspace = cls(root.expanduser().resolve())
+        if workspace.policy_path.exists():
+            raise PlatformError(f"{workspace.root} is already a workspace. Choose another folder.")
+        for folder in FOLDERS:
+            (workspace.inbox.root / folder).mkdir(parents=True, exist_ok=True)
+        workspace.reports.mkdir(exist_ok=True)
+        workspace.store.prepare()
+        policy = parse_policy(overrides or {})
+        workspace.policy_path.write_text(render_policy(policy), encoding="utf-8")
+        return workspace
+
+    @property
+    def policy_path(self) -> Path:
+        return self.root / "policy.toml"
+
+    @property
+    def inbox(self) -> Inbox:
+        return Inbox(self.root / "inbox")
+
+    @property
+    def store(self) -> Store:
+        return Store(self.root / "store")
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    def read_policy(self) -> Policy:
+        return load_policy(self.policy_path)
