@@ -51,9 +51,9 @@ ANCHOR_TRUTH = (
             EXPECTED,
             Column("p25_cut", "number", "The scale cut: the norm's 25th percentile."),
             Column("below_p25", "boolean", "Whether the child is below P25 by this record.").using(
-                "outcome_evidence.pat", "scale_score", "percentile"
+                "pat_records", "scale_score", "percentile"
             ),
-            TRUTH_SOURCE.using("outcome_evidence.pat", "pat_type", "year_level", "percentile"),
+            TRUTH_SOURCE.using("pat_records", "pat_type", "year_level", "percentile"),
         ),
     ),
     Table(

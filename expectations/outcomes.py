@@ -1,0 +1,275 @@
+"""Checks on the outcome inputs, the type gate, the packs and the anchor-truth policy."""
+
+from collections.abc import Callable, Sequence
+
+from rt_platform.expectations.rule import LOCATED, Expect, Rule, expect, not_null, true
+from rt_platform.expectations.sampling import gate_rules
+from rt_platform.inputs.cells import DATE_ADVICE, NUMBER_ADVICE
+from rt_platform.outcomes.tables.anchor import TRUTH_SOURCES
+from rt_platform.outcomes.type_gate import included_types, trusted_frames
+from rt_platform.policy.model import Policy
+
+_LAYOUTS = {"pat_records": "pat", "teacher_ratings": "ratings", "roster": "roster"}
+_PACKS = ("outcome_pack_a", "outcome_pack_b")
+_A_DEFECT = "No input should cause this. It is a defect in rt-platform: please report it."
+
+
+def _among(column: str, values: Sequence[object]) -> Expect:
+    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=list(values))
+
+
+def _up_to(column: str, maximum: float | None) -> Expect:
+    return expect("ExpectColumnValuesToBeBetween", column=column, min_value=0, max_value=maximum)
+
+
+def _cell_rule(
+    asset: str,
+    name: str,
+    description: str,
+    expectations: Expect | Callable[[Policy], Sequence[Expect]],
+    column: str,
+    problem: str,
+    remedy: str,
+    frame: str = "results",
+) -> Rule:
+    located = f"{LOCATED}: {problem}."
+    return Rule(
+        name, (asset,), description, frame, expectations, located, remedy, column, _LAYOUTS[asset]
+    )
+
+
+def _identity_rules(asset: str) -> tuple[Rule, ...]:
+    return (
+        *(
+            _cell_rule(
+                asset,
+                f"{column}_present",
+                f"Every row has its {column}.",
+                not_null(column),
+                column,
+                "the id is blank",
+                "Fill it in, or remove the row if it is a note or a total.",
+                "students",
+            )
+            for column in ("student_id", "school_id")
+        ),
+        _cell_rule(
+            asset,
+            "year_level_known",
+            "Every row's year level is one that the policy names.",
+            not_null("year_level"),
+            "year_level",
+            "the year level is blank or unknown",
+            "Correct it, or add its spelling to a year level's aliases in policy.toml.",
+            "students",
+        ),
+    )
+
+
+def _one_row(asset: str, name: str, what: str) -> Rule:
+    return _cell_rule(
+        asset,
+        name,
+        f"No two rows differ for one {what}.",
+        true("agrees"),
+        "",
+        f"it differs from {{other_place}}, which is for the same {what}",
+        "Keep the right row and remove the other. A correction replaces the file that it corrects.",
+        "repeats",
+    )
+
+
+def _readable(asset: str, column: str) -> Rule:
+    return _cell_rule(
+        asset,
+        f"{column}_readable",
+        f"Every {column} is a number or blank.",
+        true(f"{column}_readable"),
+        column,
+        "it is not a number that can be read in one way only",
+        NUMBER_ADVICE,
+    )
+
+
+_PAT = (
+    *(_readable("pat_records", column) for column in ("scale_score", "percentile", "se")),
+    _cell_rule(
+        "pat_records",
+        "tested_on_readable",
+        "Every score has a date, day first or ISO.",
+        true("tested_on_readable"),
+        "tested_on",
+        "the date is blank or unreadable",
+        DATE_ADVICE,
+    ),
+    _cell_rule(
+        "pat_records",
+        "tested_in_year",
+        "Every gated sitting is near this school year.",
+        lambda policy: [_up_to("distance_days", policy.outcomes.max_record_days)],
+        "tested_on",
+        "the date is further from this year's reference date than outcomes.max_record_days",
+        "Correct the date, or move the record to the folder of its own year.",
+    ),
+    _cell_rule(
+        "pat_records",
+        "pat_type_known",
+        "Every PAT type is one that the type gate includes or excludes.",
+        true("pat_type_known"),
+        "pat_type",
+        "the PAT type is unknown",
+        "Correct it, or add it under [outcomes.pat_types] in policy.toml, as a type that is "
+        "included or not, or to another's aliases. List the usual types there too.",
+    ),
+    _cell_rule(
+        "pat_records",
+        "scale_score_plausible",
+        "Every gated scale score is within reach of its year level's norm.",
+        lambda policy: [_up_to("norm_sds", policy.outcomes.max_score_distance_sd)],
+        "scale_score",
+        "the score is more norm SDs from its year level's norm than outcomes.max_score_distance_sd",
+        "Correct the score, leave it blank if it is a code for an absence, or correct the year "
+        "level's pat_mean and pat_sd in policy.toml.",
+    ),
+    _cell_rule(
+        "pat_records",
+        "percentile_in_range",
+        "Every percentile is from 0 to 100.",
+        _up_to("percentile", 100),
+        "percentile",
+        "the percentile is not from 0 to 100",
+        "Correct it, or leave it blank.",
+    ),
+    _cell_rule(
+        "pat_records",
+        "se_not_negative",
+        "No standard error is negative.",
+        _up_to("se", None),
+        "se",
+        "the standard error is negative",
+        "Correct it, or leave it blank.",
+    ),
+    _one_row("pat_records", "one_row_per_sitting", "student, type, date and score"),
+)
+
+_RATINGS = (
+    _readable("teacher_ratings", "rating"),
+    _cell_rule(
+        "teacher_ratings",
+        "rating_in_range",
+        "Every rating is one of the scale's categories.",
+        lambda policy: [_among("rating", range(1, policy.outcomes.rating_categories + 1))],
+        "rating",
+        "the rating is not a whole number from 1 to outcomes.rating_categories",
+        "Correct it, leave it blank if the child was not rated, or set "
+        "outcomes.rating_categories in policy.toml (5 by default).",
+    ),
+    _one_row("teacher_ratings", "one_rating_per_student", "student"),
+)
+
+_ACROSS_INPUTS = (
+    Rule(
+        "year_levels_agree",
+        ("outcome_evidence", "outcome_eligibility"),
+        "The year's inputs agree on each child's year level.",
+        "year_levels",
+        true("agrees"),
+        "{place}, column year_level: the child is in {year_level} here, but in {other_year_level} "
+        "in {other_place}.",
+        "Correct whichever is wrong: the year level decides which norm a child is judged by.",
+    ),
+    Rule(
+        "ids_spelled_alike",
+        ("outcome_eligibility",),
+        "No id differs between inputs only in case or leading zeros.",
+        "ids",
+        true("agrees"),
+        "{place}, column student_id: it differs from an id in {other_place} only in case or "
+        "leading zeros, and is taken as another child.",
+        "If they are one child, export the file again with its ids formatted as text.",
+        blocking=False,
+    ),
+    Rule(
+        "evidence_on_roster",
+        ("outcome_eligibility",),
+        "Where there is a roster, it lists every child with outcome evidence.",
+        "off_roster",
+        true("on_roster"),
+        "{place}, column student_id: the child is not on the roster, and is kept in the packs.",
+        "Correct the id, or add the child to the roster.",
+        blocking=False,
+    ),
+)
+
+_PACK_RULES = (
+    Rule(
+        "type_gate",
+        ("outcome_evidence", *_PACKS, "anchor_truth"),
+        "No record of an excluded PAT type is used.",
+        "pat_types",
+        lambda policy: [_among("pat_type", included_types(policy))],
+        "Records of {pat_type} were used, which the type gate excludes.",
+        _A_DEFECT,
+    ),
+    Rule(
+        "counts_reconcile",
+        ("outcome_eligibility", *_PACKS, "pack_comparison", "anchor_truth", "anchor_benchmark"),
+        "Every count agrees with the eligibility table.",
+        "totals",
+        expect("ExpectColumnPairValuesToBeEqual", column_A="found", column_B="expected"),
+        "There are {found} {quantity}, where {expected} are due.",
+        _A_DEFECT,
+    ),
+    Rule(
+        "identical_evidence_identical_rows",
+        _PACKS,
+        "Children with identical evidence have identical rows.",
+        "patterns",
+        _among("n_rows", [1]),
+        "Children in {year_level} with the same evidence ({source}) have {n_rows} different rows.",
+        _A_DEFECT,
+    ),
+)
+
+_ANCHOR_TRUTH = (
+    Rule(
+        "percentile_only_where_trusted",
+        ("anchor_truth",),
+        "A percentile decides truth only in a frame that the policy trusts.",
+        "percentile_frames",
+        lambda policy: [_among("frame", trusted_frames(policy))],
+        "Percentiles of {frame} decided truth, but the policy does not trust that frame.",
+        _A_DEFECT,
+    ),
+    Rule(
+        "truth_has_source",
+        ("anchor_truth",),
+        "Every truth says which branch of the policy decided it.",
+        "anchor_truth",
+        lambda _: [not_null("truth_source"), _among("truth_source", TRUTH_SOURCES)],
+        "A truth from {pat_type} in {year_level} has no source.",
+        _A_DEFECT,
+    ),
+    Rule(
+        "trusted_frame_reliable",
+        ("anchor_truth",),
+        "No trusted frame has many impossible pairs of score and percentile.",
+        "trusted_frames",
+        true("reliable"),
+        "{pat_type} in {year_level}, column percentile: {n_impossible} of {n_pairs} percentiles "
+        "are too far from the curve of percentile on score for the frame to be trusted.",
+        "Ask the provider for corrected percentiles, or take the frame out of "
+        "outcomes.anchor_truth.trusted_frames in policy.toml, so that the scale cut decides.",
+    ),
+)
+
+RULES: tuple[Rule, ...] = (
+    *(rule for asset in _LAYOUTS for rule in _identity_rules(asset)),
+    *_PAT,
+    *_RATINGS,
+    _one_row("roster", "one_row_per_student", "student"),
+    *_ACROSS_INPUTS,
+    *gate_rules("fit_pack_a", "fit_pack_b"),
+    *_PACK_RULES,
+    *_ANCHOR_TRUTH,
+)
