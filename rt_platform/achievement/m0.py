@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, credit, reached
+from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.policy.model import Policy
 
 CHILD = ["year_level", "student_id"]
@@ -42,8 +43,10 @@ def _forms(reached_rows: pd.DataFrame) -> pd.Series:
     ranking that child among those who sat them would turn absence into risk.
     """
     sat = reached_rows.groupby([*CHILD, "probe"], observed=True).size().unstack(fill_value=0) > 0
-    forms, form_of_child = np.unique(sat.to_numpy(), axis=0, return_inverse=True)
-    names = np.array([form_name(sat.columns[form]) for form in forms], dtype=object)
+    if sat.empty:
+        return pd.Series(index=sat.index, dtype=object)
+    first, form_of_child = distinct_rows(sat.to_numpy())
+    names = np.array([form_name(sat.columns[form]) for form in sat.to_numpy()[first]], dtype=object)
     return pd.Series(names[form_of_child], index=sat.index)
 
 

@@ -16,10 +16,12 @@ def _build_bands(inputs: Inputs) -> Result:
     bands.check_fixed_cuts(policy)
     cuts = bands.set_cuts(scores, policy.bands, inputs.partition.key)
     banded = bands.band_by_cuts(scores, cuts, policy.bands.caution_accuracy)
+    at_risk = banded[banded["band"].isin(tables.AT_RISK)]
     return Result(
         {"live_bands": banded, "live_bands.cuts": cuts},
+        evidence={"at_risk_without_caution": at_risk[at_risk["caution"].isna()]},
         notes={
-            "children at risk": int(banded["band"].isin(tables.AT_RISK).sum()),
+            "children at risk": len(at_risk),
             "at risk but accurate": int(banded["caution"].notna().sum()),
             "children without a band": int(banded["band"].isna().sum()),
         },

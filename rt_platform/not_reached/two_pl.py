@@ -14,6 +14,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_softmax, logit
 
+from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.errors import PlatformError
 from rt_platform.policy.achievement import NotReached
 
@@ -48,10 +49,10 @@ class Patterns:
     """The distinct response patterns of two boolean child × item matrices."""
 
     def __init__(self, correct: np.ndarray, seen: np.ndarray) -> None:
-        first, self.of_child = _distinct_rows(np.hstack([correct & seen, seen]))
+        first, self.of_child = distinct_rows(np.hstack([correct & seen, seen]))
         self.weight = np.bincount(self.of_child).astype(float)
         self.correct = (correct & seen)[first].astype(float)
-        first_of_set, self.set_of = _distinct_rows(seen[first])
+        first_of_set, self.set_of = distinct_rows(seen[first])
         self.sets = seen[first][first_of_set].astype(float)
         self.children_in_set = sparse.csr_array((self.weight, (self.set_of, np.arange(len(first)))))
         completed = seen.sum(axis=1)
@@ -170,10 +171,3 @@ def _fixed_point(
         f"The 2PL did not converge in {MAX_CYCLES} cycles. "
         "Narrow the priors under [not_reached] in policy.toml."
     )
-
-
-def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row of each kind, and each row's kind."""
-    packed = np.ascontiguousarray(np.packbits(matrix, axis=1))
-    rows = packed.view(f"V{packed.shape[1]}").ravel()
-    return np.unique(rows, return_index=True, return_inverse=True)[1:]

@@ -79,3 +79,18 @@ class NotReached(Section):
     """Its standard deviation. Assumed."""
     intercept_sd: float = Field(3, gt=0)
     """The standard deviation of the normal prior, about 0, on an item's intercept. Assumed."""
+
+
+class A2Priors(Section):
+    """The priors of A2, the reference IRT score."""
+
+    b0_sd: float = Field(1.5, gt=0)
+    """The SD of the normal prior, about 0, on the mean item's log odds. Assumed."""
+    sigma_b_rate: float = Field(1, gt=0)
+    """The rate of the exponential prior on the SD of item difficulty. Assumed."""
+    sd_person_rate: float = Field(1, gt=0)
+    """The rate of the exponential prior on the SD of θ. Assumed."""
+    sd_testlet_scale: float = Field(1, gt=0)
+    """The scale of the half-normal prior on each probe's testlet SD. Assumed."""
+    step_sd: float = Field(1.5, gt=0)
+    """The SD of the normal prior, about 0, on a partial-credit item's step. Assumed."""

@@ -1,0 +1,69 @@
+"""A2's calibration: the item and population draws from which any child can be scored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.achievement.a2.rows import ITEM
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Draws with the chains laid end to end: S draws and I items."""
+
+    items: pd.DataFrame  # probe, item_id, partial
+    lattice: np.ndarray
+    b0: np.ndarray  # (S,)
+    b: np.ndarray  # (S, I), mean-centred
+    step: np.ndarray  # (S, I), 0 for a binary item
+    sd_person: np.ndarray  # (S,)
+    sd_testlet: dict[str, np.ndarray]  # by probe; empty if there are no testlet effects
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The calibration in a fit's draws.nc."""
+        import xarray as xr
+
+        with xr.open_datatree(path, engine="h5netcdf") as draws:
+            return cls.from_draws(draws.load())
+
+    @classmethod
+    def from_draws(cls, draws: "xr.DataTree") -> Self:
+        posterior, constants = draws["posterior"], draws["constant_data"]
+        flat = {name: np.concatenate(v.to_numpy()) for name, v in posterior.data_vars.items()}
+        items = pd.DataFrame({name: constants[name].to_numpy() for name in ITEM})
+        step = np.zeros_like(flat["b"])
+        step[:, items["partial"]] = flat.get("step", 0)
+        probes = posterior["sd_testlet_dim"].to_numpy() if "sd_testlet" in flat else []
+        return cls(
+            items=items,
+            lattice=constants["lattice"].to_numpy(),
+            b0=flat["b0"],
+            b=flat["b"],
+            step=step,
+            sd_person=flat["sd_person"][:, 0],
+            sd_testlet={str(probe): flat["sd_testlet"][:, n] for n, probe in enumerate(probes)},
+        )
+
+    def item_summary(self) -> pd.DataFrame:
+        """Each item's difficulty and, under partial credit, its step: thresholds are b ∓ step."""
+        b, step = (
+            self.items.assign(parameter=name, mean=draws.mean(axis=0), sd=draws.std(axis=0, ddof=1))
+            for name, draws in (("b", self.b), ("step", self.step))
+        )
+        return pd.concat([b, step[step["partial"]]])
+
+
+def constant_data(items: pd.DataFrame, lattice: np.ndarray) -> "xr.Dataset":
+    """What a file of draws needs beside them to be read as a calibration."""
+    import xarray as xr
+
+    names = {name: ("item", items[name].to_numpy(dtype=str)) for name in ("probe", "item_id")}
+    partial = ("item", items["partial"].to_numpy())
+    return xr.Dataset({**names, "partial": partial, "lattice": ("point", lattice)})

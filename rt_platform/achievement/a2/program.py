@@ -1,0 +1,7 @@
+"""A2's Stan program."""
+
+from rt_platform.sampling.program import Program
+
+PROGRAM = Program(
+    "a2.stan", includes=("functions/a2_marginal.stan",), header="functions/a2_marginal.hpp"
+)

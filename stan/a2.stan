@@ -1,0 +1,109 @@
+// A2: Rasch, with a person-by-probe testlet effect and partial credit. It reads no time.
+//
+//   logit P(right) = b0 + theta[person] + testlet[person, probe] - b[item]
+//
+// Persons and testlet effects are summed out on a lattice, so only item and population
+// parameters are sampled, and a testlet SD near zero makes no funnel. The rough estimates in the
+// data only rescale the parameters: the posterior does not depend on them.
+functions {
+  #include functions/a2_marginal.stan
+
+  real a2_marginal_fused(vector easiness, vector step, vector theta_weight, matrix testlet_weight,
+                         data vector lattice, data array[] int step_of,
+                         data array[] int set_start, data array[] int set_item,
+                         data array[] int probe_start, data array[] int pattern_set,
+                         data array[] int pattern_score,
+                         data array[] int person_start, data array[] int person_pattern);
+}
+data {
+  int<lower=2> n_items;
+  int<lower=0> n_steps;
+  int<lower=1> n_probes;
+  int<lower=0, upper=n_probes> n_testlets;  // all the probes, or none
+  int<lower=1> n_sets;
+  int<lower=1> n_patterns;
+  int<lower=1> n_persons;
+  int<lower=3> n_points;
+  vector[n_points] lattice;
+
+  array[n_items] int<lower=0, upper=n_steps> step_of;
+  vector[n_items] item_total;  // the sum of each item's scores
+  vector[n_steps] middle_total;  // how often a partial-credit item scored 1
+  array[n_sets + 1] int<lower=1> set_start;
+  array[set_start[n_sets + 1] - 1] int<lower=1, upper=n_items> set_item;
+  array[n_probes + 1] int<lower=1, upper=n_patterns + 1> probe_start;
+  array[n_patterns] int<lower=1, upper=n_sets> pattern_set;
+  array[n_patterns] int<lower=0> pattern_score;
+  array[n_persons + 1] int<lower=1> person_start;
+  array[person_start[n_persons + 1] - 1] int<lower=1, upper=n_patterns> person_pattern;
+
+  real<lower=0> b0_sd;
+  real<lower=0> sigma_b_rate;
+  real<lower=0> sd_person_rate;
+  real<lower=0> sd_testlet_scale;
+  real<lower=0> step_sd;
+
+  vector[n_items] rough_easiness;
+  vector<lower=0>[n_items] rough_information;
+  real<lower=0> shift_stretch;  // how much less certain all items are together than one by one
+  vector<lower=0>[n_testlets] testlet_variance_se;
+
+  int<lower=0, upper=1> fused;  // 0 runs the plain definition, to test the kernel against
+}
+transformed data {
+  vector[n_items] shift = sqrt(rough_information / sum(rough_information));
+}
+parameters {
+  real item_mean;
+  real<lower=0> sigma_b;
+  real<lower=0> sd_person;
+  vector[n_testlets] testlet_raw;
+  vector[n_steps] step;
+  vector[n_items] item_raw;
+}
+transformed parameters {
+  real b0;
+  vector[n_items] b;
+  vector[n_testlets] sd_testlet;
+  real lprior;
+  {
+    // Centred for an item with many scores, non-centred for one with few.
+    vector[n_items] variance = inv(rough_information + inv_square(sigma_b));
+    vector[n_items] z = item_raw + shift * (shift_stretch * dot_product(shift, item_raw));
+    vector[n_items] easiness = sqrt(variance) .* z
+        + variance .* (rough_information .* rough_easiness + item_mean / square(sigma_b));
+    b0 = mean(easiness);
+    b = b0 - easiness;
+    jacobian += 0.5 * sum(log(variance));
+
+    // The raw value is linear in a large variance, and logarithmic in a small SD.
+    vector[n_testlets] s = log1p_exp(testlet_raw);
+    sd_testlet = s .* sqrt(testlet_variance_se ./ (1 + s));
+    jacobian += sum(log_inv_logit(testlet_raw) + log(2 + s) - 1.5 * log1p(s));
+  }
+  lprior = normal_lpdf(b0 | 0, b0_sd) + exponential_lpdf(sigma_b | sigma_b_rate)
+           + exponential_lpdf(sd_person | sd_person_rate)
+           + normal_lpdf(sd_testlet | 0, sd_testlet_scale) + normal_lpdf(step | 0, step_sd);
+}
+model {
+  vector[n_items] easiness = b0 - b;
+  vector[n_points] theta_weight = lattice_normal(sd_person, lattice);
+  matrix[n_points, n_testlets] testlet_weight;
+  for (probe in 1:n_testlets) {
+    testlet_weight[:, probe] = lattice_normal(sd_testlet[probe], lattice);
+  }
+
+  target += lprior;
+  // With item_mean integrated out, this is the prior of mean-centred normal difficulties.
+  target += normal_lpdf(easiness | item_mean, sigma_b);
+  target += dot_product(item_total, easiness) + dot_product(middle_total, step);
+  if (fused) {
+    target += a2_marginal_fused(easiness, step, theta_weight, testlet_weight, lattice, step_of,
+                                set_start, set_item, probe_start, pattern_set, pattern_score,
+                                person_start, person_pattern);
+  } else {
+    target += a2_marginal(easiness, step, theta_weight, testlet_weight, lattice, step_of,
+                          set_start, set_item, probe_start, pattern_set, pattern_score,
+                          person_start, person_pattern);
+  }
+}

@@ -1,0 +1,37 @@
+// A2 as it is written, with every person and testlet effect sampled: a second opinion.
+data {
+  int n_rows, n_persons, n_items, n_probes, n_steps;
+  array[n_rows] int person, item, probe, points;
+  array[n_items] int step_of;
+}
+parameters {
+  real b0;
+  real<lower=0> sigma_b, sd_person;
+  vector<lower=0>[n_probes] sd_testlet;
+  vector[n_steps] step;
+  vector[n_items] b_raw;
+  vector[n_persons] theta;
+  matrix[n_persons, n_probes] testlet_raw;
+}
+transformed parameters {
+  vector[n_items] b = b_raw - mean(b_raw);
+}
+model {
+  matrix[n_persons, n_probes] testlet = diag_post_multiply(testlet_raw, sd_testlet);
+  b0 ~ normal(0, 1.5);
+  sigma_b ~ exponential(1);
+  sd_person ~ exponential(1);
+  sd_testlet ~ normal(0, 1);
+  step ~ normal(0, 1.5);
+  b_raw ~ normal(0, sigma_b);
+  theta ~ normal(0, sd_person);
+  to_vector(testlet_raw) ~ std_normal();
+  for (n in 1:n_rows) {
+    real x = b0 + theta[person[n]] + testlet[person[n], probe[n]] - b[item[n]];
+    if (step_of[item[n]]) {
+      points[n] + 1 ~ categorical_logit([0, x + step[step_of[item[n]]], 2 * x]');
+    } else {
+      points[n] ~ bernoulli_logit(x);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+"""Responses written by hand or simulated from A2, and recipes run on them without a store."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from rt_platform.contract.tables import RESPONSES
+from rt_platform.expectations.validation import validate
+from rt_platform.graph import catalogue
+from rt_platform.graph.partition import Partition, Scope
+from rt_platform.policy.model import Policy
+from rt_platform.policy.selection import restricted
+from rt_platform.schema.frames import conform, typed
+
+TERM = "2025-T3"
+
+
+def sitting(student, probe, scores, **columns):
+    """One child's rows in one probe, in order. None is a blank row."""
+    position = np.arange(1, len(scores) + 1)
+    return pd.DataFrame(
+        {
+            "student_id": student,
+            "probe": probe,
+            "item_id": [f"q{number:02d}" for number in position],
+            "position": position,
+            "score": np.array(scores, dtype=float),
+        }
+    ).assign(**columns)
+
+
+def responses(*sittings):
+    """The `responses` table as a build sees it, with defaults for what the rows leave out."""
+    rows = pd.concat(sittings, ignore_index=True)
+    defaults = {
+        "term": TERM,
+        "year_level": "foundation",
+        "school_id": "SCH-1",
+        "is_attempted": rows["score"].notna(),
+        "is_practice": False,
+    }
+    for name, default in defaults.items():
+        rows[name] = rows[name].fillna(default) if name in rows else default
+    return typed(RESPONSES, rows.assign(skipped_as=rows.get("skipped_as")))
+
+
+def simulate_a2(persons, testlet_sd, items=8, sd_person=1.2, seed=1):
+    """Responses from A2 itself, with not-reached and omitted items; and the true θ and b."""
+    rng = np.random.default_rng(seed)
+    ids = np.array([f"KID{number:05d}" for number in range(persons)])
+    theta = pd.Series(rng.normal(0, sd_person, persons), ids)
+    sittings, difficulties = [], {}
+    for probe, sd in testlet_sd.items():
+        partial = Policy().probes[probe].continuous
+        difficulty = rng.normal(-0.7, 0.8, items)
+        x = (theta.to_numpy() + rng.normal(0, sd, persons))[:, None] - difficulty
+        odds = [0 * x, x + 0.4, 2 * x] if partial else [0 * x, x]
+        points = (rng.random(x.shape) > softmax(odds, axis=0).cumsum(axis=0)).sum(axis=0)
+        reached = np.arange(items) < rng.integers(items // 2, items + 1, (persons, 1))
+        person, item = np.nonzero(reached & (rng.random(x.shape) > 0.02))
+        score = np.array([0.5, 0.9, 1.0] if partial else [0.0, 1.0])[points[person, item]]
+        names = np.array([f"q{number:02d}" for number in range(1, items + 1)])
+        columns = {"student_id": ids[person], "item_id": names[item], "position": item + 1}
+        sittings.append(pd.DataFrame(columns).assign(probe=probe, score=score))
+        difficulties |= {(probe, name): b for name, b in zip(names, difficulty, strict=True)}
+    return responses(*sittings), theta, pd.Series(difficulties)
+
+
+@dataclass
+class Bench:
+    """Builds recipes in memory, each seeing only the columns and policy keys that it declares."""
+
+    tables: dict
+    whole_policy: Policy = field(default_factory=Policy)
+    absent: dict = field(default_factory=dict)
+    frozen: object = None
+    scratch: object = None
+
+    def build(self, *assets):
+        """Build and validate these in turn; return the failed checks by name."""
+        failed = {}
+        for asset in assets:
+            self.recipe = catalogue.recipes()[asset]
+            self.result = self.recipe.build(self)
+            checks = validate(self.recipe, self.result, self.policy)
+            failed |= {check.name: check for check in checks if not check.passed}
+            for table in self.recipe.tables:
+                frame = conform(table, self.result.tables[table.name])
+                self.tables[table.name] = frame if "term" in frame else frame.assign(term=TERM)
+        return failed
+
+    @property
+    def policy(self):
+        return restricted(self.whole_policy, self.recipe.policy)
+
+    @property
+    def partition(self):
+        key = TERM if self.recipe.scope is Scope.TERM else "2025.foundation"
+        return Partition(self.recipe.scope, key, "2025")
+
+    def table(self, name):
+        read = next(read for read in self.recipe.reads if read.table == name)
+        declared = catalogue.tables()[name]
+        frame = self.tables.get(name)
+        if frame is None:
+            frame = typed(declared, pd.DataFrame(columns=[*{"term", *declared.column_names}]))
+        return frame.filter([*{"term", *read.columns}]) if read.columns else frame
+
+    def absences(self, name):
+        return self.absent.get(name, [])
