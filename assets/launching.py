@@ -12,6 +12,7 @@ from rt_platform.assets.due import DueRun, due_runs
 from rt_platform.assets.graph import graph_definitions
 from rt_platform.assets.instance import OWNER_TAG, fail_orphaned_runs, open_instance
 from rt_platform.assets.partitions import register_partitions
+from rt_platform.assets.sqlite import deferred_checkpoints
 from rt_platform.graph import catalogue
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State
@@ -67,7 +68,8 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
             if run is None:
                 return failed
             tried.add(run.signature)
-            result = _execute(run, workspace, instance, owner)
+            with deferred_checkpoints():
+                result = _execute(run, workspace, instance, owner)
             if not result.success:
                 failed.append(result.run_id)
 

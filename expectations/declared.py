@@ -19,9 +19,10 @@ def _bound(declared: float | None, widest: float) -> float | None:
     return declared if declared is not None else widest if math.isfinite(widest) else None
 
 
-def _column_expectations(column: Column) -> Iterator[tuple[Expect, str]]:
+def _column_expectations(column: Column, values: pd.Series) -> Iterator[tuple[Expect, str]]:
     name = column.name
-    if not column.nullable:
+    # NumPy's integers and booleans have no null, and each expectation costs GX about 10 ms.
+    if not column.nullable and values.dtype not in ("int64", "bool"):
         yield not_null(name), f"{name} is blank"
     if column.allowed:
         allowed = expect("ExpectColumnValuesToBeInSet", column=name, value_set=list(column.allowed))
@@ -39,7 +40,11 @@ def _column_expectations(column: Column) -> Iterator[tuple[Expect, str]]:
 
 def declaration_faults(table: Table, frame: pd.DataFrame) -> dict[str, int]:
     """How many rows of a conformed frame break each part of its declaration."""
-    pairs = [pair for column in table.columns for pair in _column_expectations(column)]
+    pairs = [
+        pair
+        for column in table.columns
+        for pair in _column_expectations(column, frame[column.name])
+    ]
     if table.key:
         frame = frame.assign(**{_UNIQUE_KEY: ~frame.duplicated(list(table.key))})
         pairs.append((true(_UNIQUE_KEY), f"the key ({', '.join(table.key)}) repeats"))

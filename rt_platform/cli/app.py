@@ -1,5 +1,6 @@
 """The table of commands, and how their progress and errors reach the terminal."""
 
+import gc
 import logging
 import os
 import sys
@@ -60,4 +61,6 @@ for _panel, _commands in _COMMANDS.items():
 def main() -> None:
     # Arrays here are small or memory-bound, and the samplers want every core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Dagster and GX keep a million objects alive, which the default would rescan all the time.
+    gc.set_threshold(50_000, 20, 20)
     sys.exit(app(prog_name="rt-platform"))

@@ -81,7 +81,9 @@ def usable_versions(
 
 
 @dataclass(frozen=True)
-class _Frozen:
+class StoredVersion:
+    """One version's tables as frames."""
+
     partition: Partition
     version: Version
 
@@ -111,13 +113,17 @@ class BuildInputs:
         return self.resolver.files(self.recipe, self.partition)
 
     @property
-    def frozen(self) -> _Frozen | None:
+    def lineage(self) -> tuple[InputVersion, ...]:
+        return self.basis.inputs
+
+    @property
+    def frozen(self) -> StoredVersion | None:
         if (frozen := self.basis.frozen) is None:
             return None
         version = self.resolver.store.version(self.recipe.name, frozen.partition, frozen.version)
         if version is None:
             raise NotCurrentError(f"The calibration {frozen.name} has lost {self.recipe.name}.")
-        return _Frozen(self.partition, version)
+        return StoredVersion(self.partition, version)
 
     def _covered(self, read: Read) -> list[tuple[InputVersion, State]]:
         pairs = zip(

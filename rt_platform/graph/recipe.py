@@ -15,6 +15,7 @@ import pandas as pd
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
 from rt_platform.schema.table import Table
+from rt_platform.store.receipt import InputVersion
 
 Tables = Mapping[str, pd.DataFrame]
 Withdrawn = Callable[[pd.Series], pd.Series]  # student ids to a mask
@@ -89,6 +90,10 @@ class Inputs(Protocol):
     @property
     def frozen(self) -> Stored | None:
         """For a freezable recipe, its own version in the calibration that the policy names."""
+
+    @property
+    def lineage(self) -> tuple[InputVersion, ...]:
+        """Each partition of each input: the version that was read, or why it is absent."""
 
     @property
     def scratch(self) -> Path:
