@@ -214,10 +214,10 @@ _TIMES = (
     Rule(
         "median_time_plausible",
         ("clean_rt_rows",),
-        "Each timed probe's median time lies within the policy's limits.",
-        "probes",
+        "Each timed probe's median time, and each file's, lies within the policy's limits.",
+        "medians",
         _plausible_median,
-        f"{LOCATED}: the time is typical of {{probe}}, whose median is an implausible "
+        f"{LOCATED}: the time is typical of {{subject}}, whose median is an implausible "
         "{median_rt_sec:,g} s.",
         'Set rt_unit under [responses] in policy.toml to the export\'s unit, "s" or "ms". If the '
         "times are right, change max_median_rt_sec or min_median_rt_sec there.",
@@ -228,9 +228,9 @@ _TIMES = (
         "few_times_lost",
         ("clean_rt_rows",),
         "Few of a timed probe's scorable rows have a zero or missing time.",
-        "probes",
+        "lost_times",
         _few_times_lost,
-        "{lost_file}, row {lost_row}, column {column}: the time is zero or missing, as in "
+        f"{LOCATED}: the time is zero or missing, as in "
         "{lost_share:.1%} of the scorable rows of {probe}.",
         "Export the times again, or raise max_lost_rt_share under [responses] in policy.toml.",
         "rt",

@@ -1,6 +1,5 @@
 """Which rows are inside the RT contract, and the one reason why each of the others is not."""
 
-import numpy as np
 import pandas as pd
 
 from rt_platform.contract.interpretation import Faults
@@ -11,6 +10,7 @@ from rt_platform.inputs.coded import first_that_applies
 from rt_platform.policy.model import Policy
 
 LOST_TIMES = ("missing_rt", "zero_rt")
+MIN_ROWS_FOR_A_FILE_MEDIAN = 20
 _WHOLE_WITHIN_SEC = 1e-9  # a spreadsheet's arithmetic can leave 4.999999999999999
 
 
@@ -32,7 +32,8 @@ def apply_contract(responses: pd.DataFrame, term: str, policy: Policy) -> Result
         },
         evidence={
             "rows": suspects(responses, faults),
-            "probes": _timed_probes(responses, reason),
+            "medians": _medians(responses, is_clean),
+            "lost_times": _lost_times(responses, reason),
             "totals": pd.DataFrame([totals | {"accounted_for": len(clean) + len(excluded)}]),
         },
         notes=totals,
@@ -94,19 +95,29 @@ def _summary(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
     return groups.size().reset_index(name="n_rows")
 
 
-def _timed_probes(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
-    """Each timed probe's median time and share of lost times, with a row that shows each."""
-    is_lost = reason.isin(LOST_TIMES)
-    # A time at fault has a rule of its own.
-    scorable = (reason.isna() | is_lost) & responses["time_fault"].isna()
-    rows = responses.loc[scorable, ["probe", "rt_sec"]].assign(is_lost=is_lost[scorable])
+def _medians(responses: pd.DataFrame, is_clean: pd.Series) -> pd.DataFrame:
+    """The median clean time of each probe and of each file, with a row that is typical of it.
+
+    One school's file in the wrong unit would not move its probes' medians.
+    """
+    rows = responses.loc[is_clean & responses["time_fault"].isna(), ["probe", "rt_sec", *PLACE]]
     found = []
-    for probe, own in rows.groupby("probe", observed=True):
-        times = own["rt_sec"].mask(own["is_lost"])
-        median = times.median()
-        typical = responses.loc[(times - median).abs().fillna(np.inf).idxmin(), PLACE]
-        lost = responses.loc[own["is_lost"].idxmax(), PLACE]
-        found.append([probe, median, *typical, own["is_lost"].mean(), *lost])
-    columns = ["probe", "median_rt_sec", *PLACE, "lost_share", "lost_file", "lost_row"]
-    frame = pd.DataFrame(found, columns=columns)
-    return frame.astype({"median_rt_sec": float, "lost_share": float})
+    for column, least in (("probe", 1), ("source_file", MIN_ROWS_FOR_A_FILE_MEDIAN)):
+        for name, times in rows.groupby(column, observed=True)["rt_sec"]:
+            if len(times) >= least:
+                median = times.median()
+                typical = (times - median).abs().idxmin()
+                subject = name if column == "probe" else "its file"
+                found.append([subject, median, *(rows.at[typical, place] for place in PLACE)])
+    medians = pd.DataFrame(found, columns=["subject", "median_rt_sec", *PLACE])
+    return medians.astype({"median_rt_sec": float})
+
+
+def _lost_times(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
+    """Each timed probe's share of scorable rows with a zero or missing time, and the first."""
+    # A time at fault has a rule of its own.
+    is_lost = reason.isin(LOST_TIMES) & responses["time_fault"].isna()
+    scorable = reason.isna() | reason.isin(LOST_TIMES)
+    groups = is_lost[scorable].groupby(responses.loc[scorable, "probe"], observed=True)
+    firsts = responses.loc[groups.idxmax(), ["probe", *PLACE]]
+    return firsts.assign(lost_share=groups.mean().to_numpy(dtype=float))

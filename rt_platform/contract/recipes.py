@@ -4,7 +4,7 @@ from rt_platform.contract import tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
 from rt_platform.contract.monitoring import MONITORING_RECIPES
-from rt_platform.contract.responses import build_responses
+from rt_platform.contract.responses import build_responses, redact
 from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
 from rt_platform.inputs.coded import constant
@@ -86,6 +86,7 @@ RECIPES = (
             *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
         ),
         inbox="responses",
+        redact=redact,
     ),
     Recipe(
         "clean_rt_rows",

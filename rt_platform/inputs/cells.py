@@ -51,8 +51,13 @@ def tidy_ids(texts: pd.Series) -> pd.Series:
 
 
 def loose_ids(ids: pd.Series) -> pd.Series:
-    """Ids without what retyping or a spreadsheet loses: case, and a number's leading zeros."""
-    return ids.astype("string").str.lower().str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    """Ids without what retyping changes: case, width, and the zeros before a number."""
+    return (
+        ids.astype("string")
+        .str.normalize("NFKC")
+        .str.lower()
+        .str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    )
 
 
 def numbers(frame: pd.DataFrame, column: str, layout: Layout) -> Parsed:

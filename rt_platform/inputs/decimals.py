@@ -6,6 +6,8 @@ import pyarrow as pa
 
 from rt_platform.inputs.coded import codes, distinct, matches, spread
 
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
+
 
 def read(column: pd.Series, files: pd.Series, decimal: str) -> np.ndarray:
     """NaN where a cell is no finite number, or could be either of two.
@@ -35,11 +37,12 @@ def read(column: pd.Series, files: pd.Series, decimal: str) -> np.ndarray:
 
 
 def _ungrouped(texts: pd.Series) -> pd.Series:
-    """Without spaces or apostrophes between thousands, and with an ASCII minus sign."""
+    """In ASCII, without spaces or apostrophes between thousands."""
+    if texts.str.contains(r"[^\x00-\x7f]").any():
+        texts = texts.str.translate(_FULL_WIDTH)
     gap = "[ '\u00a0\u202f\u2019]"
     is_grouped = texts.str.fullmatch(rf"[+-]?\d{{1,3}}({gap}\d{{3}})+([.,]\d+)?")
-    texts = texts.mask(is_grouped, texts.str.replace(gap, "", regex=True))
-    return texts.str.replace("\u2212", "-", regex=False)
+    return texts.mask(is_grouped, texts.str.replace(gap, "", regex=True))
 
 
 def _under(texts: pd.Series, mark: str, grouping: str) -> np.ndarray:

@@ -27,13 +27,18 @@ READERS: dict[str, Callable[[SourceFile, Wanted], Iterable[Batch]]] = {
     ".parquet": read_parquet,
 }
 
-_DAMAGED_IDS = {
+# What no id looks like, with the cause and the remedy.
+_NO_ID = {
     r"\d([.,]\d+)?[eE]\+\d+": "the id has become a rounded number, so digits may be lost. "
     "Export it again, with the column formatted as text.",
-    r"#[A-Z/0]+[!?]|#+": "the cell holds a spreadsheet's error or a formula with no result, and "
-    "no id. Put the id in its place.",
-    r"[\s\S]*[\t\r\n;][\s\S]*": "the cell holds a separator or a line break, so it may be several ids. "
-    "Give each its own row.",
+    r"#[A-Z/0]+[!?]|#+|`+": "the cell holds no id, but a spreadsheet's error, a formula with no "
+    "result, or stray marks. Put the id in its place, or remove the row.",
+}
+# A withdrawal list has no other column to give these away.
+_NO_STUDENT_ID = {
+    r"[\s\S]*[\t\r\n;|,][\s\S]*": "the cell holds a separator or a line break, so it is "
+    "several ids, a name or a formatted number. Give each id its own row, as plain text.",
+    r"(?i:(grand |sub-?)?totals?|sum|average):?": "the row is a total, not a student. Remove it.",
 }
 
 
@@ -136,7 +141,8 @@ def _joined(parts: list[pa.DictionaryArray]) -> pd.Series:
 
 def _refuse_damaged_ids(rows: pd.DataFrame, wanted: Wanted) -> None:
     for name in (name for name in wanted.names if name.endswith("_id")):
-        for pattern, problem in _DAMAGED_IDS.items():
+        patterns = _NO_ID | (_NO_STUDENT_ID if name == "student_id" else {})
+        for pattern, problem in patterns.items():
             damaged = matches(rows[name], pattern)
             if damaged.any():
                 first = rows.iloc[damaged.argmax()]

@@ -27,8 +27,8 @@ class Header:
         return max((place + 1 for place, cell in enumerate(self.cells) if cell.strip()), default=0)
 
     @property
-    def fit(self) -> tuple[int, int]:
-        return -len(self.missing), len(self.places)
+    def fit(self) -> tuple[int, bool]:
+        return -len(self.missing), bool(self.places)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Wanted:
         return name if header == name else f'{name} ("{header}")'
 
     def best_header(self, rows: Iterable[Sequence[str]]) -> Header:
-        """The first of the rows that name the most columns."""
+        """The first of the rows that lack the fewest required columns."""
         headers = (self._as_header(number, cells) for number, cells in enumerate(rows, start=1))
         return max(headers, key=lambda header: header.fit, default=self._as_header(1, []))
 

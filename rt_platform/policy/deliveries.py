@@ -92,11 +92,11 @@ class Responses(Layout):
     practice_markers: list[Text] = ["TRANS_INTRO", "_Prac", "-Prac", "_Tch"]
     """An item id that contains one of these is a practice or instruction screen."""
     max_median_rt_sec: float = Field(300, gt=0)
-    """A timed probe with a longer median time blocks the clean rows. Assumed."""
+    """A timed probe or a file with a longer median time blocks the clean rows. Assumed."""
     min_median_rt_sec: float = Field(0.1, ge=0)
     """So does one with a shorter median than this: seconds read as milliseconds. Assumed."""
     max_lost_rt_share: Share = 0.2
-    """So does one with more of its scorable rows lost to zero or missing times. Assumed."""
+    """So does a probe with more of its scorable rows lost to zero or missing times. Assumed."""
     set_aside: list[SetAside] = []
     """Files that a term proceeds without; their rows enter the ledger."""
     legacy_forms: list[LegacyForm] = [LegacyForm(probe="ASDD", year_level="year1", term="2025-T3")]
@@ -127,6 +127,8 @@ class Rapid(Section):
 
     legacy_cut_sec: float = Field(2, gt=0)
     """The legacy flag, rapid_j2a, marks times up to this."""
+    residual_cut: float = Field(-1.645, lt=0)
+    """J3 flags a log time whose standardised residual under T1c is below this. Assumed."""
     time_bands_sec: list[PositiveFloat] = Field([1, 2, 3, 5, 10, 20, 40], min_length=1)
     """Upper ends of the time bands in which accuracy is shown; they define no flag."""
 

@@ -1,6 +1,6 @@
 """Small exports, and the contract's recipes run on them without a store."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from rt_platform.expectations.validation import validate
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.recipe import SourceFile
 from rt_platform.policy.model import Policy
+from rt_platform.policy.selection import restricted
 from rt_platform.schema.frames import conform
 
 TERM = "2025-T3"
@@ -58,16 +59,28 @@ class Given:
         return ids.isin(self.gone)
 
     def build(self, *assets):
-        """Build and validate these in turn; return the failed checks by name."""
-        failed = {}
+        """Build these in turn, each on a policy of only its own keys, and keep their tables."""
         for asset in assets:
-            recipe = RECIPE[asset]
-            result = recipe.build(self)
-            checks = validate(recipe, result, self.policy)
-            failed |= {check.name: check for check in checks if not check.passed}
-            if any(check.blocking for check in failed.values()):
-                break
-            for table in recipe.tables:
-                frame = conform(table, result.tables[table.name])
-                self.tables[table.name] = frame if "term" in frame else frame.assign(term=self.term)
-        return failed
+            self._keep(RECIPE[asset], self._result(RECIPE[asset]))
+        return self.tables
+
+    def failures(self, *assets):
+        """Build these, and validate the last; return its failed checks by name."""
+        self.build(*assets[:-1])
+        recipe = RECIPE[assets[-1]]
+        checks = validate(recipe, self._result(recipe), restricted(self.policy, recipe.policy))
+        return {check.name: check for check in checks if not check.passed}
+
+    def _result(self, recipe):
+        return recipe.build(replace(self, policy=restricted(self.policy, recipe.policy)))
+
+    def _keep(self, recipe, result):
+        for table in recipe.tables:
+            frame = conform(table, result.tables[table.name])
+            self.tables[table.name] = frame if "term" in frame else frame.assign(term=self.term)
+
+
+def given(folder, files, policy=None, **options):
+    """`files` is one export's text, or several by name."""
+    files = {"a.csv": files} if isinstance(files, str) else files
+    return Given(Policy.model_validate(policy or {}), delivered(folder, files), **options)

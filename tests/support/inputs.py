@@ -1,0 +1,46 @@
+"""Writing small files in each format, and reading them back."""
+
+import io
+
+import pytest
+from openpyxl import Workbook
+
+from rt_platform.errors import InputError
+from rt_platform.inputs.delivery import read_delivery
+from rt_platform.policy.deliveries import Layout
+from support.contract import delivered
+
+
+def workbook(*sheets, change=None) -> bytes:
+    """Each sheet is a list of rows. `change` may then edit the first."""
+    book = Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(book.worksheets[0])
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def read(folder, content, name="a.csv", required=("student_id", "rating"), optional=(), **layout):
+    files = delivered(folder, content if isinstance(content, dict) else {name: content})
+    return read_delivery(files, Layout(**layout), "ratings", required, optional)
+
+
+def refusal(*arguments, **options) -> str:
+    """The error's text. It may carry no library's error, whose text can quote cells."""
+    with pytest.raises(InputError) as caught:
+        read(*arguments, **options)
+    error = caught.value
+    assert error.__cause__ is None
+    assert error.__context__ is None or error.__suppress_context__
+    assert "KID" not in str(error)
+    return str(error)
+
+
+def values(column) -> list:
+    return column.astype(object).where(column.notna(), None).tolist()
