@@ -9,6 +9,7 @@ from rt_platform.assets.instance import not_shown
 from rt_platform.assets.jobs import job_name
 from rt_platform.graph import catalogue
 from rt_platform.graph.partition import Partition, Scope
+from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State
 from rt_platform.store.hashing import digest
 
@@ -27,6 +28,13 @@ class DueRun:
     def signature(self) -> str:
         """Equal for two runs that would do the same work on the same inputs."""
         return digest([(state.label, state.basis and state.basis.key) for state in self.states])
+
+
+def forget_crashes(resolver: Resolver, states: Iterable[State]) -> None:
+    """A crash may have had a passing cause, such as a full disk, so a new run tries again."""
+    for state in states:
+        if state.basis and not state.version:
+            resolver.store.update_pointer(state.asset, state.partition.key, crashed=None)
 
 
 def due_runs(instance: dg.DagsterInstance, states: Iterable[State]) -> list[DueRun]:

@@ -4,6 +4,7 @@ from functools import cache
 
 import dagster as dg
 
+from rt_platform.assets.deliveries import deliveries, deliveries_job
 from rt_platform.assets.factory import make_asset
 from rt_platform.assets.jobs import make_jobs
 from rt_platform.assets.resources import WORKSPACE_VARIABLE, WorkspaceResource
@@ -13,7 +14,7 @@ from rt_platform.graph import catalogue
 @cache
 def graph_definitions() -> dg.Definitions:
     return dg.Definitions(
-        assets=[make_asset(recipe) for recipe in catalogue.recipes().values()],
-        jobs=make_jobs(),
+        assets=[deliveries, *map(make_asset, catalogue.recipes().values())],
+        jobs=[deliveries_job, *make_jobs()],
         resources={"workspace": WorkspaceResource(root=dg.EnvVar(WORKSPACE_VARIABLE))},
     )

@@ -5,7 +5,9 @@ from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
+import yaml
 
+from rt_platform.assets.cluster import read_cluster
 from rt_platform.graph.state import State
 from rt_platform.store.records import write_durably
 from rt_platform.store.store import Store
@@ -28,7 +30,9 @@ def dagster_home(workspace: Workspace) -> Path:
 
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     home = dagster_home(workspace)
-    settings = (files(__package__) / "dagster.yaml").read_bytes()
+    settings, cluster = (files(__package__) / "dagster.yaml").read_bytes(), read_cluster(workspace)
+    if cluster:
+        settings = yaml.safe_dump(cluster.instance_settings(yaml.safe_load(settings))).encode()
     with workspace.store.lock():  # two first runs must not both create the databases
         path = home / "dagster.yaml"
         if not path.exists() or path.read_bytes() != settings:

@@ -1,5 +1,7 @@
 """Runs what is due from the command line, through Dagster, in the instance that the UI shows."""
 
+import logging
+import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,15 +10,22 @@ from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets.due import DueRun, due_runs
+from rt_platform.assets.cluster import read_cluster
+from rt_platform.assets.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.graph import graph_definitions
 from rt_platform.assets.instance import OWNER_TAG, fail_orphaned_runs, open_instance
+from rt_platform.assets.notices import notify_failure
 from rt_platform.assets.partitions import register_partitions
 from rt_platform.assets.sqlite import deferred_checkpoints
 from rt_platform.graph import catalogue
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State
 from rt_platform.workspace import Workspace
+
+ORPHAN_POLL_SEC = 10
+Finished = dg.ExecuteInProcessResult | dg.JobExecutionResult
+
+log = logging.getLogger(__name__)
 
 
 def run_config(workspace: Workspace) -> dict[str, Any]:
@@ -38,13 +47,6 @@ def wanted_states(resolver: Resolver, assets: Sequence[str], within: str | None)
     return sorted(wanted.values(), key=lambda state: (order.index(state.asset), state.partition))
 
 
-def forget_crashes(resolver: Resolver, states: Sequence[State]) -> None:
-    """A crash may have had a passing cause, such as a full disk, so a new run tries again."""
-    for state in states:
-        if state.basis and not state.version:
-            resolver.store.update_pointer(state.asset, state.partition.key, crashed=None)
-
-
 @contextmanager
 def _owning(workspace: Workspace) -> Iterator[str]:
     name = f"run-{uuid.uuid4().hex}"
@@ -53,39 +55,85 @@ def _owning(workspace: Workspace) -> Iterator[str]:
     Path(lock.lock_file).unlink(missing_ok=True)
 
 
-def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str | None) -> list[str]:
-    """Launch due runs until none is left, and give the ids of those that failed."""
-    tried, failed = set(), []
+@contextmanager
+def _minding_orphans(instance: dg.DagsterInstance, workspace: Workspace) -> Iterator[None]:
+    """Another run may be killed while it holds the sampler's slot that ours is waiting for."""
+    done = threading.Event()
+
+    def mind() -> None:
+        while not done.wait(ORPHAN_POLL_SEC):
+            fail_orphaned_runs(instance, workspace.store)
+
+    fail_orphaned_runs(instance, workspace.store)
+    minder = threading.Thread(target=mind, daemon=True)
+    minder.start()
+    try:
+        yield
+    finally:
+        done.set()
+        minder.join()
+
+
+def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str | None) -> None:
+    """Launch due runs until none is left."""
+    tried = set()
     resolver = Resolver(workspace)
     forget_crashes(resolver, wanted_states(resolver, assets, within))
-    with open_instance(workspace) as instance, _owning(workspace) as owner:
+    execute = _on_workers if read_cluster(workspace) else _in_process
+    with (
+        open_instance(workspace) as instance,
+        _owning(workspace) as owner,
+        _minding_orphans(instance, workspace),
+    ):
         while True:
-            fail_orphaned_runs(instance, workspace.store)
             resolver = Resolver(workspace)
             register_partitions(instance, resolver.periods)
             due = due_runs(instance, wanted_states(resolver, assets, within))
             run = next((run for run in due if run.signature not in tried), None)
             if run is None:
-                return failed
+                return
             tried.add(run.signature)
-            with deferred_checkpoints():
-                result = _execute(run, workspace, instance, owner)
+            result = execute(run, workspace, instance, {OWNER_TAG: owner})
+            if _was_interrupted(result):
+                raise KeyboardInterrupt
             if not result.success:
-                failed.append(result.run_id)
+                notify_failure(workspace, instance, result.run_id)
 
 
-def _execute(
-    run: DueRun, workspace: Workspace, instance: dg.DagsterInstance, owner: str
-) -> dg.ExecuteInProcessResult:
-    return (
-        graph_definitions()
-        .resolve_job_def(run.job)
-        .execute_in_process(
+def _was_interrupted(result: Finished) -> bool:
+    """Dagster turns Ctrl-C into a failed step. It must not be followed by the next run."""
+    errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
+    interruptions = ("DagsterExecutionInterruptedError", "KeyboardInterrupt")
+    return any(error and error.cls_name in interruptions for error in errors)
+
+
+def _in_process(
+    run: DueRun, workspace: Workspace, instance: dg.DagsterInstance, tags: dict[str, str]
+) -> Finished:
+    job = graph_definitions().resolve_job_def(run.job)
+    with deferred_checkpoints():
+        return job.execute_in_process(
             instance=instance,
             partition_key=run.partition.key,
             asset_selection=run.asset_keys,
             run_config=run_config(workspace),
-            tags={OWNER_TAG: owner},
+            tags=tags,
             raise_on_error=False,
         )
+
+
+def _on_workers(
+    run: DueRun, workspace: Workspace, instance: dg.DagsterInstance, tags: dict[str, str]
+) -> Finished:
+    log.info("Sending %s %s to the workers", run.job, run.partition.key)
+    job = dg.build_reconstructable_job(
+        f"{__package__}.definitions", "job_for_workers", (str(workspace.root), run.job)
     )
+    with dg.execute_job(
+        job,
+        instance,
+        run_config=run_config(workspace),
+        tags={"dagster/partition": run.partition.key, **tags},
+        asset_selection=run.asset_keys,
+    ) as result:
+        return result

@@ -7,6 +7,7 @@ import dagster as dg
 from rt_platform.workspace import Workspace
 
 WORKSPACE_VARIABLE = "RT_PLATFORM_WORKSPACE"
+REPORTS_URL_VARIABLE = "RT_PLATFORM_REPORTS_URL"  # set by `rt-platform ui`
 
 
 class WorkspaceResource(dg.ConfigurableResource):

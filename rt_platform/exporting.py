@@ -1,7 +1,8 @@
 """Writes a table for other programs. Users' text never becomes a spreadsheet formula."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -74,7 +75,8 @@ WRITERS: dict[str, Callable[[pd.DataFrame, IO[bytes]], None]] = {
 }
 
 
-def write_privately(path: Path, workspace: Workspace, write: Callable[[IO[bytes]], Any]) -> None:
+@contextmanager
+def writing(path: Path, workspace: Workspace) -> Iterator[IO[bytes]]:
     """Write a whole file or none, readable by its owner alone, outside the inbox and the store."""
     for folder in (workspace.inbox.root, workspace.store.root):
         if path.resolve().is_relative_to(folder.resolve()):
@@ -84,11 +86,12 @@ def write_privately(path: Path, workspace: Workspace, write: Callable[[IO[bytes]
     try:
         draft.touch(mode=0o600)
         with draft.open("wb") as stream:
-            write(stream)
+            yield stream
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
 def save(frame: pd.DataFrame, path: Path, workspace: Workspace) -> None:
-    write_privately(path, workspace, lambda stream: WRITERS[path.suffix.lower()](frame, stream))
+    with writing(path, workspace) as stream:
+        WRITERS[path.suffix.lower()](frame, stream)

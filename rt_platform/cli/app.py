@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from rt_platform.cli import results, running, workspaces
+from rt_platform.cli import auditing, keeping, results, running, studies, workspaces
 from rt_platform.errors import PlatformError
 
 app = typer.Typer(
@@ -50,12 +50,18 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
     "Start": [workspaces.init, workspaces.simulate, workspaces.demo],
-    "Build": [running.run, running.ui],
+    "Build": [running.run, running.ui, running.worker],
     "Read": [results.status, results.tables, results.export],
+    "Audit": [auditing.explain, auditing.diff, auditing.audit, auditing.verify],
+    "Keep": [keeping.close, keeping.reopen, keeping.freeze, keeping.prune],
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_for_the_terminal(_command))
+
+_study = typer.Typer(help="Run a simulation study.", no_args_is_help=True)
+_study.command()(_for_the_terminal(studies.not_reached))
+app.add_typer(_study, name="study", rich_help_panel="Study")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Options that several commands take."""
 
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,36 @@ PartitionOption = Annotated[
     str | None,
     typer.Option("--partition", metavar="KEY", help="Only this year, term or cohort."),
 ]
+
+
+StaleOkOption = Annotated[
+    bool, typer.Option("--stale-ok", help="Take the last good version of what is not current.")
+]
+TableArgument = Annotated[str, typer.Argument(help="An asset's name, or ASSET.PART.")]
+
+
+def _table_file(path: Path | None) -> Path | None:
+    from rt_platform.exporting import WRITERS
+
+    if path and path.suffix.lower() not in WRITERS:
+        raise typer.BadParameter(f"Name a file that ends in {', '.join(WRITERS)}.")
+    return path and path.expanduser()
+
+
+TableFileOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", callback=_table_file, help="A .csv, .parquet or .xlsx file."),
+]
+
+
+def known_asset(name: str) -> str:
+    from rt_platform.graph import catalogue
+
+    if name not in catalogue.recipes():
+        nearest = " or ".join(get_close_matches(name, catalogue.recipes()))
+        hint = f"Did you mean {nearest}?" if nearest else "`rt-platform status` lists them."
+        raise typer.BadParameter(f"No asset is named {name}. {hint}")
+    return name
 
 
 def resolve(root: Path, partition: str | None = None) -> "Resolver":

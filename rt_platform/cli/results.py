@@ -2,17 +2,22 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, resolve
+from rt_platform.cli.options import (
+    HERE,
+    PartitionOption,
+    StaleOkOption,
+    TableArgument,
+    TableFileOption,
+    WorkspaceOption,
+    resolve,
+)
 
 if TYPE_CHECKING:
     from rt_platform.graph.resolver import Resolver
-
-TableArgument = Annotated[str, typer.Argument(help="An asset's name, or ASSET.PART.")]
 
 
 def _status_rows(resolver: "Resolver", partition: str | None) -> list[dict[str, Any]]:
@@ -82,23 +87,17 @@ def tables() -> None:
 def export(
     table: TableArgument,
     workspace: WorkspaceOption = HERE,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A .csv, .parquet or .xlsx file to write.")
-    ] = None,
-    stale_ok: Annotated[
-        bool, typer.Option("--stale-ok", help="Give the last good version of what is not current.")
-    ] = False,
+    out: TableFileOption = None,
+    stale_ok: StaleOkOption = False,
     partition: PartitionOption = None,
 ) -> None:
     """Write all partitions of a table, as CSV on standard output or to a file."""
-    from rt_platform.exporting import WRITERS, save, write_csv
+    from rt_platform.exporting import save, write_csv
     from rt_platform.graph.results import read_table
 
-    if out and out.suffix.lower() not in WRITERS:
-        raise typer.BadParameter(f"Name a file ending in {', '.join(WRITERS)}.", param_hint="--out")
     resolver = resolve(workspace, partition)
     frame = read_table(resolver, table, partition, stale_ok=stale_ok)
     if out:
-        save(frame, out.expanduser(), resolver.workspace)
+        save(frame, out, resolver.workspace)
     else:
         write_csv(frame, sys.stdout.buffer)

@@ -1,25 +1,15 @@
 """Commands that start Dagster."""
 
 from collections import Counter
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, resolve
+from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, known_asset, resolve
+from rt_platform.errors import PlatformError
 
 if TYPE_CHECKING:
     from rt_platform.graph.state import State
-
-
-def _known_assets(names: list[str]) -> list[str]:
-    from rt_platform.graph import catalogue
-
-    for name in set(names) - catalogue.recipes().keys():
-        nearest = " or ".join(get_close_matches(name, catalogue.recipes()))
-        hint = f"Did you mean {nearest}?" if nearest else "`rt-platform status` lists them."
-        raise typer.BadParameter(f"No asset is named {name}. {hint}", param_hint="--select")
-    return names or catalogue.default_assets()
 
 
 def run(
@@ -32,10 +22,11 @@ def run(
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.launching import run_until_settled, wanted_states
+    from rt_platform.graph import catalogue
     from rt_platform.graph.erasure import erase_withdrawn
     from rt_platform.workspace import Workspace
 
-    assets = _known_assets(select or [])
+    assets = [known_asset(name) for name in select or ()] or catalogue.default_assets()
     opened = Workspace.open(workspace)
     opened.store.prepare()
     erase_withdrawn(opened)
@@ -73,3 +64,16 @@ def ui(
     from rt_platform.assets.serving import serve
 
     raise typer.Exit(serve(resolve(workspace).workspace, port))
+
+
+def worker(workspace: WorkspaceOption = HERE) -> None:
+    """Run a Celery worker for a workspace that has a cluster.toml."""
+    from rt_platform.assets.cluster import FILE_NAME, read_cluster
+
+    opened = resolve(workspace).workspace
+    if (cluster := read_cluster(opened)) is None:
+        raise PlatformError(f"{opened.root} has no {FILE_NAME}, so its runs need no worker.")
+
+    from rt_platform.assets.worker import work
+
+    work(opened, cluster)

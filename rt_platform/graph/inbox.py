@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,9 +67,17 @@ class Inbox:
         paths = (path.relative_to(self.root) for path in _files(self.root))
         return [message for path in paths if (message := _misplacement(path))]
 
-    def last_change(self, kind: str, period: str = "") -> float:
-        """When a file was last added, written or removed, by change times: copies keep mtimes."""
-        return max((path.stat().st_ctime for path in _walk(self.root / kind / period)), default=0)
+    def last_change(self, year: str) -> float:
+        """When a file of the year was last added, written or removed."""
+        return _last_change(f for kind in _DATED for f in (self.root / kind).glob(f"{year}*/"))
+
+    def last_change_to_withdrawals(self) -> float:
+        return _last_change([self.root / WITHDRAWN] if self.files(WITHDRAWN) else [])
+
+
+def _last_change(folders: Iterable[Path]) -> float:
+    """By change times: a copy can keep its original's modification time."""
+    return max((path.stat().st_ctime for folder in folders for path in _walk(folder)), default=0)
 
 
 def _misplacement(path: Path) -> str | None:

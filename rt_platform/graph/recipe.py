@@ -151,6 +151,7 @@ class Recipe:
     freezable: bool = False
     on_request: bool = False  # left out of a default run
     late: bool = False  # built only in a closed term, from files that came after it closed
+    extends: str | None = None  # the closed table that users also find this asset's rows in
     # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
     # is erased and built again from its inputs.
     redact: Callable[[Tables, Withdrawn], Tables] | None = None

@@ -1,10 +1,12 @@
 """A table as a user asks for it: every partition, and only if it is current."""
 
 import logging
+from collections.abc import Iterator
 
 import pandas as pd
 
 from rt_platform.errors import NotCurrentError
+from rt_platform.graph import catalogue
 from rt_platform.graph.loader import declaration, load, usable_versions
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.resolver import Resolver
@@ -35,7 +37,18 @@ def read_table(
             log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
-    return rows_within(resolver, load(table, versions), within)
+    frames = [load(table, versions), *_late_rows(resolver, table, within)]
+    return rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
+
+
+def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:
+    """Children who came after a term closed. A fault in their files holds back nobody else."""
+    for late in (r.tables[0] for r in catalogue.recipes().values() if r.extends == table.name):
+        for state in states_for(resolver, late, within):
+            if state.status is Status.CURRENT:
+                yield load(late, usable_versions(resolver, [state]))
+            elif state.status is not Status.SKIPPED:
+                log.warning("Late children are left out. %s", state.describe())
 
 
 def states_for(resolver: Resolver, table: Table, within: str | None) -> list[State]:

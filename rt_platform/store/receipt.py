@@ -68,7 +68,9 @@ class Basis(Part):
     @property
     def key(self) -> str:
         """The version's name. It rests on the inputs' content, not on which version held it."""
-        return digest(self.model_dump(mode="json", exclude={"inputs": {"__all__": {"version"}}}))
+        # Defaults are left out, so that a field added later leaves existing keys as they are.
+        holders = {"inputs": {"__all__": {"version"}}}
+        return digest(self.model_dump(mode="json", exclude=holders, exclude_defaults=True))
 
 
 class Slice(Part):

@@ -1,0 +1,52 @@
+"""Commands that decide what the store holds still, and what it lets go."""
+
+from typing import Annotated
+
+import typer
+
+from rt_platform.cli.options import HERE, WorkspaceOption, resolve
+
+Period = Annotated[str, typer.Argument(metavar="TERM|YEAR", help="Such as 2025-T3 or 2025.")]
+
+
+def close(period: Period, workspace: WorkspaceOption = HERE) -> None:
+    """Pin issued results with their cuts and policy. Only a withdrawal then changes them."""
+    from rt_platform.graph import pinning
+
+    pin = pinning.close(resolve(workspace).workspace, period)
+    typer.echo(f"Closed {period}, with {len(pin.versions)} results. Its files may now be archived.")
+
+
+def reopen(period: Period, workspace: WorkspaceOption = HERE) -> None:
+    """Let a closed term or year follow the inbox and the policy again."""
+    from rt_platform.graph import pinning
+
+    pinning.reopen(resolve(workspace).workspace, period)
+    typer.echo(f"Reopened {period}. The next run takes in whatever changed while it was closed.")
+
+
+def freeze(
+    cohort: Annotated[str, typer.Argument(help="Such as 2025.")],
+    name: Annotated[str, typer.Argument(help="What the policy will call it.")],
+    workspace: WorkspaceOption = HERE,
+) -> None:
+    """Name a cohort's calibrations, thresholds and cuts, so that the policy can score from them."""
+    from rt_platform.graph import pinning
+
+    pin = pinning.freeze(resolve(workspace).workspace, cohort, name)
+    typer.echo(f"Froze {len(pin.versions)} results. To score from them, add to policy.toml:\n")
+    typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
+
+
+def prune(
+    workspace: WorkspaceOption = HERE,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
+) -> None:
+    """Remove old versions, and never one that a current, closed or frozen result rests on."""
+    from rt_platform.audit import pruning
+
+    sizes = pruning.prune(resolve(workspace).workspace, dry_run=dry_run)
+    for folder in sizes:
+        typer.echo(" ".join(folder.parts[-3:]))
+    verb = "Would remove" if dry_run else "Removed"
+    typer.echo(f"{verb} {len(sizes)} versions, {sum(sizes.values()) / 1e6:.1f} MB.")

@@ -1,0 +1,1 @@
+"""Children whose files arrive after their term has closed."""
