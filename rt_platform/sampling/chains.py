@@ -4,6 +4,7 @@ A cancelled run kills its samplers. If this process is itself killed, each sampl
 broken pipe when it next reports an iteration, and it reports every one.
 """
 
+import json
 import logging
 import os
 import re
@@ -85,8 +86,8 @@ def _run_chain(
         model.sample(
             data=str(folder.parent / "data.json"),
             chains=1,
-            metric="diag_e",
-            output_dir=folder,
+            metric="dense_e" if problem.dense_metric else "diag_e",
+            output_dir=folder / "output",
             sig_figs=problem.digits,
             refresh=1,
             show_progress=False,
@@ -97,24 +98,23 @@ def _run_chain(
             f"A chain of {problem.title} stopped before its end. Check the free disk space and "
             f"memory, then run again. CmdStan said: {str(error).partition('Command and')[0][:2000]}"
         ) from error
-    (path,) = folder.glob("*.csv")
+    (path,) = folder.glob("output/*.csv")
     chain = read_chain(path, problem, given["iter_sampling"])
-    run = Run(chain, chain.stats["step_size"][-1], _inverse_metric(path, arguments))
+    run = Run(chain, chain.stats["step_size"][-1], _inverse_metric(folder, arguments))
     path.unlink()
     return run
 
 
-def _inverse_metric(path: Path, arguments: Mapping[str, Any]) -> np.ndarray:
+def _inverse_metric(folder: Path, arguments: Mapping[str, Any]) -> np.ndarray:
     """The metric that a chain ended with: as adapted, or else as given."""
     if not arguments["iter_warmup"]:
         return arguments["inv_metric"]["inv_metric"]
-    with path.open() as lines:
-        next(line for line in lines if line.startswith("# Diagonal elements"))
-        return np.array(next(lines).removeprefix("#").split(","), dtype=float)
+    (adapted,) = folder.glob("output/*_metric.json")
+    return np.array(json.loads(adapted.read_bytes())["inv_metric"])
 
 
 def _iterations_done(folder: Path) -> int:
-    console = "".join(path.read_text() for path in folder.glob("*stdout*.txt"))
+    console = "".join(path.read_text() for path in folder.glob("output/*stdout*.txt"))
     return len(re.findall("^Iteration:", console, re.MULTILINE))
 
 

@@ -64,9 +64,10 @@ def _starting(
     problem: Problem, settings: Sampler, restarts: int, rng: np.random.Generator
 ) -> list[dict[str, Any]]:
     """New chains. A restart takes smaller steps and learns its own metric."""
+    acceptance = max(settings.target_acceptance, problem.min_acceptance)
     tuning: dict[str, Any] = {
         "iter_warmup": settings.warmup,
-        "adapt_delta": 1 - (1 - settings.target_acceptance) / 4**restarts,
+        "adapt_delta": 1 - (1 - acceptance) / 4**restarts,
     }
     if problem.inverse_metric is not None:
         tuning |= {"inv_metric": {"inv_metric": problem.inverse_metric}, "step_size": 0.25}

@@ -1,0 +1,151 @@
+// The likelihood of one run of responses, with its gradient. A run shares its item, its rapid
+// flag and its kind of time, so only the person and the response vary from row to row.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "simd.hpp"
+
+namespace kernel {
+
+constexpr double SQRT_TWO_PI = 2.5066282746310002;
+constexpr double LOG_SQRT_TWO_PI = 0.9189385332046727;
+constexpr double FAR_SDS = 1e6;  // stands for an infinite bound
+constexpr int BLOCK = 256;       // rows worked on at once; their buffers stay in the L1 cache
+
+INSIDE_SIMD double larger(double a, double b) { return a > b ? a : b; }
+INSIDE_SIMD double smaller(double a, double b) { return a < b ? a : b; }
+
+template <int N>
+INSIDE_SIMD double horner(const double (&coefficients)[N], double x) {
+  double sum = coefficients[0];
+#pragma GCC unroll 16
+  for (int n = 1; n < N; ++n) sum = sum * x + coefficients[n];
+  return sum;
+}
+
+// exp(x) for x <= 0, to 3e-13 relative, floored at exp(-100). Unlike std::exp, it vectorises.
+INSIDE_SIMD double exp_of_negative(double x) {
+  static constexpr double TAYLOR[] = {1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,
+                                      1. / 720,     1. / 120,    1. / 24,    1. / 6,
+                                      1. / 2,       1.,          1.};
+  // Adding this rounds to an integer k, and leaves the exponent field of 2^k in the low bits.
+  constexpr double ROUNDER = 0x1.8p52 + 1023;
+  x = larger(x, -100.0);
+  double power = x * M_LOG2E + ROUNDER;
+  const double remainder = x - (power - ROUNDER) * M_LN2;
+  std::uint64_t bits;
+  std::memcpy(&bits, &power, sizeof bits);
+  bits <<= 52;
+  std::memcpy(&power, &bits, sizeof bits);
+  return power * horner(TAYLOR, remainder);
+}
+
+// The Mills ratio (1 - Phi(t)) / phi(t) for t >= 0, to 1e-12 relative: a rational function
+// fitted to SciPy's erfcx by iteratively reweighted least squares.
+INSIDE_SIMD double mills_ratio(double t) {
+  static constexpr double ABOVE[] = {
+      0.00014185712388725888, 0.00258608524537098, 0.02309831457783144, 0.12780515860430647,
+      0.46863999646699617,    1.1378516432659738,  1.7077381955372561,  1.2533141373155001};
+  static constexpr double BELOW[] = {
+      0.00014185712388736665, 0.0025860852452142843, 0.023240171737912006,
+      0.1303912406462726,     0.49145474317460525,   1.2604805971071127,
+      2.13167393348308,       2.160462500868675,     1.0};
+  return horner(ABOVE, t) / horner(BELOW, t);
+}
+
+// The sum of logs, with one log for eight factors. It pads `factors` with ones.
+INSIDE_SIMD double sum_of_logs(double* factors, int size) {
+  const int stride = (size + 7) / 8;
+  std::fill(factors + size, factors + 8 * stride, 1.0);
+  double sum = 0;
+  for (int n = 0; n < stride; ++n) {
+    double product = factors[n];
+    for (int k = 1; k < 8; ++k) product *= factors[n + k * stride];
+    sum += std::log(product);
+  }
+  return sum;
+}
+
+// Up to BLOCK consecutive rows of a run. Persons are numbered from 1.
+struct Rows {
+  int size;
+  const int* person;
+  const double* log_lower;
+  const double* log_upper;
+  const double* score;
+};
+
+// A log likelihood, and its slopes in the run's location and scale.
+struct Term {
+  double value, by_location, by_scale;
+};
+
+// Times known to lie in an interval. Adds each row's slope in its person's speed to `by_speed`.
+WIDEST_SIMD static Term interval_times(Rows rows, double intensity, double sigma,
+                                       const double* speed, double* by_speed) {
+  double location[BLOCK], mass[BLOCK], slope[BLOCK];
+  double squares = 0, by_location = 0, by_scale = 0;
+  const double per_sd = 1 / sigma;
+  for (int n = 0; n < rows.size; ++n) location[n] = intensity - speed[rows.person[n] - 1];
+#pragma omp simd reduction(+ : squares, by_location, by_scale)
+  for (int n = 0; n < rows.size; ++n) {
+    const double lower = larger((rows.log_lower[n] - location[n]) * per_sd, -FAR_SDS);
+    const double upper = smaller((rows.log_upper[n] - location[n]) * per_sd, FAR_SDS);
+    // Reflect the interval to the right of zero, and measure densities and mass against the
+    // highest density within it. Nothing then underflows, however far into a tail it lies.
+    const double near = larger(lower, -upper), far = larger(upper, -lower);
+    const double peak = larger(near, 0.0), left = smaller(near, 0.0);
+    const double at_near = exp_of_negative(-0.5 * left * left);
+    const double at_far = exp_of_negative(-0.5 * (far - peak) * (far + peak));
+    const double tail = at_near * mills_ratio(std::fabs(near));
+    mass[n] = (near < 0 ? SQRT_TWO_PI - tail : tail) - at_far * mills_ratio(std::fabs(far));
+    const double weight = per_sd / mass[n];
+    slope[n] = std::copysign((at_near - at_far) * weight, lower + upper);
+    squares += peak * peak;
+    by_location += slope[n];
+    by_scale += (near * at_near - far * at_far) * weight;
+  }
+  for (int n = 0; n < rows.size; ++n) by_speed[rows.person[n] - 1] -= slope[n];
+  return {sum_of_logs(mass, rows.size) - 0.5 * squares - rows.size * LOG_SQRT_TWO_PI, by_location,
+          by_scale};
+}
+
+// Times known exactly: the lognormal density.
+inline Term exact_times(Rows rows, double intensity, double sigma, const double* speed,
+                        double* by_speed) {
+  double sum = 0, squares = 0, log_times = 0;
+  const double precision = 1 / (sigma * sigma);
+  for (int n = 0; n < rows.size; ++n) {
+    const double residual = rows.log_lower[n] - intensity + speed[rows.person[n] - 1];
+    by_speed[rows.person[n] - 1] -= residual * precision;
+    sum += residual;
+    squares += residual * residual;
+    log_times += rows.log_lower[n];
+  }
+  return {-0.5 * squares * precision - log_times - rows.size * std::log(sigma * SQRT_TWO_PI),
+          sum * precision, (squares * precision - rows.size) / sigma};
+}
+
+// Bernoulli-logit scores. The odds are exp(easiness) * exp(theta), so no row needs an exp.
+WIDEST_SIMD static Term scores(Rows rows, double easiness, const double* exp_theta,
+                               double* by_theta) {
+  double odds[BLOCK], probability[BLOCK], slope[BLOCK];
+  double by_location = 0;
+  const double item_odds = std::exp(easiness);
+  for (int n = 0; n < rows.size; ++n) odds[n] = item_odds * exp_theta[rows.person[n] - 1];
+#pragma omp simd reduction(+ : by_location)
+  for (int n = 0; n < rows.size; ++n) {
+    const double wrong = 1 / (1 + odds[n]), right = odds[n] * wrong;
+    probability[n] = rows.score[n] > 0 ? right : wrong;
+    slope[n] = rows.score[n] - right;
+    by_location += slope[n];
+  }
+  for (int n = 0; n < rows.size; ++n) by_theta[rows.person[n] - 1] += slope[n];
+  return {sum_of_logs(probability, rows.size), by_location, 0};
+}
+
+}  // namespace kernel
