@@ -1,0 +1,1 @@
+"""The HTML reports, and the key figure of each asset."""

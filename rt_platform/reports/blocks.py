@@ -1,0 +1,101 @@
+"""What a section is made of. A plain string is a paragraph."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from markupsafe import Markup
+
+from rt_platform.reports import canvas
+from rt_platform.reports.cells import Cell
+from rt_platform.reports.charts import Chart
+
+# A longer word may be broken, so that no name of a user's can push a table off the paper.
+LONGEST_WORD = 24
+
+
+class Row(NamedTuple):
+    labels: list[Cell]
+    values: list[Cell]
+    remarks: list[Cell]
+    repeats: int  # leading labels that the row above has too
+    starts_group: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row holds its labels, then right-aligned values, then remarks."""
+
+    kind: ClassVar = "table"
+    caption: str
+    labels: Sequence[str]
+    values: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    remarks: Sequence[str] = ()
+    note: str = ""
+    export: str = ""  # the stored table that has the exact figures
+    number: int = 0
+
+    def laid_out(self) -> Iterator[Row]:
+        first, last = len(self.labels), len(self.labels) + len(self.values)
+        above: list[Cell] = []
+        for row in self.rows:
+            cells = [_as_cell(entry) for entry in row]
+            repeats = max(n for n in range(first) if cells[:n] == above[:n])
+            yield Row(cells[:first], cells[first:last], cells[last:], repeats, not repeats)
+            above = cells
+
+
+def _as_cell(entry: Cell | str) -> Cell:
+    if isinstance(entry, Cell):
+        return entry
+    long = any(len(word) > LONGEST_WORD for word in entry.split())
+    return Cell(entry, tone="unbroken" if long else "")
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: ClassVar = "figure"
+    title: str
+    reading: str  # how to read it
+    chart: Chart
+    number: int = 0
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}. {self.reading}"
+
+    def svg(self) -> Markup:
+        alternative = f"{self.title}. {self.chart.describe()}"
+        return canvas.svg(self.chart.draw, f"figure-{self.number}", alternative)
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: ClassVar = "notice"
+    title: str
+    text: str
+    tone: str = "caution"
+
+
+@dataclass(frozen=True)
+class Subheading:
+    kind: ClassVar = "subheading"
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A line of the page's opening, which links to the section that gave it."""
+
+    claim: str
+    grounds: str
+    established: bool = True
+
+
+def open_question(claim: str, grounds: str) -> Finding:
+    return Finding(claim, grounds, established=False)
+
+
+Block = str | Table | Figure | Notice | Subheading | Finding
+Blocks = Iterator[Block]

@@ -1,0 +1,86 @@
+"""Children as figures may show them: in bins, groups and quantiles of ten or more."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.reports.disclosure import LEAST, merged
+
+MOST_BINS = 30
+MOST_DOTS = 40
+QUANTILES = {"lowest": 0.1, "lower": 0.25, "value": 0.5, "upper": 0.75, "highest": 0.9}
+
+
+def each(
+    frame: pd.DataFrame, by: Sequence[str], summary: Callable[[pd.DataFrame], pd.DataFrame]
+) -> pd.DataFrame:
+    """One summary under another, each with its group's columns."""
+    pieces = [
+        summary(rows).assign(**dict(zip(by, key, strict=True)))
+        for key, rows in frame.groupby(list(by), observed=True)
+    ]
+    filled = [piece for piece in pieces if len(piece)]
+    return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=list(by))
+
+
+def widened(bins: pd.DataFrame, width: float) -> pd.DataFrame:
+    """Bins (start, end, n) joined until none is thin. `value` is the percentage in each `width`."""
+    joined = bins.groupby(merged(bins[["n"]])).agg(
+        start=("start", "min"), end=("end", "max"), n=("n", "sum")
+    )
+    share = joined["n"] / bins["n"].sum()
+    return joined.assign(value=100 * share * width / (joined["end"] - joined["start"]))
+
+
+def histograms(
+    frame: pd.DataFrame, column: str, limits: tuple[float, float] | None = None
+) -> pd.DataFrame:
+    """A histogram for each panel and series, on one set of bins.
+
+    Without `limits`, values beyond three SDs count at that distance: an extreme is one child's.
+    """
+    frame = frame.dropna(subset=column)
+    if len(frame) < LEAST:
+        return pd.DataFrame()
+    values = frame[column].astype(float)
+    reach = 3 * values.std() or 0.5
+    low, high = limits or (values.mean() - reach, values.mean() + reach)
+    typical = frame.groupby(["panel", "series"], observed=True).size().mean()
+    edges = np.linspace(low, high, int(np.clip(typical // LEAST, 10, MOST_BINS)) + 1)
+
+    def histogram(rows: pd.DataFrame) -> pd.DataFrame:
+        n, _ = np.histogram(rows[column].astype(float).clip(low, high), edges)
+        bins = pd.DataFrame({"start": edges[:-1], "end": edges[1:], "n": n})
+        return widened(bins, edges[1] - edges[0])
+
+    return each(frame, ["panel", "series"], histogram)
+
+
+def in_groups(weights: pd.Series, most: int = MOST_DOTS) -> pd.Series:
+    """Numbers for runs of ordered rows that each stand for ten children or more."""
+    size = max(LEAST, weights.sum() / most)
+    runs = (weights.cumsum() - weights) // size
+    return runs.map(merged(weights.groupby(runs).sum().to_frame())).dropna()
+
+
+def dots(frame: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    """A scatter plot whose dots are the means of neighbours in x, with one SD of y each way."""
+
+    def means(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.sort_values(x, kind="stable", ignore_index=True)
+        groups = rows.groupby(in_groups(pd.Series(1, rows.index)))
+        found = groups.agg(x=(x, "mean"), value=(y, "mean"), sd=(y, "std"))
+        return found.assign(lower=found["value"] - found["sd"], upper=found["value"] + found["sd"])
+
+    return each(frame.dropna(subset=[x, y]), ["panel", "series"], means)
+
+
+def quantiles(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """What a box plot needs, for each panel, series and label with enough children."""
+
+    def box(rows: pd.DataFrame) -> pd.DataFrame:
+        found = rows[column].quantile(list(QUANTILES.values())).to_numpy()
+        return pd.DataFrame([found] if len(rows) >= LEAST else [], columns=list(QUANTILES))
+
+    return each(frame, ["label", "panel", "series"], box)

@@ -1,0 +1,93 @@
+"""The kinds of chart, each as the drawing of one series in one panel."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.reports.canvas import INK
+from rt_platform.reports.charts import Marks, Pen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def _intervals(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: label, value, lower, upper."""
+    place = rows["x"] + pen.offset
+    axes.hlines(place, rows["lower"], rows["upper"], color=pen.colour)
+    return axes.plot(rows["value"], place, pen.marker, color=pen.colour)[0]
+
+
+def _bars(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: label, value (blank where hidden), and the text that stands at the bar's end."""
+    bars = axes.barh(rows["x"] + pen.offset, rows["value"].fillna(0), pen.room, color=pen.colour)
+    axes.bar_label(bars, list(rows["text"]), padding=3, fontsize=8)
+    axes.margins(x=0.14)
+    return bars
+
+
+def _points(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: x, value, lower, upper."""
+    axes.vlines(rows["x"], rows["lower"], rows["upper"], color=pen.colour, alpha=0.45)
+    return axes.plot(rows["x"], rows["value"], pen.marker, color=pen.colour)[0]
+
+
+def _trend(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: label, value (blank where hidden), and perhaps lower and upper."""
+    place = rows["x"] + pen.offset / 4
+    if "lower" in rows:
+        axes.vlines(place, rows["lower"], rows["upper"], color=pen.colour, alpha=0.45)
+    return axes.plot(place, rows["value"], color=pen.colour, marker=pen.marker, ls=pen.dashes)[0]
+
+
+def _histogram(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: start, end, value."""
+    edges = np.unique(rows[["start", "end"]])
+    heights = rows.set_index("start")["value"].reindex(edges[:-1], fill_value=0)
+    axes.stairs(heights, edges, fill=True, color=pen.colour, alpha=0.15)
+    return axes.stairs(heights, edges, color=pen.colour, linestyle=pen.dashes, linewidth=1.3)
+
+
+def _boxes(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: label, and the five of `crowds.QUANTILES`."""
+    place, width = rows["x"] + pen.offset, 0.8 * pen.room
+    axes.use_sticky_edges = False
+    axes.vlines(place, rows["lowest"], rows["highest"], color=pen.colour, linewidth=1)
+    height = rows["upper"] - rows["lower"]
+    axes.bar(place, height, width, rows["lower"], color=pen.colour, alpha=0.3, ec=pen.colour)
+    axes.hlines(rows["value"], place - width / 2, place + width / 2, color=pen.colour)
+    return axes.plot(place, rows["value"], pen.marker, color=pen.colour)[0]
+
+
+def _curves(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: curve, x, value."""
+    lines = [
+        axes.plot(curve["x"], curve["value"], color=pen.colour, ls=pen.dashes, lw=1, alpha=0.8)[0]
+        for _, curve in rows.groupby("curve")
+    ]
+    return lines[0]
+
+
+def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: label, row, value (from 0 to 1; blank where hidden), text."""
+    names = list(rows["row"].unique())
+    for cell in rows.itertuples():
+        depth = 0 if pd.isna(cell.value) else 0.08 + 0.5 * cell.value
+        up = names.index(cell.row)
+        axes.bar(cell.x, 0.94, 0.96, up - 0.47, color=pen.colour, alpha=depth)
+        axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK, fontsize=8.5)
+    axes.set_yticks(range(len(names)), names)
+    axes.grid(visible=False)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+INTERVALS = Marks("Dots with intervals", _intervals, labels_on="y")
+BARS = Marks("Bar chart", _bars, labels_on="y")
+POINTS = Marks("Scatter plot", _points)
+TREND = Marks("Line chart", _trend, labels_on="x")
+HISTOGRAM = Marks("Histogram", _histogram)
+BOXES = Marks("Box plot", _boxes, labels_on="x")
+CURVES = Marks("Density curves", _curves)
+SURFACE = Marks("Shaded grid", _surface, labels_on="x")

@@ -1,0 +1,111 @@
+"""The reader's words for the tables' codes."""
+
+import re
+
+import pandas as pd
+
+from rt_platform.speed.models import POOLED, THETA
+
+FLAGS = {
+    "rapid_j2b": "J2b flag",
+    "rapid_j2a": "Legacy flag",
+    "rapid_j2b_lower": "J2b, 4th percentile",
+    "rapid_j2b_upper": "J2b, 6th percentile",
+}
+STATISTICS = {
+    "accuracy": "Correct answers",
+    "fastest_5": "Fastest 5% of times",
+    "fastest_25": "Fastest 25% of times",
+    "slowest_25": "Slowest 25% of times",
+    "slowest_5": "Slowest 5% of times",
+    "rapid_j2a": "Legacy rapid flag",
+    "rapid_j2b": "J2b rapid flag",
+    "rapid_j3": "J3 rapid flag",
+    "rapid_pattern": "Rapid pattern",
+}
+_PARAMETERS = {
+    "b0": "Mean log odds of success",
+    "beta0": "Mean log time",
+    "sigma_b": "SD of item difficulty",
+    "sigma_beta": "SD of item time intensity",
+    "gamma_rapid": "Effect of a rapid flag",
+    "sigma_rt": "Residual SD of log time",
+    "sd_testlet": "SD of probe effect",
+    "mu": "Mean attainment",
+    "sigma_eta": "SD of attainment",
+    "sigma_pat": "PAT noise",
+    "sigma_time": "Added noise per 100 days",
+    "delta": "PAT type offset",
+    "lambda": "Rating slope",
+    "alpha": "Rating intercept",
+    "tau": "Rating threshold",
+}
+_PARAMETER = re.compile(r"(\w+)\[(.*?)\]")
+
+
+def words(code: object) -> str:
+    """missing_number as "Missing number"."""
+    text = str(code).replace("_", " ")
+    return text[:1].upper() + text[1:]
+
+
+def inline(name: str) -> str:
+    """A name within a sentence. One such as "PAT noise" or "J2b flag" keeps its capital."""
+    return name[:1].lower() + name[1:] if name[1:2].islower() else name
+
+
+def level(code: str) -> str:
+    """year1 as "Year 1"."""
+    return words(re.sub(r"(?<=[a-z]{2})(?=\d+$)", " ", code))
+
+
+def term(code: str) -> str:
+    """2025-T3 as "Term 3"."""
+    return re.sub(r"^\d{4}-T", "Term ", code)
+
+
+def model(code: str) -> str:
+    return code.capitalize()
+
+
+def trait(code: str) -> str:
+    return {THETA: "achievement", POOLED: "pooled speed"}.get(code, f"{inline(words(code))} speed")
+
+
+def parameter(code: str) -> str:
+    """sd_person[theta] as "SD of achievement"."""
+    name, _, index = code.removesuffix("]").partition("[")
+    if name == "cor":
+        return f"Correlation of {' with '.join(map(trait, index.split(',')))}"
+    if name == "sd_person":
+        return f"SD of {trait(index)}"
+    label = _PARAMETERS.get(name, words(name))
+    if not index or index == POOLED:
+        return label
+    return f"{label}, {level(index) if name in ('mu', 'alpha') else index.replace('_', ' ')}"
+
+
+def cohort(name: str, year_level: str | None) -> str:
+    """A year's default cohort goes by its year level alone."""
+    if not year_level:
+        return f"Cohort {name}"
+    return level(year_level) if name.isdigit() else f"{level(year_level)} ({name})"
+
+
+def with_group(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add `group`, the name of each row's cohort and year level, to a table that has them."""
+    if "cohort" not in frame:
+        return frame
+    keys = frame[["cohort", "year_level"]].drop_duplicates()
+    named = keys.assign(group=[cohort(*key) for key in keys.to_numpy()]).astype({"group": str})
+    return frame.rename(columns={"group": "subgroup"}).merge(named, how="left")
+
+
+def plain(text: str) -> str:
+    """Another asset's sentence, with its codes in words. Dotted policy keys stay as typed."""
+
+    def in_words(found: re.Match[str]) -> str:
+        return inline(STATISTICS.get(found[0]) or parameter(found[0].removesuffix("_id")))
+
+    text = _PARAMETER.sub(in_words, text).replace("follow_up", "follow-up")
+    return re.sub(r"(?<![\w.])(?:[a-z0-9]+(?:_[a-z0-9]+)+|b0|beta0)(?!\.?\w)", in_words, text)
