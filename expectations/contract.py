@@ -137,6 +137,16 @@ _FILES = (
         f"Export it again, or remove it. {_OR_SET_ASIDE}",
     ),
     Rule(
+        "last_line_ended",
+        ("responses",),
+        "Every text file ends with a line end, as a whole export does.",
+        "files",
+        true("is_ended"),
+        "{source_file} stops without a line end after {n_rows:,} rows, so it may be cut short.",
+        "Compare its size with the original's. If it is whole, nothing need be done.",
+        blocking=False,
+    ),
+    Rule(
         "named_columns_found",
         ("responses",),
         "Every optional column that the policy gives a header for is in every file.",

@@ -35,6 +35,14 @@ RULES = (
         "Ask whether its export is late, or its id has changed. The term_changes table lists them.",
     ),
     _warning(
+        "ids_spelt_as_before",
+        "respelt_ids",
+        "No new student has the id of one who left, but for leading zeros or case.",
+        "Students whose id differs from one of {previous_term} only in leading zeros or case: "
+        "{current:,.0f}.",
+        "They count as new students. If they are not, export the term again with ids as text.",
+    ),
+    _warning(
         "exclusion_rate_steady",
         "exclusion_rate",
         "No probe has many more repeated, unscored or timeless rows than in the term before.",

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.contract.summary import ITEM, PROBE
+from rt_platform.inputs.cells import loose_ids
 from rt_platform.policy.deliveries import Monitoring
 
 # With fewer items, a probe's overall shift cannot be told from one item's drift.
@@ -35,6 +36,13 @@ def probe_students(
 def school_students(now: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
     both = _students(now, before, ["school_id"])
     return both.assign(measure="school_students", warning=both["current"] == 0)
+
+
+def respelt_ids(now: pd.Series, before: pd.Series) -> pd.DataFrame:
+    """Count the new students whose id, but for leading zeros or case, is that of one who left."""
+    new, left = now[~now.isin(before)], before[~before.isin(now)]
+    n = loose_ids(new).isin(loose_ids(left)).sum()
+    return pd.DataFrame({"measure": ["respelt_ids"], "current": [float(n)], "warning": [n > 0]})
 
 
 def _students(now: pd.DataFrame, before: pd.DataFrame, key: list[str]) -> pd.DataFrame:

@@ -38,10 +38,15 @@ def _term_changes(inputs: Inputs) -> Result:
         (inputs.table(table.name), inputs.table(table.name, previous_term=True))
         for table in _SUMMARIES
     )
+    ids = (
+        inputs.table("responses.students", previous_term=earlier)["student_id"]
+        for earlier in (False, True)
+    )
     previous_term = next(iter(probes[1]["term"]), None)
     found = [
         changes.probe_students(*probes, inputs.partition.key, limits),
         changes.school_students(*schools),
+        changes.respelt_ids(*ids),
         changes.rate_rise(*probes, "exclusion_rate", "n_rows", limits.max_exclusion_rise, limits),
         changes.rate_rise(*probes, "lost_rt_rate", "n_timed", limits.max_lost_rt_rise, limits),
         changes.accuracy_drift(*items, limits),
@@ -93,6 +98,8 @@ MONITORING_RECIPES = (
         reads=(
             *(Read(table.name) for table in _SUMMARIES),
             *(Read(table.name, need=Need.TOLERANT, previous_term=True) for table in _SUMMARIES),
+            Read("responses.students", ("student_id",)),
+            Read("responses.students", ("student_id",), Need.TOLERANT, previous_term=True),
         ),
         policy=("monitoring",),
         interprets_time=True,

@@ -6,6 +6,7 @@ from rt_platform.schema.table import Column, Table
 MEASURES = (
     "probe_students",
     "school_students",
+    "respelt_ids",
     "exclusion_rate",
     "lost_rt_rate",
     "item_accuracy",

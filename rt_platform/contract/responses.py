@@ -14,6 +14,7 @@ from rt_platform.contract.suspects import PLACE, suspects
 from rt_platform.contract.tables import FILES, RESPONSES, STUDENTS, TIME_FAULTS
 from rt_platform.graph.recipe import Result, SourceFile
 from rt_platform.inputs.coded import distinct, first_that_applies, in_use, recode, spread
+from rt_platform.inputs.delimited import ends_in_mid_line
 from rt_platform.inputs.delivery import Delivery, read_files
 from rt_platform.inputs.header import Wanted
 from rt_platform.policy.deliveries import OPTIONAL_RESPONSE_COLUMNS, RESPONSE_COLUMNS
@@ -32,7 +33,8 @@ def build_responses(files: Sequence[SourceFile], policy: Policy, withdrawn: With
     wanted = Wanted(settings, "responses", RESPONSE_COLUMNS, optional, forgiven=("rt",))
     aside = {entry.file for entry in settings.set_aside}
     logger.info("Reading %d files", len(files))
-    delivery = read_files([file for file in files if file.name not in aside], wanted)
+    used = [file for file in files if file.name not in aside]
+    delivery = read_files(used, wanted)
 
     is_withdrawn = _rows_of(delivery.rows, withdrawn)
     kept = _without(delivery.rows, is_withdrawn)
@@ -50,7 +52,7 @@ def build_responses(files: Sequence[SourceFile], policy: Policy, withdrawn: With
     listing = _listing(files, rows, policy)
     return Result(
         {RESPONSES.name: rows, STUDENTS.name: students, FILES.name: listing},
-        evidence={"rows": evidence, "files": _file_evidence(listing, delivery, policy)},
+        evidence={"rows": evidence, "files": _file_evidence(listing, used, delivery, policy)},
         notes={"files": len(files), "students": len(students)},
     )
 
@@ -135,13 +137,17 @@ def _listing(files: Sequence[SourceFile], rows: pd.DataFrame, policy: Policy) ->
     )
 
 
-def _file_evidence(listing: pd.DataFrame, delivery: Delivery, policy: Policy) -> pd.DataFrame:
+def _file_evidence(
+    listing: pd.DataFrame, used: Sequence[SourceFile], delivery: Delivery, policy: Policy
+) -> pd.DataFrame:
     unfound: dict[str, list[str]] = {}
     for name in policy.responses.columns.keys() - {"rt"}:
         for file in delivery.lacking.get(name, []):
             unfound.setdefault(file, []).append(name)
     is_aside = listing["set_aside_reason"].notna()
+    unended = [file.name for file in used if ends_in_mid_line(file)]
     return listing.assign(
+        is_ended=~listing["source_file"].isin(unended),
         has_rows=is_aside | (listing["n_rows"] > 0),
         is_used=~is_aside,
         has_named_columns=~listing["source_file"].isin(list(unfound)),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from rt_platform.errors import InputError
 from rt_platform.graph.recipe import SourceFile
+from rt_platform.inputs.delimited import SUFFIXES
 from rt_platform.inputs.delivery import read_file
 from rt_platform.inputs.header import Wanted
 from rt_platform.inputs.limits import MAX_FILE_BYTES
@@ -25,7 +26,7 @@ def _row_numbers(file: SourceFile, wanted: Wanted) -> np.ndarray:
 
 
 def _lines_after_the_first(file: SourceFile) -> np.ndarray:
-    is_text = file.path.suffix.lower() in (".csv", ".tsv") and file.path.is_file()
+    is_text = file.path.suffix.lower() in SUFFIXES and file.path.is_file()
     if not is_text or file.path.stat().st_size > MAX_FILE_BYTES:
         return np.empty(0)
     # Latin-1 decodes any bytes, and only the line ends matter here.

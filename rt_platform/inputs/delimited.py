@@ -14,6 +14,7 @@ from rt_platform.inputs.grid import Batch, batches
 from rt_platform.inputs.header import Header, Wanted
 from rt_platform.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_HEADER_ROW, too_long
 
+SUFFIXES = (".csv", ".tsv")
 SEPARATORS = ",;\t|"
 # A longer line is past one limit or the other, so no more of it need be read.
 _MAX_LINE = MAX_COLUMNS * (MAX_CELL_CHARACTERS + 4)
@@ -26,6 +27,15 @@ def read_delimited(file: SourceFile, wanted: Wanted) -> Iterator[Batch]:
     header = wanted.accept(headers[separator], file.name)
     with closing(_rows(file, wanted, separator, strict=True)) as rows:
         yield from batches(rows, header, wanted, file.name)
+
+
+def ends_in_mid_line(file: SourceFile) -> bool:
+    """A text file cut within its last cell reads without a fault, and this is the only sign."""
+    if file.path.suffix.lower() not in SUFFIXES:
+        return False
+    with file.path.open("rb") as stream:
+        stream.seek(max(file.path.stat().st_size - 4, 0))
+        return not stream.read().rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
 
 
 def _header(file: SourceFile, wanted: Wanted, separator: str) -> Header:

@@ -36,7 +36,7 @@ _NO_ID = {
 }
 # A withdrawal list has no other column to give these away.
 _NO_STUDENT_ID = {
-    r"[\s\S]*[\t\r\n;|,][\s\S]*": "the cell holds a separator or a line break, so it is "
+    r"[\w.-]+( *[\t\r\n;|,] *[\w.-]*)+": "the cell holds a separator or a line break, so it is "
     "several ids, a name or a formatted number. Give each id its own row, as plain text.",
     r"(?i:(grand |sub-?)?totals?|sum|average):?": "the row is a total, not a student. Remove it.",
 }

@@ -91,10 +91,8 @@ def test_a_fault_is_refused_with_its_place_and_remedy_and_the_last_good_version_
     assert remedy in said
     assert "Traceback" not in said
     assert "KID" not in said
-    status = site.status()
-    assert status["clean_rt_rows", TERM]["status"] == "blocked"
-    assert status["responses", TERM]["status"] == ("blocked" if asset == "responses" else "current")
-    assert site.command("export", asset).exit_code == 1
+    assert site.command("export", "clean_rt_rows").exit_code == 1
+    assert site.command("export", "responses").exit_code == (1 if asset == "responses" else 0)
     assert site.export(asset, "--stale-ok").equals(good.export(asset))
 
 

@@ -38,6 +38,10 @@ def is_item(rows, item="a"):
 CHANGES = {
     "no_probe_vanished": (lambda r: r[r["probe"] != "AADD"], "AADD has no rows in year1"),
     "no_school_vanished": (lambda r: r[r["school_id"] != "2"], "School 2 had students in 2025-T1"),
+    "ids_spelt_as_before": (
+        lambda r: r.assign(student_id=r["student_id"].astype(str).str.zfill(2)),
+        "only in leading zeros or case: 10",
+    ),
     "exclusion_rate_steady": (
         lambda r: r.assign(score=r["score"].mask(is_item(r))),
         "17% of the rows of AADD",
@@ -91,7 +95,7 @@ def test_an_ordinary_simulated_year_raises_no_warning(tmp_path, students):
         tables = inputs.build(*SUMMARY)
         if previous:
             changes = inputs.build("term_changes")["term_changes"]
-            assert changes["measure"].nunique() == 6
+            assert changes["measure"].nunique() == 7
             assert not changes["warning"].any()
         previous = tables
 

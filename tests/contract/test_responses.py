@@ -157,15 +157,17 @@ def test_a_bad_cell_blocks_by_its_own_rule_alone(tmp_path, rule, row):
     assert failed[rule].messages[0].startswith(f"{TERM}/a.csv, row 2, column ")
 
 
-def test_lost_zeros_a_mistyped_header_and_a_set_aside_file_only_warn(tmp_path):
+def test_lost_zeros_a_cut_cell_a_mistyped_header_and_a_set_aside_file_only_warn(tmp_path):
     files = {
         "a.csv": export(rows=["007,F,MQ1-10,q1,1,4"]),
-        "b.csv": export(rows=["7,F,MQ1-10,q2,1,4"]),
+        "b.csv": export(rows=["7,F,MQ1-10,q2,1,45"])[:-2],
         "c.csv": export(),
     }
     policy = aside("c.csv")
     policy["responses"]["columns"] = {"school_id": "Skool"}
     failed = given(tmp_path, files, policy).failures("responses")
-    assert set(failed) == {"ids_spelt_alike", "named_columns_found", "no_file_set_aside"}
+    rules = {"ids_spelt_alike", "last_line_ended", "named_columns_found", "no_file_set_aside"}
+    assert set(failed) == rules
+    assert failed["last_line_ended"].n_failed == 1
     assert not any(check.blocking for check in failed.values())
     assert f"{TERM}/a.csv, row 2" in failed["ids_spelt_alike"].messages[0]
