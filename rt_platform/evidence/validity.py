@@ -119,7 +119,7 @@ def gains(
     coverage: float,
 ) -> dict[str, float]:
     """Brier score and AUC of both predictions, and the gain in each: above 0 is better."""
-    result = {}
+    result: dict[str, float] = {}
     for name, measure, sign in (("brier", _brier, -1), ("auc", _auc, 1)):
         before, influence_before = measure(at_risk, baseline)
         after, influence_after = measure(at_risk, candidate)

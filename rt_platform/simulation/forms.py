@@ -30,7 +30,7 @@ TASKS = {
 }
 
 # By year level and term number. Consecutive terms share a timed probe, which links their scales.
-FORMS = {
+FORMS: dict[str, dict[int, tuple[str, ...]]] = {
     "foundation": {
         1: ("MQ1-10", "MNA0-20", "MC0-20", "BNL0-20"),
         3: ("MQ1-20", "MNA0-20", "DMT10", "BNL0-20"),
