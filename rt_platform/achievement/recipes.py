@@ -1,10 +1,11 @@
 """The achievement assets."""
 
 from rt_platform.achievement import bands, tables
+from rt_platform.achievement.a2.recipe import FIT_A2
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY, read_responses
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
+from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Tables, Withdrawn
 
 
 def _build_m0(inputs: Inputs) -> Result:
@@ -26,6 +27,12 @@ def _build_bands(inputs: Inputs) -> Result:
             "children without a band": int(banded["band"].isna().sum()),
         },
     )
+
+
+def _redact_bands(issued: Tables, withdrawn: Withdrawn) -> Tables:
+    """Drop the withdrawn children's rows. The cuts stay, so nobody else's band moves."""
+    banded = issued["live_bands"]
+    return {**issued, "live_bands": banded[~withdrawn(banded["student_id"])]}
 
 
 RECIPES = (
@@ -51,5 +58,7 @@ RECIPES = (
         build=_build_bands,
         reads=(Read("score_m0"),),
         policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
+        redact=_redact_bands,
     ),
+    FIT_A2,
 )

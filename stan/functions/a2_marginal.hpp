@@ -164,9 +164,9 @@ inline double marginal(const VectorXd& easiness, const VectorXd& step, const Vec
 
 }  // namespace a2
 
-template <typename Vector, typename Matrix, typename Lattice>
+template <typename Vector, typename Steps, typename Matrix, typename Lattice>
 stan::return_type_t<Vector> a2_marginal_fused(
-    const Vector& easiness, const Vector& step, const Vector& theta_weight,
+    const Vector& easiness, const Steps& step, const Vector& theta_weight,
     const Matrix& testlet_weight, const Lattice& lattice, const a2::Ints& step_of,
     const a2::Ints& set_start, const a2::Ints& set_item, const a2::Ints& probe_start,
     const a2::Ints& pattern_set, const a2::Ints& pattern_score, const a2::Ints& person_start,

@@ -30,13 +30,14 @@ def score_persons(calibration: Calibration, rows: pd.DataFrame) -> pd.DataFrame:
     known = pd.MultiIndex.from_frame(calibration.items[ITEM])
     item = known.get_indexer(pd.MultiIndex.from_frame(items))[item]
     scores = Scores(person, item, rows["points"].to_numpy())[item >= 0]
-    moments = []
+    moments = np.empty((len(persons), 2))
     for first in range(0, len(persons), CHUNK_PERSONS):
         size = min(CHUNK_PERSONS, len(persons) - first)
         chunk = scores[(scores.person >= first) & (scores.person < first + size)]
         chunk = Scores(chunk.person - first, chunk.item, chunk.points)
-        moments.append(_moments(calibration, list(probe_patterns(chunk, calibration.items)), size))
-    mean, mean_square = np.concatenate(moments).T
+        probes = list(probe_patterns(chunk, calibration.items))
+        moments[first : first + size] = _moments(calibration, probes, size)
+    mean, mean_square = moments.T
     return persons.assign(
         trait="theta",
         mean=mean.round(DECIMALS),
@@ -51,7 +52,7 @@ def _moments(calibration: Calibration, probes: list[ProbePatterns], size: int) -
     edge, points = calibration.lattice[-1], len(calibration.lattice)
     lattice = np.linspace(-edge, edge, 2 * points - 1)
     powers = np.vander(lattice, 3, increasing=True)
-    draws = np.linspace(0, len(calibration.b0) - 1, DRAWS).astype(int)
+    draws = np.unique(np.linspace(0, len(calibration.b0) - 1, DRAWS).astype(int))
     # Persons who sat the same probes are multiplied through together.
     pattern = np.full((size, len(probes)), -1)
     for column, probe in enumerate(probes):

@@ -1,0 +1,158 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy import stats
+
+from rt_platform.achievement.a2.fitting import fit_a2
+from rt_platform.achievement.a2.problem import a2_problem
+from rt_platform.achievement.a2.rows import ITEM, PERSON, a2_rows, numbered
+from rt_platform.graph.recipe import Skip
+from rt_platform.policy.model import Policy
+from rt_platform.sampling.program import Program, compiled
+from support.achievement import Bench, responses, simulate_a2, sitting
+from support.workspaces import Site
+
+TESTLET_SD = {"AADD": 0.9, "BNL0-20": 0.4, "MQ1-10": 0.0}
+SAMPLE = 300
+
+
+@dataclass
+class Frozen:
+    tables: dict
+    draws: Path
+
+    def table(self, name):
+        return self.tables[name]
+
+    def file(self, name):
+        return self.draws
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return simulate_a2(1000, TESTLET_SD, items=6)
+
+
+@pytest.fixture(scope="module")
+def fitted(simulated, tmp_path_factory):
+    bench = Bench({"responses": simulated[0]}, Policy(calibration={"max_persons": SAMPLE}))
+    assert not bench.build("fit_a2")
+    draws = tmp_path_factory.mktemp("a2") / "draws.nc"
+    draws.write_bytes(bench.result.files["draws.nc"])
+    return Frozen(bench.tables, draws)
+
+
+def test_a2_passes_the_gate_and_recovers_the_population(simulated, fitted):
+    truth = {f"sd_testlet[{probe}]": sd for probe, sd in TESTLET_SD.items()}
+    truth |= {"sd_person[theta]": 1.2, "b0": -simulated[2].mean(), "sigma_b": 0.8}
+    summary = fitted.table("fit_a2").set_index("parameter")
+    assert fitted.table("fit_a2.diagnostics")["status"].item() == "pass"
+    assert set(summary.index) == set(truth)
+    assert ((summary["mean"] - pd.Series(truth)).abs() < 3 * summary["sd"]).all()
+    assert summary["sd"].max() < 0.25
+
+
+def test_a2_recovers_difficulties_and_steps(simulated, fitted):
+    items = fitted.table("fit_a2.items").set_index(["parameter", "probe", "item_id"])
+    b, step = items.loc["b"], items.loc["step"]
+    errors = (b["mean"].to_numpy() - (simulated[2] - simulated[2].mean())[b.index]) / b["sd"]
+    assert errors.abs().max() < 3.5 and b["sd"].max() < 0.35
+    assert len(step) == 6 and step["mean"].mean() == pytest.approx(0.4, abs=0.2)
+
+
+def test_everyone_is_scored_with_honest_intervals_and_the_sample_is_declared(simulated, fitted):
+    persons = fitted.table("fit_a2.persons").set_index("student_id")
+    covered = (persons["mean"] - simulated[1]).abs() < 1.645 * persons["sd"]
+    assert persons["mean"].corr(simulated[1]) > 0.8
+    assert covered.mean() == pytest.approx(0.9, abs=0.035)
+    assert fitted.table("fit_a2")["note"].str.contains(f"sample of {SAMPLE} of 1,000").all()
+
+
+def test_the_draws_carry_their_log_prior(fitted):
+    with xr.open_datatree(fitted.draws, engine="h5netcdf") as draws:
+        first = draws["posterior"].to_dataset().isel(chain=0, draw=0)
+        expected = (
+            stats.norm.logpdf([first["b0"], *first["step"]], 0, 1.5).sum()
+            + stats.expon.logpdf([first["sigma_b"], *first["sd_person"]]).sum()
+            + stats.norm.logpdf(first["sd_testlet"]).sum()
+        )
+        assert float(draws["log_prior"]["lprior"][0, 0]) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_frozen_calibration_scores_late_and_corrected_children_and_moves_nobody_else(
+    simulated, fitted
+):
+    rows = simulated[0].astype({"student_id": str})
+    late = rows[rows["student_id"] == "KID00000"].assign(student_id="LATE", term="2025-T4")
+    rows = rows.assign(score=rows["score"].mask(rows["student_id"] == "KID00001", 0))
+    bench = Bench({"responses": responses(rows, late)}, frozen=fitted)
+    assert not bench.build("fit_a2")
+    before, after = (
+        tables["fit_a2.persons"].set_index("student_id")[["mean", "sd"]]
+        for tables in (fitted.tables, bench.tables)
+    )
+    assert after.drop(["LATE", "KID00001"]).equals(before.drop("KID00001"))
+    assert after.loc["LATE"].tolist() == before.loc["KID00000"].tolist()
+    assert after.loc["KID00001", "mean"] < before.loc["KID00001", "mean"]
+
+
+def test_the_order_of_rows_does_not_change_the_seed(simulated):
+    policy = Policy()
+    rows = a2_rows(simulated[0], policy)
+    first, second = (a2_problem(r, policy.a2)[0] for r in (rows, rows.sample(frac=1)))
+    assert first.seed(policy.sampler) == second.seed(policy.sampler)
+
+
+def test_a_fit_that_has_not_converged_is_blocked_and_scores_nobody():
+    policy = Policy(sampler={"draws": 10, "max_attempts": 1})
+    bench = Bench({"responses": simulate_a2(30, {"AADD": 0})[0]}, policy)
+    assert bench.build("fit_a2")["diagnostics_gate"].blocking
+    assert bench.tables["fit_a2.persons"].empty
+    assert not bench.tables["fit_a2"]["parameter"].str.contains("testlet").any()
+
+
+def test_one_child_is_too_few_to_fit():
+    with pytest.raises(Skip, match="two children"):
+        Bench({"responses": responses(sitting("a", "AADD", [1, 0]))}).build("fit_a2")
+
+
+@pytest.mark.long
+def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(tmp_path):
+    rows = a2_rows(simulate_a2(120, TESTLET_SD, items=6)[0], Policy())
+    ours = fit_a2(rows, Policy())
+    data = {"n_rows": len(rows), "points": rows["points"].to_numpy()}
+    for name, key in {"person": PERSON, "probe": ["probe"], "item": ITEM}.items():
+        distinct, number = numbered(rows, key)
+        data |= {name: number + 1, f"n_{name}s": len(distinct)}
+    partial = distinct["partial"].to_numpy()
+    data |= {"n_steps": partial.sum(), "step_of": partial * partial.cumsum()}
+    literal = compiled(Program("a2_literal.stan", folder=Path(__file__).parent)).sample(
+        data, seed=1, iter_warmup=400, iter_sampling=1000, output_dir=tmp_path, show_progress=False
+    )
+
+    scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"]
+    compared = [(ours.summary, scalars), (ours.items, ["b", "step"]), (ours.persons, ["theta"])]
+    for table, names in compared:
+        draws = np.column_stack([literal.stan_variable(name) for name in names])
+        assert np.abs((table["mean"] - draws.mean(axis=0)) / table["sd"]).max() < 0.15
+        assert table["sd"].to_numpy() == pytest.approx(draws.std(axis=0), rel=0.1)
+    assert np.corrcoef(ours.persons["mean"], draws.mean(axis=0))[0, 1] > 0.999
+    assert ours.persons["sd"].to_numpy() == pytest.approx(draws.std(axis=0), rel=0.05)
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize(
+    "name", ["vocabulary", "matrices", "guessing", "speeded", "pisa", "licensure"]
+)
+def test_a2_passes_on_public_data_and_orders_people_much_as_their_accuracy_does(
+    shared_data, tmp_path, name
+):
+    site = Site.copy_of(shared_data / name, tmp_path / name)
+    site.run("fit_a2", "live_bands", "not_reached_scores")
+    assert site.export("fit_a2.diagnostics")["status"].item() == "pass"
+    people = site.export("fit_a2.persons").merge(site.export("live_bands"), on="student_id")
+    assert people["mean"].corr(people["reached_accuracy"], method="spearman") > 0.85

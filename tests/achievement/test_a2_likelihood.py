@@ -1,0 +1,149 @@
+"""A2's sums over the lattice, against the plain Stan definition and against other quadrature."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import log_softmax, logsumexp
+
+from rt_platform.achievement.a2 import scorer
+from rt_platform.achievement.a2.calibration import Calibration
+from rt_platform.achievement.a2.lattice import lattice_normal
+from rt_platform.achievement.a2.problem import a2_problem
+from rt_platform.achievement.a2.program import PROGRAM
+from rt_platform.achievement.a2.rows import a2_rows
+from rt_platform.policy.model import Policy
+from rt_platform.sampling.program import compiled
+from support.achievement import simulate_a2
+
+DESIGNS = {
+    "testlets and partial credit": {"AADD": 0.5, "BNL0-20": 0.5, "MQ1-10": 0.5},
+    "one binary probe": {"AADD": 0},
+}
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
+WEIGHTS = WEIGHTS / WEIGHTS.sum()
+
+
+def small_problem(design):
+    rows = a2_rows(simulate_a2(12, DESIGNS[design], items=5)[0], Policy())
+    return rows, *a2_problem(rows, Policy().a2)
+
+
+def log_joint(rows, items, easiness, step, sd_person, sd_testlet):
+    """Each person's log density at Gauss–Hermite nodes of θ, row by row from the model."""
+    rows = rows.merge(items.assign(easiness=easiness, step=step))
+    by_person = {}
+    for (child, probe), own in rows.groupby(["student_id", "probe"], observed=True):
+        eta = sd_person * NODES[:, None] + sd_testlet.get(probe, 0) * NODES
+        given_eta = 0
+        for row in own.itertuples():
+            x = eta + row.easiness
+            odds = [0 * x, x + row.step, 2 * x] if row.partial else [0 * x, x]
+            given_eta += log_softmax(odds, axis=0)[row.points]
+        so_far = by_person.get(child, np.log(WEIGHTS))
+        by_person[child] = so_far + logsumexp(given_eta, b=WEIGHTS, axis=1)
+    return np.array(list(by_person.values()))
+
+
+@pytest.mark.parametrize("sd", [1e-4, 0.05, 0.2, 0.39, 0.41, 1])
+def test_the_lattice_keeps_a_normals_variance_however_small(sd):
+    lattice = 0.4 * np.arange(-15, 16)
+    weight = lattice_normal(sd, lattice)
+    assert weight.min() > 0 and weight.sum() == pytest.approx(1)
+    assert weight @ lattice**2 == pytest.approx(sd**2, rel=1e-6)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_the_kernels_value_and_gradient_equal_autodiff_of_the_plain_definition(design):
+    _, problem, _ = small_problem(design)
+    for seed in range(3):
+        point = problem.inits(np.random.default_rng(seed))
+        fused, plain = (
+            compiled(PROGRAM).log_prob(point, {**problem.data, "fused": fused}, sig_figs=15)
+            for fused in (1, 0)
+        )
+        assert fused.to_numpy() == pytest.approx(plain.to_numpy(), rel=1e-9, abs=1e-9)
+
+
+def test_the_programs_density_is_the_models_in_its_natural_parameters():
+    rows, problem, items = small_problem("testlets and partial credit")
+    data, partial = problem.data, items["partial"].to_numpy()
+
+    def by_formula(point):
+        variance = 1 / (data["rough_information"] + point["sigma_b"] ** -2)
+        shift = np.sqrt(data["rough_information"] / data["rough_information"].sum())
+        z = point["item_raw"] + data["shift_stretch"] * shift * (shift @ point["item_raw"])
+        pull = data["rough_information"] * data["rough_easiness"]
+        easiness = np.sqrt(variance) * z + variance * (
+            pull + point["item_mean"] / point["sigma_b"] ** 2
+        )
+
+        def testlet_sd(raw):
+            s = np.logaddexp(0, raw)
+            return s * np.sqrt(data["testlet_variance_se"] / (1 + s))
+
+        raw, step = point["testlet_raw"], np.zeros(len(items))
+        step[partial] = point["step"]
+        sds = dict(zip(items["probe"].unique(), testlet_sd(raw), strict=True))
+        joint = log_joint(rows, items, easiness, step, point["sd_person"], sds)
+        terms = [
+            logsumexp(joint, axis=1),
+            stats.norm.logpdf([easiness.mean(), *point["step"]], 0, 1.5),
+            stats.expon.logpdf([point["sigma_b"], point["sd_person"]]),
+            stats.norm.logpdf(testlet_sd(raw)),
+            stats.norm.logpdf(easiness, point["item_mean"], point["sigma_b"]),
+            np.log([point["sigma_b"], point["sd_person"], *np.sqrt(variance)]),
+            np.log(testlet_sd(raw + 1e-5) - testlet_sd(raw - 1e-5)),
+        ]
+        return np.concatenate(terms).sum()
+
+    points = [problem.inits(np.random.default_rng(seed)) | {"sd_person": 1.0} for seed in range(4)]
+    gaps = [
+        compiled(PROGRAM).log_prob(point, data, sig_figs=15)["lp__"][0] - by_formula(point)
+        for point in points
+    ]
+    assert np.ptp(gaps) < 0.01  # they differ by a constant
+
+
+@pytest.fixture(scope="module")
+def calibrated():
+    """Rows, and a calibration of one made-up draw."""
+    rows, problem, items = small_problem("testlets and partial credit")
+    rng = np.random.default_rng(4)
+    return rows, Calibration(
+        items=items,
+        lattice=problem.data["lattice"],
+        b0=np.array([0.7]),
+        b=rng.normal(size=(1, len(items))),
+        step=rng.normal(size=(1, len(items))) * items["partial"].to_numpy(),
+        sd_person=np.array([1.1]),
+        sd_testlet={
+            "AADD": np.array([0.9]),
+            "BNL0-20": np.array([0.3]),
+            "MQ1-10": np.array([0.04]),
+        },
+    )
+
+
+def test_a_persons_score_is_the_mean_and_sd_of_their_posterior(calibrated):
+    rows, fit = calibrated
+    sds = {probe: sd[0] for probe, sd in fit.sd_testlet.items()}
+    joint = log_joint(rows, fit.items, fit.b0[0] - fit.b[0], fit.step[0], 1.1, sds)
+    posterior = np.exp(log_softmax(joint, axis=1))
+    mean, square = posterior @ (1.1 * NODES), posterior @ (1.1 * NODES) ** 2
+    scores = scorer.score_persons(fit, rows)
+    assert scores["mean"].to_numpy() == pytest.approx(mean, abs=1e-4)
+    assert scores["sd"].to_numpy() == pytest.approx(np.sqrt(square - mean**2), abs=1e-4)
+
+
+def test_a_score_does_not_depend_on_who_shares_the_chunk(calibrated, monkeypatch):
+    rows, fit = calibrated
+    together = scorer.score_persons(fit, rows)
+    monkeypatch.setattr(scorer, "CHUNK_PERSONS", 5)
+    pd.testing.assert_frame_equal(scorer.score_persons(fit, rows[::-1]), together, check_exact=True)
+
+
+def test_rows_of_items_that_the_calibration_lacks_are_no_evidence(calibrated):
+    rows, fit = calibrated
+    (score,) = scorer.score_persons(fit, rows.head(2).assign(item_id=["x", "y"])).itertuples()
+    assert (score.n_rows, score.mean, score.sd) == pytest.approx((0, 0, 1.1), abs=1e-4)
