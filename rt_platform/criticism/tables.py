@@ -1,6 +1,9 @@
 """The tables of predictive checks, sensitivity analyses and comparisons."""
 
+from dataclasses import replace
+
 from rt_platform.criticism.power_scaling import DIAGNOSES
+from rt_platform.sampling.tables import diagnostics_table
 from rt_platform.schema.columns import (
     FAMILY,
     FIT_STATUS,
@@ -182,4 +185,56 @@ T1_FE_ITEMS = Table(
         count("n_rows", "Clean rows behind it."),
         COMPONENT,
     ),
+)
+
+_CONVENTION = Column("convention", "text", "The rounding convention under which T1c was fitted.")
+
+
+def _log_seconds(name: str, meaning: str) -> Column:
+    column = Column(name, "number", f"{meaning}, in log seconds.", nullable=True, minimum=0)
+    return column.using("clean_rt_rows", "rt_sec")
+
+
+ROUNDING = Table(
+    "rounding_sensitivity",
+    "a rounding convention and family, set against the policy's convention",
+    ("convention", "family"),
+    (
+        _CONVENTION,
+        FAMILY,
+        Column("is_baseline", "boolean", "Whether this is the policy's convention."),
+        count("n", "Person-administrations with rows in the family."),
+        _log_seconds("speed_sd", "The SD of their speeds"),
+        _correlation("correlation", "The correlation of their speeds with the baseline's."),
+        _log_seconds("mean_abs_shift", "How far a speed moves on average"),
+        _log_seconds("max_abs_shift", "The furthest that a speed moves"),
+        share("flag_changed", "The share of responses whose J3 flag changes."),
+        share("audit_cohort_changed", "The share of children who join or leave an audit cohort."),
+        share("profile_changed", "The share of children whose profile changes."),
+        FIT_STATUS,
+    ),
+)
+
+ROUNDING_LABELS = Table(
+    "rounding_sensitivity.labels",
+    "a rounding convention, family and label",
+    ("convention", "family", "kind", "label"),
+    (
+        _CONVENTION,
+        FAMILY,
+        Column("kind", "text", "The kind of label.", allowed=("flag", "audit_cohort", "profile")),
+        Column("label", "text", "The flag, audit cohort or profile."),
+        count("n", "Person-administrations that have it; responses, for a flag."),
+        count("n_gained", "Those that lack it under the policy's convention."),
+        count("n_lost", "Those that have it under the policy's convention and not under this."),
+        FIT_STATUS,
+    ),
+)
+
+_DIAGNOSTICS = diagnostics_table(ROUNDING.name)
+ROUNDING_DIAGNOSTICS = replace(
+    _DIAGNOSTICS,
+    grain="a rounding convention's fit, even a failed one",
+    key=("convention",),
+    columns=(_CONVENTION, *_DIAGNOSTICS.columns),
 )

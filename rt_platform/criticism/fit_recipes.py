@@ -1,0 +1,117 @@
+"""The checks that every fit gets: an asset of each kind for each entry in the table of models."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.criticism.power_scaling import prior_sensitivity
+from rt_platform.criticism.stored_draws import scalar_draws
+from rt_platform.criticism.tables import predictive_checks_table, prior_sensitivity_table
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
+from rt_platform.sampling.cohort import calibration_rows
+from rt_platform.sampling.tables import DRAWS_FILE
+from rt_platform.speed.calibration import Calibration
+from rt_platform.speed.flags import residual_cut_sec
+from rt_platform.speed.models import RESIDUAL_FLAG, Model
+from rt_platform.speed.reading import row_policy, row_reads
+
+GROUP = "model_checks"
+_ROW_COLUMNS = ("student_id", "school_id", "probe", "family", "item_id", "score", "rt_sec")
+
+
+def predictive_recipe(model: Model) -> Recipe:
+    table = predictive_checks_table(model.name)
+    return Recipe(
+        name=table.name,
+        group=GROUP,
+        scope=Scope.COHORT,
+        description=(
+            "A row for each statistic of a family, probe or item: the data against replicates "
+            f"from {model.asset}."
+        ),
+        tables=(table,),
+        build=partial(_predictive_checks, model),
+        reads=(
+            Read(f"{model.asset}.diagnostics", ("status",), files=(DRAWS_FILE,)),
+            Read("rounding_bounds", (*_ROW_COLUMNS, "rt_lower", "rt_upper")),
+            Read("item_p05_thresholds", ("probe", "item_id", "threshold")),
+            *_t1c_reads(model),
+        ),
+        policy=(
+            *("model_checks.predictive", "calibration.max_persons"),
+            *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", *row_policy(model)),
+            *(f"profiles.rapid_{cut}" for cut in ("min_rows", "min_share", "max_accuracy")),
+        ),
+        interprets_time=True,
+    )
+
+
+def prior_sensitivity_recipe(model: str, *, interprets_time: bool) -> Recipe:
+    table = prior_sensitivity_table(f"prior_sensitivity_{model}")
+    return Recipe(
+        name=table.name,
+        group=GROUP,
+        scope=Scope.COHORT,
+        description=f"A row for each scalar parameter of fit_{model}: how far it rests on priors.",
+        tables=(table,),
+        build=partial(_prior_sensitivity, model),
+        reads=(Read(f"fit_{model}", ("parameter", "r_hat"), files=(DRAWS_FILE,)),),
+        policy=("model_checks.prior_sensitivity_threshold",),
+        interprets_time=interprets_time,
+    )
+
+
+def _t1c_reads(model: Model) -> list[Read]:
+    """T1c's summary, persons and items, if the model's flag rests on them."""
+    return [read for read in row_reads(model) if read.asset == "fit_t1c"]
+
+
+def _predictive_checks(model: Model, inputs: Inputs) -> Result:
+    from rt_platform.criticism.predictive import predictive_checks
+    from rt_platform.criticism.replicates import Recording
+
+    policy, calibration = inputs.policy, Calibration.read(inputs.file(model.asset, DRAWS_FILE))
+    rows = calibration_rows(inputs.table("rounding_bounds"), policy.calibration.max_persons)
+    rows = rows[calibration.speed_index(rows) >= 0]
+    if rows.empty:
+        raise Skip("The frozen calibration has none of this cohort's families.")
+    caps = {name: probe.cap_sec or np.inf for name, probe in policy.probes.items()}
+    cap_sec = rows["probe"].map(caps).to_numpy(float)
+    recording = Recording(policy.responses.rounding, cap_sec, _flag_cuts(model, inputs, rows))
+    checks = predictive_checks(
+        calibration, rows, recording, policy.model_checks.predictive, policy.profiles
+    )
+    status = inputs.table(f"{model.asset}.diagnostics")["status"].item()
+    families = checks[checks["level"] == "family"]
+    return Result(
+        {f"predictive_checks_{model.name}": checks.assign(fit_status=status)},
+        evidence={"families": families},
+        notes={"rows_checked": len(rows), "family_failures": int((~families["passed"]).sum())},
+    )
+
+
+def _flag_cuts(model: Model, inputs: Inputs, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    item, rapid = ["probe", "item_id"], inputs.policy.rapid
+    thresholds = rows[item].astype(str).merge(inputs.table("item_p05_thresholds"), "left", item)
+    cuts = {
+        "rapid_j2a": np.full(len(rows), rapid.legacy_cut_sec),
+        "rapid_j2b": thresholds["threshold"].to_numpy(),
+    }
+    if model.flag == RESIDUAL_FLAG:
+        summary, persons, items = (inputs.table(read.table) for read in _t1c_reads(model))
+        cuts[RESIDUAL_FLAG] = residual_cut_sec(rows, summary, persons, items, rapid.residual_cut)
+    return cuts
+
+
+def _prior_sensitivity(model: str, inputs: Inputs) -> Result:
+    # A row without an R-hat was computed from person estimates, and has no draws.
+    sampled = inputs.table(f"fit_{model}").dropna(subset="r_hat")["parameter"]
+    draws, log_prior = scalar_draws(inputs.file(f"fit_{model}", DRAWS_FILE), sampled)
+    threshold = inputs.policy.model_checks.prior_sensitivity_threshold
+    table = prior_sensitivity(draws, log_prior, threshold)
+    return Result(
+        {f"prior_sensitivity_{model}": table},
+        notes={"max_sensitivity": round(float(table["sensitivity"].max()), 4)},
+    )
