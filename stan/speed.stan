@@ -68,7 +68,7 @@ data {
 transformed data {
   int n_traits = joint + n_speeds;
   int n_locations = (1 + joint) * n_items;
-  int n_pairs = joint * n_traits * (n_traits - 1) %/% 2;
+  int n_pairs = joint * ((n_traits * (n_traits - 1)) %/% 2);
   vector[n_rows] log_lower = log(rt_lower);
   vector[n_rows] log_upper = log(rt_upper);
   array[n_runs] int run_trait;
@@ -112,7 +112,8 @@ transformed parameters {
       real spread = inv_sqrt(prior_precision + item_information[i]);
       real pull = prior_pull + item_pull[i] - gamma * item_rapid_information[i];
       location[i] = spread * (spread * pull + location[i]);
-      items_log_density += log(spread) - 0.5 * prior_precision * square(location[i] - item_mean[side]);
+      items_log_density += log(spread)
+                           - 0.5 * prior_precision * square(location[i] - item_mean[side]);
       intercept[side] += location[i] / n_items;
     }
   }

@@ -7,12 +7,12 @@ broken pipe when it next reports an iteration, and it reports every one.
 import json
 import logging
 import os
-import re
 import shutil
 from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,7 @@ def run_chains(
 ) -> list[Run]:
     """One chain for each set of arguments to cmdstanpy's `sample`. `folder` holds data.json."""
     folders = [folder / f"chain-{number}" for number in range(len(arguments))]
-    iterations = sum(given["iter_warmup"] + given["iter_sampling"] for given in arguments)
+    each = arguments[0]["iter_sampling"]
     with ThreadPoolExecutor(min(len(arguments), _cores())) as pool:
         futures: list[Future[Run]] = []
         try:
@@ -60,8 +60,9 @@ def run_chains(
                 runs = [future.result() for future in futures if future in done]
                 if not pending:
                     return runs
-                share = sum(map(_iterations_done, folders)) / iterations
-                log.info("%s: %.0f%% sampled", problem.title, 100 * share)
+                drawn = each * len(done) + sum(min(each, _draws_written(f)) for f in folders)
+                state = f"{drawn} of {each * len(folders)} draws" if drawn else "warming up"
+                log.info("%s: %s", problem.title, state)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             while running := [future for future in futures if not future.done()]:
@@ -113,9 +114,14 @@ def _inverse_metric(folder: Path, arguments: Mapping[str, Any]) -> np.ndarray:
     return np.array(json.loads(adapted.read_bytes())["inv_metric"])
 
 
-def _iterations_done(folder: Path) -> int:
-    console = "".join(path.read_text() for path in folder.glob("output/*stdout*.txt"))
-    return len(re.findall("^Iteration:", console, re.MULTILINE))
+def _draws_written(folder: Path) -> int:
+    """Estimated from the size of an unfinished chain's file and the length of its first draw."""
+    with suppress(FileNotFoundError):  # the chain has just finished
+        for path in folder.glob("output/*.csv"):
+            with path.open("rb") as file:
+                for first in islice((line for line in file if not line.startswith(b"#")), 1, 2):
+                    return (path.stat().st_size - file.tell()) // len(first)
+    return 0
 
 
 def _kill_samplers(folder: Path) -> None:

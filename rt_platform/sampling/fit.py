@@ -78,6 +78,8 @@ def _starting(
                 "adapt_metric_window": 0,
                 "adapt_step_size": settings.short_warmup,
             }
+    if problem.first_treedepth and not restarts:
+        tuning["max_treedepth"] = min(problem.first_treedepth, settings.max_treedepth)
     return [
         {**_any_chain(settings, rng), **tuning, "inits": problem.inits and dict(problem.inits(rng))}
         for _ in range(settings.chains)

@@ -95,7 +95,11 @@ class Fit:
         return xr.DataTree.from_dict(groups)
 
     def netcdf(self, constant_data: "xr.Dataset | None" = None) -> bytes:
-        return bytes(self.draws(constant_data).to_netcdf(engine="h5netcdf"))
+        return as_netcdf(self.draws(constant_data))
+
+
+def as_netcdf(draws: "xr.DataTree") -> bytes:
+    return bytes(draws.to_netcdf(engine="h5netcdf"))
 
 
 def _by_chain(chains: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

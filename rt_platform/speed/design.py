@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from rt_platform.sampling.cohort import PERSON
 from rt_platform.speed.models import POOLED, THETA, Model
 
-PERSON = ["student_id", "term"]
 ITEM = ["probe", "item_id"]
 
 

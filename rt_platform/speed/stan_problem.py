@@ -7,22 +7,11 @@ import numpy as np
 
 from rt_platform.policy.sampling import Priors
 from rt_platform.sampling.problem import Problem
-from rt_platform.sampling.program import Program
 from rt_platform.speed.approximation import Approximation, approximate
 from rt_platform.speed.design import Design
 from rt_platform.speed.modes import collective_modes
+from rt_platform.speed.program import PROGRAM
 from rt_platform.speed.start import guesses
-
-PROGRAM = Program(
-    "speed.stan",
-    includes=(
-        "functions/fused_persons.stan",
-        "kernel/responses.hpp",
-        "kernel/simd.hpp",
-        "kernel/whitening.hpp",
-    ),
-    header="kernel/persons.hpp",
-)
 
 
 def stan_problem(design: Design, priors: Priors) -> Problem:
@@ -42,6 +31,9 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
         persons=("traits",),
         inits=lambda rng: {name: guess.draw(rng) for name, guess in start.items()},
         inverse_metric=np.concatenate([guess.variance.ravel("F") for guess in start.values()]),
+        # 15 steps cross such a posterior. 31 would only mirror each draw, which does nothing for
+        # the tails, and the gate waits on the tails.
+        first_treedepth=4,
         digits=7,
         name=design.model.asset,
     )

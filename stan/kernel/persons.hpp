@@ -88,9 +88,9 @@ stan::return_type_t<Z> persons_log_density(
   const Eigen::MatrixXd prior_precision = value_of(precision);
   const auto persons = kernel::whiten(value_of(z), prior_precision, value_of(shift), information,
                                       pull, loading, shift_trait);
+  const kernel::Runs runs{run_end, run_trait, run_exact, person, log_lower, log_upper, score};
   auto sum = kernel::likelihood(persons.traits, value_of(intensity), value_of(sigma),
-                                value_of(easiness),
-                                {run_end, run_trait, run_exact, person, log_lower, log_upper, score});
+                                value_of(easiness), runs);
 
   const int n_traits = prior_precision.rows();
   Eigen::MatrixXd scatter(n_traits, n_traits);
@@ -112,7 +112,7 @@ stan::return_type_t<Z> persons_log_density(
     partials<0>(result) = slopes.by_z.matrix();
     partials<1>(result) = slopes.by_precision - 0.5 * scatter;
     for (int s = 0; s < shift.size(); ++s) {
-      partials<2>(result)[s] = (loading.col(s).array() * slopes.by_pull.col(shift_trait[s] - 1)).sum();
+      partials<2>(result)[s] = loading.col(s).dot(slopes.by_pull.col(shift_trait[s] - 1).matrix());
     }
     partials<3>(result) = sum.by_intensity;
     partials<4>(result) = sum.by_sigma;

@@ -57,16 +57,16 @@ INSIDE_SIMD double mills_ratio(double t) {
   return horner(ABOVE, t) / horner(BELOW, t);
 }
 
-// The sum of logs, with one log for eight factors. It pads `factors` with ones.
+// The sum of logs, with one log for up to 32 factors.
 INSIDE_SIMD double sum_of_logs(double* factors, int size) {
-  const int stride = (size + 7) / 8;
-  std::fill(factors + size, factors + 8 * stride, 1.0);
-  double sum = 0;
-  for (int n = 0; n < stride; ++n) {
-    double product = factors[n];
-    for (int k = 1; k < 8; ++k) product *= factors[n + k * stride];
-    sum += std::log(product);
+  for (int fold = 0; fold < 5 && size > 1; ++fold) {
+    const int pairs = size / 2;
+    size -= pairs;
+#pragma omp simd
+    for (int n = 0; n < pairs; ++n) factors[n] *= factors[size + n];
   }
+  double sum = 0;
+  for (int n = 0; n < size; ++n) sum += std::log(factors[n]);
   return sum;
 }
 

@@ -1,0 +1,141 @@
+"""From a data frame of clean rows to a fitted model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from rt_platform.policy.model import Policy
+from rt_platform.sampling.cohort import (
+    PERSON,
+    SAMPLER,
+    SCORER,
+    calibration_rows,
+    keep_scored,
+    person_digests,
+)
+from rt_platform.sampling.fit import Fit, fit
+from rt_platform.schema.columns import SHADOW_ONLY
+from rt_platform.scoring.persons import score_persons
+from rt_platform.speed.calibration import Calibration
+from rt_platform.speed.design import ITEM, Design, NotFittable
+from rt_platform.speed.estimates import estimate_correlations, item_estimates, sampled_persons
+from rt_platform.speed.flags import residual_flag
+from rt_platform.speed.models import MODELS, RESIDUAL_FLAG, Model
+from rt_platform.speed.stan_problem import stan_problem
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+ONLY_ITS_PRIOR = "No row is flagged, so gamma_rapid is only its prior."
+
+
+@dataclass(frozen=True)
+class SpeedFit:
+    """A model's tables and draws. A fit whose status is `fail` gives no person estimates."""
+
+    fit: Fit
+    summary: pd.DataFrame
+    persons: pd.DataFrame
+    items: pd.DataFrame
+    draws: "xr.DataTree"
+    notes: dict[str, str | int | float]
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration.from_draws(self.draws)
+
+
+def fit_model(
+    model: Model, rows: pd.DataFrame, policy: Policy | None = None, scratch: Path | None = None
+) -> SpeedFit:
+    """Fit one year level's rows; past calibration.max_persons, fit a sample and score everyone.
+
+    `rows` has student_id, term, probe, item_id, family, rt_lower and rt_upper; school_id if it is
+    known; score for a joint model; and the model's flag. Given rt_sec in place of its flag, J3
+    fits T1c to make it.
+    """
+    policy = policy or Policy()
+    if model.flag == RESIDUAL_FLAG and RESIDUAL_FLAG not in rows:
+        rows = _with_residual_flag(rows, policy, scratch)
+    sample = calibration_rows(rows, policy.calibration.max_persons)
+    design = Design.of(model, sample)
+    result = fit(stan_problem(design, policy.priors), policy, scratch)
+    draws = result.draws(_constant_data(design))
+
+    persons = sampled_persons(design, result).assign(estimated_by=SAMPLER)
+    if result.status == "fail":
+        persons = persons.iloc[:0]
+    elif len(sample) < len(rows):
+        persons = _scored(Calibration.from_draws(draws), rows).assign(estimated_by=SCORER)
+    digests = person_digests(rows, _response_columns(model))
+    persons = persons.merge(digests, on=PERSON).assign(fit_status=result.status, use=SHADOW_ONLY)
+
+    notes = _notes(design, len(digests), result.status)
+    summary = _summary(model, result, persons, notes)
+    return SpeedFit(result, summary, persons, item_estimates(design, result), draws, notes)
+
+
+def score_frozen(
+    calibration: Calibration, status: str, earlier: pd.DataFrame, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """The persons table under a frozen calibration, which moves nobody whose rows are unchanged."""
+    persons = keep_scored(
+        rows[calibration.speed_index(rows) >= 0],
+        _response_columns(calibration.model),
+        earlier,
+        lambda new_rows: _scored(calibration, new_rows),
+    )
+    return persons.assign(fit_status=status, use=SHADOW_ONLY)
+
+
+def _with_residual_flag(rows: pd.DataFrame, policy: Policy, scratch: Path | None) -> pd.DataFrame:
+    t1c = fit_model(MODELS["t1c"], rows, policy, scratch)
+    if t1c.fit.status == "fail":
+        raise NotFittable("J3's flag rests on T1c, which failed its diagnostics")
+    flag = residual_flag(rows, t1c.summary, t1c.persons, t1c.items, policy.rapid.residual_cut)
+    return rows.assign(**{RESIDUAL_FLAG: flag})
+
+
+def _response_columns(model: Model) -> list[str]:
+    accuracy = ["score"] if model.joint else []
+    return [*ITEM, "rt_lower", "rt_upper", *accuracy, *([model.flag] if model.flag else [])]
+
+
+def _scored(calibration: Calibration, rows: pd.DataFrame) -> pd.DataFrame:
+    flag = calibration.model.flag
+    return score_persons(calibration, rows.assign(rapid=rows[flag] if flag else False))
+
+
+def _constant_data(design: Design) -> "xr.Dataset":
+    import xarray as xr
+
+    columns = {name: ("item", values.to_numpy(object)) for name, values in design.items.items()}
+    return xr.Dataset(columns, attrs={"model": design.model.name})
+
+
+def _notes(design: Design, n_persons: int, status: str) -> dict[str, str | int | float]:
+    notes: dict[str, str | int | float] = {"status": status, "rows_fitted": len(design.item)}
+    if len(design.persons) < n_persons:
+        notes["calibration"] = (
+            f"Calibrated on a sample of {len(design.persons):,} of {n_persons:,} "
+            "person-administrations, stratified by school and term; all were then scored."
+        )
+    if design.model.flag:
+        notes["rows_flagged"] = int(design.rapid.sum())
+        if not design.rapid.any():
+            notes["gamma_rapid"] = ONLY_ITS_PRIOR
+        elif design.rapid.all():
+            notes["gamma_rapid"] = "Every row is flagged, so only priors part gamma_rapid from b0."
+    return notes
+
+
+def _summary(
+    model: Model, result: Fit, persons: pd.DataFrame, notes: dict[str, str | int | float]
+) -> pd.DataFrame:
+    rows = result.summary.to_dict("records")
+    for row in rows:
+        remarks = [str(notes[key]) for key in (row["parameter"], "calibration") if key in notes]
+        row["note"] = " ".join(remarks) or None
+    return pd.DataFrame(rows + ([] if model.joint else estimate_correlations(persons)))

@@ -1,0 +1,39 @@
+"""What an asset must read to have a model's rows, with the model's rapid flag."""
+
+import pandas as pd
+
+from rt_platform.graph.recipe import Inputs, Read
+from rt_platform.speed.flags import residual_flag
+from rt_platform.speed.models import RESIDUAL_FLAG, Model
+
+_RESPONSE = ("student_id", "probe", "item_id")
+_T1C = (
+    Read("fit_t1c", ("parameter", "mean")),
+    Read("fit_t1c.persons", ("student_id", "term", "trait", "mean")),
+    Read("fit_t1c.items", ("probe", "item_id", "mean")),
+)
+
+
+def row_reads(model: Model) -> tuple[Read, ...]:
+    columns = (*_RESPONSE, "school_id", "family", "rt_lower", "rt_upper")
+    columns += ("score",) if model.joint else ()
+    if model.flag == RESIDUAL_FLAG:
+        return (Read("rounding_bounds", (*columns, "rt_sec")), *_T1C)
+    flags = [Read("rapid_flags", ("term", *_RESPONSE, model.flag))] if model.flag else []
+    return (Read("rounding_bounds", columns), *flags)
+
+
+def row_policy(model: Model) -> tuple[str, ...]:
+    return ("rapid.residual_cut",) if model.flag == RESIDUAL_FLAG else ()
+
+
+def model_rows(model: Model, inputs: Inputs) -> pd.DataFrame:
+    rows = inputs.table("rounding_bounds")
+    if model.flag == RESIDUAL_FLAG:
+        summary, persons, items = (inputs.table(read.table) for read in _T1C)
+        flag = residual_flag(rows, summary, persons, items, inputs.policy.rapid.residual_cut)
+        return rows.assign(**{RESIDUAL_FLAG: flag})
+    if model.flag:
+        key = ["term", *_RESPONSE]
+        return rows.merge(inputs.table("rapid_flags")[[*key, model.flag]], on=key)
+    return rows
