@@ -48,7 +48,6 @@ def compiled(program: Program) -> "CmdStanModel":
     # cmdstanpy would print each chain's start and end, and warnings that the gate supersedes.
     logging.getLogger("cmdstanpy").disabled = True
     tools = toolchain()
-    cmdstanpy.set_cmdstan_path(str(tools.cmdstan))
     key = hashlib.sha256(f"{program.digest()} {tools.cmdstan} {HEADER_FLAGS}".encode()).hexdigest()
     executable = cache_root() / "programs" / f"{Path(program.main).stem}-{key[:16]}"
     if not executable.exists():
