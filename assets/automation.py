@@ -23,7 +23,7 @@ from rt_platform.workspace import Workspace
 
 SIGNATURE_TAG = "rt-platform/signature"
 NIGHTLY_TAG = "rt-platform/nightly"
-POLL_SEC = 5
+POLL_SEC = 10
 Tick = Iterator[dg.RunRequest | dg.SkipReason]
 
 

@@ -20,7 +20,7 @@ class Cluster(BaseModel):
     redis_url: str = Field(pattern=r"^rediss?://")
     samplers: int = Field(1, ge=1)  # fits at once: one for each machine
     # A worker that has been silent for this long is taken for dead, and another gets its step.
-    lease_sec: int = Field(120, ge=10)
+    lease_sec: int = Field(60, ge=10)
 
     def instance_settings(self, embedded: dict[str, Any]) -> dict[str, Any]:
         url = f"postgresql+psycopg2://{self.postgres_url.partition('://')[2]}"

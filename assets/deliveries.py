@@ -1,7 +1,6 @@
 """The one unpartitioned asset: what the inbox holds, against what the school calendar expects."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 import dagster as dg
 
@@ -22,8 +21,7 @@ _CHECKS = {
 
 def faults(periods: Periods) -> dict[str, list[str]]:
     """Each check's messages."""
-    today = datetime.now(periods.policy.calendar.timezone).date()
-    messages = [periods.overdue(today), periods.workspace.inbox.misplaced()]
+    messages = [periods.overdue(), periods.workspace.inbox.misplaced()]
     return dict(zip(_CHECKS, messages, strict=True))
 
 

@@ -11,9 +11,13 @@ from rt_platform.assets.resources import WorkspaceResource
 from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
 from rt_platform.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
+from rt_platform.graph.loader import StoredVersion
+from rt_platform.graph.partition import Scope
 from rt_platform.graph.periods import ROOT_ASSET, Periods
 from rt_platform.graph.recipe import Recipe
+from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State, Status
+from rt_platform.reports.mirror import mirror_pages
 from rt_platform.store.receipt import Check
 from rt_platform.workspace import Workspace
 
@@ -58,13 +62,15 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
         check_specs=_check_specs(recipe),
         can_subset=True,  # deselecting a check hides its result; the gate runs all the same
         pool=SAMPLER_POOL if recipe.stan else None,
-        retry_policy=dg.RetryPolicy(max_retries=1) if recipe.stan else None,
     )
     def asset(context: dg.AssetExecutionContext, workspace: WorkspaceResource):  # type: ignore[no-untyped-def]  # noqa: ANN202
         try:
             yield from _step(context, workspace.open(), recipe)
         except PlatformError as error:
-            raise dg.Failure(str(error), allow_retries=isinstance(error, BuildCrashed)) from None
+            # A sampler can die of a passing cause. A RetryPolicy would retry a Ctrl-C too.
+            if recipe.stan and isinstance(error, BuildCrashed) and not context.retry_number:
+                raise dg.RetryRequested(max_retries=1) from error
+            raise dg.Failure(str(error)) from None
 
     return asset
 
@@ -73,9 +79,11 @@ def _step(context: dg.AssetExecutionContext, workspace: Workspace, recipe: Recip
     partition = Periods(workspace).find(recipe.scope, context.partition_key)
     if partition is None:
         raise PlatformError(f"The workspace has no {recipe.scope} {context.partition_key} now.")
-    state = bring_up_to_date(workspace, recipe, partition, validate, context.run_id)
+    state = bring_up_to_date(workspace, recipe, partition, validate, context.run.run_id)
     if recipe.name == ROOT_ASSET:
         register_partitions(context.instance, Periods(workspace))
+    if recipe.scope is Scope.REPORT or state.status is Status.BLOCKED:
+        mirror_pages(Resolver(workspace))
     usable = state.status in (Status.CURRENT, Status.SKIPPED)
     if usable and context.selected_asset_keys:
         yield _materialization(state)
@@ -98,7 +106,7 @@ def _checks(state: State, usable: bool) -> tuple[Check, ...]:
 def _materialization(state: State) -> dg.MaterializeResult:
     details = {"dagster/partition_row_count": 0, "skipped": state.reason}
     if state.version and state.status is Status.CURRENT:
-        details = metadata.receipt_metadata(state.version.receipt)
+        details = metadata.version_metadata(StoredVersion(state.partition, state.version))
     return dg.MaterializeResult(
         asset_key=state.asset,
         metadata=details,

@@ -17,9 +17,7 @@ from rt_platform.assets.instance import OWNER_TAG, fail_orphaned_runs, open_inst
 from rt_platform.assets.notices import notify_failure
 from rt_platform.assets.partitions import register_partitions
 from rt_platform.assets.sqlite import deferred_checkpoints
-from rt_platform.graph import catalogue
 from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.state import State
 from rt_platform.workspace import Workspace
 
 ORPHAN_POLL_SEC = 10
@@ -34,17 +32,6 @@ def run_config(workspace: Workspace) -> dict[str, Any]:
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         "resources": {"workspace": {"config": {"root": str(workspace.root)}}},
     }
-
-
-def wanted_states(resolver: Resolver, assets: Sequence[str], within: str | None) -> list[State]:
-    """The chosen assets' partitions, with every partition that those read, in building order."""
-    wanted = {(s.asset, s.partition): s for s in resolver.states(assets, within)}
-    for recipe in reversed(catalogue.recipes().values()):
-        for partition in [p for asset, p in wanted if asset == recipe.name]:
-            inputs = resolver.inputs(recipe, partition)
-            wanted |= {(s.asset, s.partition): s for read, s in inputs if not read.previous_term}
-    order = list(catalogue.recipes())
-    return sorted(wanted.values(), key=lambda state: (order.index(state.asset), state.partition))
 
 
 @contextmanager
@@ -78,7 +65,7 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
     """Launch due runs until none is left."""
     tried = set()
     resolver = Resolver(workspace)
-    forget_crashes(resolver, wanted_states(resolver, assets, within))
+    forget_crashes(resolver, resolver.with_upstream(assets, within))
     execute = _on_workers if read_cluster(workspace) else _in_process
     with (
         open_instance(workspace) as instance,
@@ -88,7 +75,7 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
         while True:
             resolver = Resolver(workspace)
             register_partitions(instance, resolver.periods)
-            due = due_runs(instance, wanted_states(resolver, assets, within))
+            due = due_runs(instance, resolver.with_upstream(assets, within))
             run = next((run for run in due if run.signature not in tried), None)
             if run is None:
                 return

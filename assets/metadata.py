@@ -1,13 +1,19 @@
 """What the UI shows of an asset, taken from its declarations and its receipt."""
 
+import os
+from base64 import b64encode
 from typing import Any
 
 import dagster as dg
 
+from rt_platform.assets.resources import REPORTS_URL_VARIABLE
 from rt_platform.graph import catalogue
+from rt_platform.graph.loader import StoredVersion
+from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Recipe
+from rt_platform.reports.key_figures import key_figure
 from rt_platform.schema.table import Column, Table
-from rt_platform.store.receipt import Check, Receipt
+from rt_platform.store.receipt import Check
 
 
 def _schema(table: Table) -> dg.TableSchema:
@@ -34,9 +40,15 @@ def _origins(recipe: Recipe, column: Column) -> list[dg.TableColumnDep]:
     return [dg.TableColumnDep(dg.AssetKey(asset), name) for asset, name in sorted(origins)]
 
 
+def _reports_link(recipe: Recipe) -> str | None:
+    """The server's port is chosen when the UI starts, so the link is part of the definition."""
+    return os.environ.get(REPORTS_URL_VARIABLE) if recipe.scope is Scope.REPORT else None
+
+
 def description(recipe: Recipe) -> str:
+    link = f"[Open the reports]({url}). " if (url := _reports_link(recipe)) else ""
     grains = [f"- `{table.name}`: {table.grain}" for table in recipe.tables]
-    return "\n".join([recipe.description, "", "What a row is:", *grains])
+    return "\n".join([link + recipe.description, "", "What a row is:", *grains])
 
 
 def declared_metadata(recipe: Recipe) -> dict[str, Any]:
@@ -46,14 +58,18 @@ def declared_metadata(recipe: Recipe) -> dict[str, Any]:
         "dagster/column_schema": _schema(main),
         "dagster/column_lineage": dg.TableColumnLineage(lineage),
         "policy keys": ", ".join(recipe.policy) or "none",
+        **({"reports": dg.MetadataValue.url(url)} if (url := _reports_link(recipe)) else {}),
         **{f"schema of {part.name}": _schema(part) for part in parts},
     }
 
 
-def receipt_metadata(receipt: Receipt) -> dict[str, Any]:
+def version_metadata(stored: StoredVersion) -> dict[str, Any]:
+    receipt = stored.version.receipt
     asset = receipt.basis.asset
-    rows = receipt.rows(asset)
+    rows, figure = receipt.rows(asset), key_figure(asset, stored)
+    image = f"![{asset}](data:image/png;base64,{b64encode(figure or b'').decode()})"
     return {
+        **({"key figure": dg.MetadataValue.md(image)} if figure else {}),
         "dagster/row_count": rows,
         "dagster/partition_row_count": rows,
         **{f"rows in {table}": receipt.rows(table) for table in receipt.tables if table != asset},

@@ -11,7 +11,6 @@ from rt_platform.graph import catalogue
 from rt_platform.graph.loader import load, usable_versions
 from rt_platform.graph.partition import Partition
 from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.results import states_for
 from rt_platform.graph.state import what_changed
 from rt_platform.schema.table import Table
 from rt_platform.store.store import Store
@@ -44,7 +43,7 @@ class Difference:
 
 def differences(resolver: Resolver, table: Table, within: str | None) -> Iterator[Difference]:
     store = resolver.store
-    for partition, after in usable_versions(resolver, states_for(resolver, table, within)):
+    for partition, after in usable_versions(resolver, resolver.overlapping([table.asset], within)):
         previous = store.pointer(table.asset, partition.key).previous
         before = store.version(table.asset, partition.key, previous)
         if before is None or table.name not in before.receipt.tables:

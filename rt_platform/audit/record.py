@@ -12,7 +12,6 @@ from rt_platform.errors import DamagedError, NotCurrentError
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import usable_versions
 from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.results import states_for
 from rt_platform.policy.template import toml_value
 from rt_platform.store.records import now
 
@@ -25,7 +24,7 @@ class AuditRecord:
 
 def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool) -> AuditRecord:
     recipe = catalogue.recipes()[asset]
-    states = states_for(resolver, recipe.tables[0], within)
+    states = resolver.overlapping([asset], within)
     versions = usable_versions(resolver, states, stale_ok=stale_ok)
     if not versions:
         raise NotCurrentError(f"{asset} has no result to audit.")

@@ -57,7 +57,7 @@ def status(
     """Show each asset and partition: current, missing, stale, blocked or skipped, and why."""
     resolver = resolve(workspace, partition)
     rows = _status_rows(resolver, partition)
-    for problem in resolver.workspace.inbox.misplaced():
+    for problem in [*resolver.workspace.inbox.misplaced(), *resolver.periods.overdue()]:
         typer.echo(f"Warning: {problem}", err=True)
     if as_json:
         typer.echo(json.dumps(rows, indent=1))

@@ -1,6 +1,8 @@
 """Commands that start Dagster."""
 
+import signal
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,9 +23,10 @@ def run(
     partition: PartitionOption = None,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
-    from rt_platform.assets.launching import run_until_settled, wanted_states
+    from rt_platform.assets.launching import run_until_settled
     from rt_platform.graph import catalogue
     from rt_platform.graph.erasure import erase_withdrawn
+    from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
 
     assets = [known_asset(name) for name in select or ()] or catalogue.default_assets()
@@ -33,7 +36,12 @@ def run(
     opened.store.sweep()
     resolve(workspace, partition)
     run_until_settled(opened, assets, partition)
-    states = wanted_states(resolve(workspace), assets, partition)
+    resolver = resolve(workspace)
+    mirror_pages(resolver)
+    for overdue in resolver.periods.overdue():
+        typer.echo(f"Warning: {overdue}", err=True)
+    # A term is compared with the one before, whose faults are not its own.
+    states = resolver.with_upstream(assets, partition, earlier_terms=False)
     if not _report(states, opened.inbox.misplaced()):
         raise typer.Exit(1)
 
@@ -77,3 +85,18 @@ def worker(workspace: WorkspaceOption = HERE) -> None:
     from rt_platform.assets.worker import work
 
     work(opened, cluster)
+
+
+def cluster(
+    workspace: WorkspaceOption = HERE,
+    workers: Annotated[int, typer.Option(min=1, help="Celery workers to start.")] = 2,
+) -> None:
+    """Run Postgres, Redis and workers on 127.0.0.1. Until Ctrl-C, the workspace's runs use them."""
+    from rt_platform.assets.local_cluster import local_cluster
+
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), local_cluster(resolve(workspace).workspace, workers):
+        typer.echo(f"The cluster is up, with {workers} workers. Ctrl-C stops it.")
+        signal.pause()
+    typer.echo("The cluster has stopped; runs are embedded again.")

@@ -1,6 +1,5 @@
 """Every recipe, in an order in which they can be built."""
 
-from collections.abc import Iterable
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
@@ -33,15 +32,6 @@ def tables() -> dict[str, Table]:
 
 def default_assets() -> list[str]:
     return [name for name, recipe in recipes().items() if not recipe.on_request]
-
-
-def with_upstream(names: Iterable[str]) -> list[str]:
-    """These assets and all that they read, in building order."""
-    wanted = set(names)
-    for recipe in reversed(recipes().values()):
-        if recipe.name in wanted:
-            wanted.update(read.asset for read in recipe.reads)
-    return [name for name in recipes() if name in wanted]
 
 
 def is_sliced(table: Table) -> bool:

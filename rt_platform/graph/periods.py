@@ -1,6 +1,6 @@
 """Which terms, years and cohorts a workspace has, and the policy that holds in each."""
 
-from datetime import date
+from datetime import datetime
 from functools import cached_property
 
 from rt_platform.errors import DamagedError, PlatformError
@@ -104,8 +104,9 @@ class Periods:
     def term_before(self, partition: Partition) -> list[Partition]:
         return [term_partition(term) for term in self.terms if term < partition.key][-1:]
 
-    def overdue(self, today: date) -> list[str]:
+    def overdue(self) -> list[str]:
         """A message for each term that has no files and is past its date in the calendar."""
+        today = datetime.now(self.policy.calendar.timezone).date()
         return [
             f"{term} was due on {day}, and inbox/responses/{term}/ has no files."
             for term, day in self.policy.calendar.due.items()

@@ -4,7 +4,7 @@ From the inbox, the policy and the receipts it works out the key that each asset
 have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of their own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,6 +72,24 @@ class Resolver:
             for partition in self.periods.partitions(catalogue.recipes()[asset].scope)
             if self.periods.within(partition, within)
         ]
+
+    def with_upstream(
+        self, assets: Sequence[str], within: str | None, *, earlier_terms: bool = True
+    ) -> list[State]:
+        """These assets' partitions and every partition that they read, in building order."""
+        chosen = self.states(assets, within) or self.overlapping(assets, within)
+        wanted = {(state.asset, state.partition): state for state in chosen}
+        for recipe in reversed(catalogue.recipes().values()):
+            for partition in [p for asset, p in wanted if asset == recipe.name]:
+                for read, state in self.inputs(recipe, partition):
+                    if earlier_terms or not read.previous_term:
+                        wanted[state.asset, state.partition] = state
+        order = list(catalogue.recipes())
+        return sorted(wanted.values(), key=lambda s: (order.index(s.asset), s.partition))
+
+    def overlapping(self, assets: Iterable[str], name: str | None) -> list[State]:
+        """Each partition of these assets that shares a term with a year, term or cohort."""
+        return [s for s in self.states(assets) if self.periods.overlaps(s.partition, name)]
 
     def inputs(self, recipe: Recipe, partition: Partition) -> list[tuple[Read, State]]:
         """The state of each partition that each of a recipe's reads covers."""

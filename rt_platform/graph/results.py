@@ -21,7 +21,7 @@ def read_table(
     resolver: Resolver, name: str, within: str | None = None, *, stale_ok: bool = False
 ) -> pd.DataFrame:
     table = declaration(name)
-    states = states_for(resolver, table, within)
+    states = resolver.overlapping([table.asset], within)
     try:
         versions = _versions(resolver, table, states, stale_ok)
     except NotCurrentError as refusal:
@@ -44,17 +44,11 @@ def read_table(
 def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:
     """Children who came after a term closed. A fault in their files holds back nobody else."""
     for late in (r.tables[0] for r in catalogue.recipes().values() if r.extends == table.name):
-        for state in states_for(resolver, late, within):
+        for state in resolver.overlapping([late.asset], within):
             if state.status is Status.CURRENT:
                 yield load(late, usable_versions(resolver, [state]))
             elif state.status is not Status.SKIPPED:
                 log.warning("Late children are left out. %s", state.describe())
-
-
-def states_for(resolver: Resolver, table: Table, within: str | None) -> list[State]:
-    """A table's partitions that overlap a year, term or cohort."""
-    states = resolver.states([table.asset])
-    return [state for state in states if resolver.periods.overlaps(state.partition, within)]
 
 
 def rows_within(resolver: Resolver, frame: pd.DataFrame, within: str | None) -> pd.DataFrame:
