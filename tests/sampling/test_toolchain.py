@@ -1,0 +1,57 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from rt_platform.sampling.program import Program, compiled
+from rt_platform.sampling.toolchain import ToolchainError, cache_root, toolchain
+from support.sampling import TOY
+
+
+def test_a_users_own_cmdstan_is_used_and_nothing_is_fetched(tmp_path, monkeypatch):
+    (tmp_path / "makefile").touch()
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    monkeypatch.setenv("RT_PLATFORM_CACHE", str(tmp_path / "cache"))
+    assert toolchain().cmdstan == tmp_path
+    assert not cache_root().exists()
+
+
+def test_a_cmdstan_variable_that_names_no_cmdstan_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    with pytest.raises(ToolchainError, match="not a CmdStan folder"):
+        toolchain()
+
+
+@pytest.mark.long
+def test_an_install_that_was_cut_short_is_done_again(tmp_path, monkeypatch):
+    monkeypatch.delenv("CMDSTAN", raising=False)
+    monkeypatch.setenv("RT_PLATFORM_CACHE", str(tmp_path))
+    remains = tmp_path / "cmdstan-2.39" / "bin" / "half-written"
+    remains.parent.mkdir(parents=True)
+    remains.touch()
+    tools = toolchain()
+    assert (tools.cmdstan / "bin" / "stanc").exists()
+    assert tools.environment()["CXX"].startswith(str(tmp_path))
+    assert not remains.exists()
+    shutil.rmtree(tools.prefix)
+
+
+def test_the_same_source_elsewhere_is_not_compiled_again(tmp_path):
+    shutil.copyfile(TOY.folder / TOY.main, tmp_path / TOY.main)
+    assert compiled(replace(TOY, folder=tmp_path)).exe_file == compiled(TOY).exe_file
+
+
+def test_a_change_to_an_included_file_changes_the_key(tmp_path):
+    program = Program("main.stan", includes=("part.stan",), folder=tmp_path)
+    (tmp_path / "main.stan").touch()
+    (tmp_path / "part.stan").touch()
+    before = program.digest()
+    (tmp_path / "part.stan").write_text("// changed")
+    assert program.digest() != before
+
+
+def test_a_program_that_does_not_compile_says_why_and_is_not_cached(tmp_path):
+    (tmp_path / "broken.stan").write_text("model { x ~ normal(0, 1); }")
+    for _ in range(2):
+        with pytest.raises(ToolchainError, match="not in scope"):
+            compiled(Program("broken.stan", folder=tmp_path))
