@@ -73,7 +73,7 @@ def _hold_limits(block: _Block, header: Header, wanted: Wanted, file: str) -> No
         raise too_wide(f"{file}, row {block.numbers[block.widths.argmax()]}")
     forgiven = {place for name in wanted.forgiven for place in header.places.get(name, [])}
     for cell in np.flatnonzero(block.lengths > MAX_CELL_CHARACTERS):
-        row, place = block.locate(cell)
+        row, place = block.locate(int(cell))
         if place not in forgiven:
             raise too_long(f"{file}, row {row}, column {place + 1}")
 

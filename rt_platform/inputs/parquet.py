@@ -44,7 +44,7 @@ def _texts(cells: pa.Array, name: str) -> pa.DictionaryArray:
     try:
         coded = cells.dictionary_encode()
         distinct = _distinct_texts(coded.dictionary, name)
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid, OverflowError):
         return pa.repeat(_NO_TEXT, len(cells)).dictionary_encode()
     return distinct.dictionary_encode().take(coded.indices)
 
@@ -55,6 +55,8 @@ def _distinct_texts(values: pa.Array, name: str) -> pa.Array:
             f"{value:.6E}" if abs(value) > _SINGLE_PRECISION_EXACT_BELOW else as_text(value)
             for value in values.to_pylist()
         ]
+    elif pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(values.cast(pa.string()), r"\.0+$", "")
     elif pa.types.is_duration(values.type) or (
         pa.types.is_floating(values.type) and name.endswith("_id")
     ):

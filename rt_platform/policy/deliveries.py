@@ -25,7 +25,7 @@ INPUT_COLUMNS = {
 }
 _DERIVED_COLUMNS = (
     *("family", "rt_sec", "time_fault", "skipped_as", "source_file", "source_row"),
-    *("term", "year", "cohort", "use"),
+    *("term", "year", "cohort", "use", "n_rows"),
 )
 
 

@@ -1,4 +1,5 @@
 from datetime import datetime
+from decimal import Decimal
 
 import pandas as pd
 import pytest
@@ -96,8 +97,9 @@ def test_ids_that_became_floats_are_restored_and_leading_zeros_are_kept(tmp_path
         "a.csv": "student_id,rating\n12345.0,1\n007,1\n7,1\n12e45678,1\n",
         "b.xlsx": workbook([["student_id", "rating"], [7, 1], [123456789012.0, 1]], change=pad),
         "c.parquet": pd.DataFrame({"student_id": [123456789012.0], "rating": [1]}).to_parquet(),
+        "d.parquet": pd.DataFrame({"student_id": [Decimal("120.000")], "rating": [1]}).to_parquet(),
     }
-    expected = ["12345", "007", "7", "12e45678", "007", "123456789012", "123456789012"]
+    expected = ["12345", "007", "7", "12e45678", "007", "123456789012", "123456789012", "120"]
     assert read(tmp_path, files)["student_id"].tolist() == expected
 
 
