@@ -99,36 +99,40 @@ parameters {
   vector[n_types - 1] type_offset;           // in norm SDs
   real log_score_sd;                         // of PAT scores, beyond their se, in norm SDs
   real log_pat_ratio;                        // sigma_pat over sigma_eta
-  real log_time_ratio;                       // sigma_time over sigma_eta
-  vector<lower=0>[rated] slope;
+  // These two have half-normal priors, which are a wall on the log scale but not under softplus.
+  real soft_time_ratio;                      // sigma_time over sigma_eta
+  vector[rated] soft_slope;                  // of the rating on noisy PAT
   vector[n_alpha] level_shift;               // in mean rating, against the first rated level
   vector[n_tau] category_log_odds;           // against the commonest, so an unused one is harmless
 }
 transformed parameters {
   vector[n_types] delta = append_row(0, s * type_offset);
   vector[n_levels] mu = norm_mean + norm_sd .* mean_score - type_mix * delta;
-  real sigma_eta = s * exp(log_score_sd)
-                   / sqrt(1 + exp(2 * log_pat_ratio)
-                          + mean_square_distance * exp(2 * log_time_ratio));
+  real time_ratio = 0.1 * log1p_exp(soft_time_ratio);
+  real inflation = 1 + exp(2 * log_pat_ratio) + mean_square_distance * square(time_ratio);
+  real sigma_eta = s * exp(log_score_sd) / sqrt(inflation);
   real sigma_pat = sigma_eta * exp(log_pat_ratio);
-  real sigma_time = sigma_eta * exp(log_time_ratio);
-  real lambda = sum(slope);
+  real sigma_time = sigma_eta * time_ratio;
+  // Noisier PAT means a steeper lambda. This power follows that ridge near lambda = 2; any other
+  // gives the same posterior, more slowly.
+  real attenuation = inflation ^ 1.75;
+  real lambda = attenuation * sum(log1p_exp(soft_slope));
   vector[n_levels] alpha = zeros_vector(n_levels);
   vector[n_categories - 1] tau = zeros_vector(n_categories - 1);
-  real log_jacobian = log(sigma_eta) + log(sigma_pat) + log(sigma_time);
+  real log_jacobian = 2 * log(sigma_eta) + log(sigma_pat) + log_inv_logit(soft_time_ratio);
   real lprior = normal_lpdf(mu | norm_mean, mean_sd * norm_sd)
-                + normal_lpdf(delta[2:] | 0, delta_sd * s)
+                + normal_lpdf(s * type_offset | 0, delta_sd * s)
                 + lognormal_lpdf(sigma_eta | log(s), log_sigma_sd)
                 + lognormal_lpdf(sigma_pat | log(sigma_pat_median * s), log_sigma_sd)
                 + normal_lpdf(sigma_time | 0, sigma_time_sd * s);
   if (rated) {
     int first = rated_levels[1];
-    array[n_alpha] int others = rated_levels[2:(n_alpha + 1)];
+    array[n_alpha] int others = tail(rated_levels, n_alpha);
     vector[n_levels] typical = lambda * (mu - origin) ./ unit;
     // Attainment widens the rating's logistic noise, of variance pi^2 / 3, by this factor.
     real widening = sqrt(1 + 3 * square(lambda * sigma_eta / (s * pi())));
     vector[n_categories] log_share = log_softmax(
-      append_row(append_row(category_log_odds[:(commonest - 1)], 0),
+      append_row(append_row(head(category_log_odds, commonest - 1), 0),
                  tail(category_log_odds, n_categories - commonest)));
     for (k in 1:n_tau) {
       real log_up_to = log_sum_exp(log_share[:k]);
@@ -137,7 +141,8 @@ transformed parameters {
       log_jacobian -= log_up_to + log_beyond;
     }
     alpha[others] = widening * level_shift - typical[others] + typical[first];
-    log_jacobian += sum(log_share) + (n_tau + n_alpha) * log(widening);
+    log_jacobian += sum(log_share) + (n_tau + n_alpha) * log(widening)
+                    + log(attenuation) + log_inv_logit(soft_slope[1]);
     lprior += normal_lpdf(lambda | 0, lambda_sd) + normal_lpdf(tau | 0, tau_sd)
               + normal_lpdf(alpha[others] | 0, alpha_sd);
   }

@@ -44,6 +44,8 @@ def fit_pack(
         stan_data(patterns, model, policy.outcomes.priors),
         scalars=parameter_labels(model),
         inits=partial(initial_values, model),
+        dense_metric=True,
+        min_acceptance=0.9,
         name=name,
     )
     return PackFit(fit(problem, policy, scratch), model, len(fitted), len(patterns.table))

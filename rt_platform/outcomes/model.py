@@ -13,10 +13,10 @@ from rt_platform.sampling.program import Program
 
 PROGRAM = Program("outcome_pack.stan")
 
-SHORT_NODES = 15
+SHORT_NODES = 9
 # After PAT, η spans a logit or two of the rating scale. Without it, it can span ten, and there an
 # even grid converges far sooner than Gauss-Hermite does.
-LONG_NODES = np.linspace(-7, 7, 101)
+LONG_NODES = np.linspace(-6, 6, 49)
 
 
 def stan_data(patterns: Patterns, design: Design, priors: PackPriors) -> dict[str, Any]:
@@ -74,8 +74,8 @@ def initial_values(design: Design, rng: np.random.Generator) -> dict[str, Any]:
         "type_offset": rng.normal(0, 0.3, len(design.types) - 1),
         "log_score_sd": rng.normal(0, 0.3),
         "log_pat_ratio": rng.normal(-1.2, 0.3),
-        "log_time_ratio": rng.normal(-2, 0.5),
-        "slope": rng.lognormal(0.5, 0.3, rated),
+        "soft_time_ratio": rng.normal(1, 1),
+        "soft_slope": rng.normal(1.5, 0.5, rated),
         "level_shift": rng.normal(0, 0.3, len(design.own_intercept)),
         "category_log_odds": rng.normal(-1, 0.5, rated * (design.categories - 1)),
     }

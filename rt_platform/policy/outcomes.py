@@ -1,6 +1,6 @@
 """The outcome packs and the anchor-truth policy."""
 
-from datetime import date
+from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -100,7 +100,7 @@ class Outcomes(Section):
     @classmethod
     def _is_a_day_of_every_year(cls, month_day: str) -> str:
         try:
-            date.fromisoformat(f"2001-{month_day}")
+            datetime.strptime(f"2001-{month_day}", "%Y-%m-%d")
         except ValueError:
             raise ValueError('must be a month and day of every year, such as "12-01"') from None
         return month_day
