@@ -12,14 +12,14 @@ class Sampler(Section):
 
     chains: int = Field(4, ge=2, le=32)
     """Chains in a fit. They run side by side, up to the number of cores."""
-    draws: int = Field(750, ge=10)
+    draws: int = Field(600, ge=10)
     """Draws kept from each chain, and added by each extension."""
     warmup: int = Field(500, ge=20)
     """Warm-up iterations when the sampler must learn the posterior's scales, as in a retry."""
     short_warmup: int = Field(100, ge=20)
     """Warm-up iterations when the model supplies those scales and only the step size is tuned."""
     target_acceptance: float = Field(0.8, gt=0, lt=1)
-    """Stan's adapt_delta in the first attempt. Each retry moves it three quarters nearer to 1."""
+    """Stan's adapt_delta, unless a model starts with its own. A retry moves it nearer to 1."""
     max_treedepth: int = Field(10, ge=1, le=15)
     """A draw takes at most 2 to this power steps."""
     max_attempts: int = Field(4, ge=1, le=10)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,19 +36,22 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
         folder = Path(name).resolve()
         write_stan_json(str(folder / "data.json"), problem.data)
         for attempt in range(1, settings.max_attempts + 1):
-            log.info(
-                "%s: %s, attempt %d", problem.title, "extending" if runs else "sampling", attempt
-            )
+            action = "extending" if runs else "sampling"
+            log.info("%s: %s, attempt %d", problem.title, action, attempt)
+            shortcuts = problem.shortcuts if attempt <= 2 and not restarts else {}
             if runs:
-                more = run_chains(model, problem, _continuing(runs, settings, rng), folder)
+                arguments = [_continuing(run, settings, shortcuts, rng) for run in runs]
+                more = run_chains(model, problem, arguments, folder)
                 runs = [
                     replace(run, chain=run.chain.extended(rest.chain))
                     for run, rest in zip(runs, more, strict=True)
                 ]
             else:
-                runs = run_chains(
-                    model, problem, _starting(problem, settings, restarts, rng), folder
-                )
+                tuning = {**_tuning(problem, settings, restarts), **shortcuts}
+                arguments = [
+                    _starting(problem, settings, tuning, rng) for _ in range(settings.chains)
+                ]
+                runs = run_chains(model, problem, arguments, folder)
             chains = [run.chain for run in runs]
             measures = measure(chains)
             verdict = judge(measures, policy.diagnostics)
@@ -57,13 +60,12 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
                 break
             if verdict.needs_restart:
                 runs, restarts = [], restarts + 1
-    return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started)
+    version = ".".join(model.exe_info()[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
+    return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started, version)
 
 
-def _starting(
-    problem: Problem, settings: Sampler, restarts: int, rng: np.random.Generator
-) -> list[dict[str, Any]]:
-    """New chains. A restart takes smaller steps and learns its own metric."""
+def _tuning(problem: Problem, settings: Sampler, restarts: int) -> dict[str, Any]:
+    """How new chains warm up. A restart takes smaller steps and learns its own metric."""
     acceptance = max(settings.target_acceptance, problem.min_acceptance)
     tuning: dict[str, Any] = {
         "iter_warmup": settings.warmup,
@@ -78,28 +80,28 @@ def _starting(
                 "adapt_metric_window": 0,
                 "adapt_step_size": settings.short_warmup,
             }
-    if problem.first_treedepth and not restarts:
-        tuning["max_treedepth"] = min(problem.first_treedepth, settings.max_treedepth)
-    return [
-        {**_any_chain(settings, rng), **tuning, "inits": problem.inits and dict(problem.inits(rng))}
-        for _ in range(settings.chains)
-    ]
+    return tuning
+
+
+def _starting(
+    problem: Problem, settings: Sampler, tuning: dict[str, Any], rng: np.random.Generator
+) -> dict[str, Any]:
+    inits = dict(problem.inits(rng)) if problem.inits else None
+    return {**_any_chain(settings, rng), **tuning, "inits": inits}
 
 
 def _continuing(
-    runs: Sequence[Run], settings: Sampler, rng: np.random.Generator
-) -> list[dict[str, Any]]:
-    return [
-        {
-            **_any_chain(settings, rng),
-            "iter_warmup": 0,
-            "adapt_engaged": False,
-            "inits": run.chain.last,
-            "step_size": float(run.step_size),
-            "inv_metric": {"inv_metric": run.inverse_metric},
-        }
-        for run in runs
-    ]
+    run: Run, settings: Sampler, shortcuts: Mapping[str, float], rng: np.random.Generator
+) -> dict[str, Any]:
+    return {
+        **_any_chain(settings, rng),
+        "max_treedepth": shortcuts.get("max_treedepth", settings.max_treedepth),
+        "iter_warmup": 0,
+        "adapt_engaged": False,
+        "inits": run.chain.last,
+        "step_size": float(run.step_size),
+        "inv_metric": {"inv_metric": run.inverse_metric},
+    }
 
 
 def _any_chain(settings: Sampler, rng: np.random.Generator) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Fit:
     persons: dict[str, Moments]
     log_prior: np.ndarray
     stats: dict[str, np.ndarray]
+    cmdstan_version: str
 
     @classmethod
     def of(
@@ -40,6 +41,7 @@ class Fit:
         verdict: Verdict,
         attempts: int,
         cpu_sec: float,
+        cmdstan_version: str,
     ) -> Self:
         scalars = _by_chain([chain.scalars for chain in chains])
         measured = ["draws", "divergences", "max_treedepth", "min_ebfmi", "max_r_hat"]
@@ -65,6 +67,7 @@ class Fit:
             },
             log_prior=np.array([chain.log_prior for chain in chains]),
             stats=_by_chain([chain.stats for chain in chains]),
+            cmdstan_version=cmdstan_version,
         )
 
     def draws(self, constant_data: "xr.Dataset | None" = None) -> "xr.DataTree":

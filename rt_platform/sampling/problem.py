@@ -29,8 +29,9 @@ class Problem:
     inits: Callable[[np.random.Generator], Mapping[str, Any]] | None = None
     # Rough posterior variances on the unconstrained scale, which spare most of the warm-up.
     inverse_metric: np.ndarray | None = None
-    # A cap on the first attempt's trees, for a posterior known to be near standard normal.
-    first_treedepth: int | None = None
+    # Arguments to cmdstanpy's `sample` that suit this posterior better than the policy's. They
+    # hold for the first run and its first extension; a fit that is still short does without.
+    shortcuts: Mapping[str, float] = field(default_factory=dict)
     dense_metric: bool = False  # suits a few correlated parameters; it is always learnt
     min_acceptance: float = 0.0  # a floor under the policy's target, for a curved posterior
     # Significant figures in Stan's output. An extension restarts from a written draw, so

@@ -72,7 +72,7 @@ def fit_model(
     digests = person_digests(rows, _response_columns(model))
     persons = persons.merge(digests, on=PERSON).assign(fit_status=result.status, use=SHADOW_ONLY)
 
-    notes = _notes(design, len(digests), result.status)
+    notes = _notes(design, len(digests), result)
     summary = _summary(model, result, persons, notes)
     return SpeedFit(result, summary, persons, item_estimates(design, result), draws, notes)
 
@@ -115,8 +115,12 @@ def _constant_data(design: Design) -> "xr.Dataset":
     return xr.Dataset(columns, attrs={"model": design.model.name})
 
 
-def _notes(design: Design, n_persons: int, status: str) -> dict[str, str | int | float]:
-    notes: dict[str, str | int | float] = {"status": status, "rows_fitted": len(design.item)}
+def _notes(design: Design, n_persons: int, result: Fit) -> dict[str, str | int | float]:
+    notes: dict[str, str | int | float] = {
+        "status": result.status,
+        "cmdstan": result.cmdstan_version,
+        "rows_fitted": len(design.item),
+    }
     if len(design.persons) < n_persons:
         notes["calibration"] = (
             f"Calibrated on a sample of {len(design.persons):,} of {n_persons:,} "

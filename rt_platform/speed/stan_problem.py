@@ -31,12 +31,19 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
         persons=("traits",),
         inits=lambda rng: {name: guess.draw(rng) for name, guess in start.items()},
         inverse_metric=np.concatenate([guess.variance.ravel("F") for guess in start.values()]),
-        # 15 steps cross such a posterior. 31 would only mirror each draw, which does nothing for
-        # the tails, and the gate waits on the tails.
-        first_treedepth=4,
+        shortcuts=_shortcuts(design),
         digits=7,
         name=design.model.asset,
     )
+
+
+def _shortcuts(design: Design) -> dict[str, float]:
+    """15 steps cross a standard normal; 31 only mirror each draw, and the gate waits on the tails.
+
+    Steps shrink as the dimension grows, so a large fit accepts fewer of them to keep them long.
+    """
+    large = len(design.persons) * len(design.traits) > 2000
+    return {"max_treedepth": 4, **({"adapt_delta": 0.7} if large else {})}
 
 
 def _scalars(design: Design) -> dict[str, str]:
