@@ -1,0 +1,104 @@
+"""The evidence gates' asset."""
+
+import pandas as pd
+
+from rt_platform.evidence import tables
+from rt_platform.evidence.assessment import A2, Children, Fit, assess
+from rt_platform.evidence.children import PERSON, achievement, memberships, traits
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Need, Read, Recipe, Result
+from rt_platform.speed.models import MODELS, THETA
+
+_DIAGNOSTICS = ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi")
+_TOLERATED = {
+    **{f"fit_{model}.diagnostics": _DIAGNOSTICS for model in (*MODELS, A2)},
+    **{
+        f"fit_{model}.persons": (*PERSON, "trait", "mean", "n_rows", "fit_status")
+        for model in (*MODELS, A2)
+    },
+    **{
+        f"predictive_checks_{model}": ("level", "family", "statistic", "passed") for model in MODELS
+    },
+    **{f"prior_sensitivity_{model}": ("parameter", "passed") for model in (*MODELS, A2)},
+    "profiles": (*PERSON, "family", "profile", "n_rows", "n_rapid"),
+    "outcome_pack_b": ("student_id", "p_below_p25", "inconclusive", "follow_up"),
+    "outcome_eligibility": ("student_id", "school_id"),
+    "roster": (),  # whole, since the policy names its subgroups
+}
+
+
+def _fit(inputs: Inputs, model: str) -> Fit:
+    persons = inputs.table(f"fit_{model}.persons")
+    checks = pd.DataFrame(columns=["level", "family", "statistic", "passed"])
+    return Fit(
+        diagnostics=inputs.table(f"fit_{model}.diagnostics"),
+        predictive_checks=checks if model == A2 else inputs.table(f"predictive_checks_{model}"),
+        prior_sensitivity=inputs.table(f"prior_sensitivity_{model}"),
+        speeds=traits(persons[persons["trait"] != THETA]),
+        status=next(iter(persons["fit_status"]), None),
+    )
+
+
+def _children(inputs: Inputs) -> Children:
+    registers = [inputs.table("roster"), inputs.table("outcome_eligibility")]
+    subgroups = inputs.policy.responses.subgroups
+    return Children(
+        scores=achievement(inputs.table("score_m0"), inputs.table("fit_a2.persons")),
+        groups=memberships(inputs.table("responses.students"), registers, subgroups),
+        profiles=inputs.table("profiles"),
+        pack_b=inputs.table("outcome_pack_b"),
+    )
+
+
+def _absent(inputs: Inputs) -> pd.DataFrame:
+    status = {
+        name.partition(".")[0]: absence.status
+        for name in _TOLERATED
+        for absence in inputs.absences(name)
+    }
+    return pd.DataFrame(list(status.items()), columns=list(tables.ABSENT.column_names))
+
+
+def _build(inputs: Inputs) -> Result:
+    fits = {model: _fit(inputs, model) for model in (*MODELS, A2)}
+    made = assess(fits, _children(inputs), inputs.policy)
+    statuses = made[tables.EVIDENCE_GATES.name]["status"].value_counts()
+    return Result(
+        made | {tables.ABSENT.name: _absent(inputs)},
+        notes={f"gates {status}": int(n) for status, n in statuses.items()},
+    )
+
+
+RECIPES = (
+    Recipe(
+        name="evidence_gates",
+        group="evidence",
+        scope=Scope.COHORT,
+        description=(
+            "Whether each model meets each gate on the way to reporting, with the "
+            "external-validity, fairness and stability tables behind it. It promotes nothing."
+        ),
+        tables=(
+            tables.EVIDENCE_GATES,
+            tables.VALIDITY,
+            tables.FAIRNESS,
+            tables.PROFILE_RATES,
+            tables.STABILITY,
+            tables.PROFILE_STABILITY,
+            tables.ABSENT,
+        ),
+        build=_build,
+        reads=(
+            Read("responses.students"),
+            Read("score_m0", (*PERSON, "raw_score", "form"), Need.OPTIONAL),
+            *(Read(name, columns, Need.TOLERANT) for name, columns in _TOLERATED.items()),
+        ),
+        policy=(
+            "evidence",
+            "responses.rounding",
+            "responses.rounding_confirmed",
+            "responses.subgroups",
+        ),
+        interprets_time=True,
+    ),
+)
