@@ -76,7 +76,7 @@ def fit(pack: str, inputs: Inputs) -> Result:
     if fitted.fit.status == "fail":
         return Result({f"{name}.diagnostics": fitted.fit.diagnostics})
     threshold = policy.model_checks.prior_sensitivity_threshold
-    sample = {
+    sample: dict[str, str | int] = {
         "n_students": len(students),
         "n_fitted": fitted.n_fitted,
         "n_patterns": fitted.n_patterns,

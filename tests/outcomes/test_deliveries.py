@@ -1,0 +1,119 @@
+import pandas as pd
+import pytest
+
+from rt_platform.outcomes.deliveries import redact
+from rt_platform.policy.model import Policy
+from support.outcomes import (
+    PAT_HEADER,
+    RATINGS_HEADER,
+    RECIPE,
+    ROSTER_HEADER,
+    Year,
+    lines,
+    policy_with,
+)
+
+GOOD = {
+    "pat": ("pat_records", PAT_HEADER, "KID1X,s1,year1,PAT Maths,101.5,55,3.1,31-10-2025"),
+    "ratings": ("teacher_ratings", RATINGS_HEADER, "KID1X,s1,year1,3"),
+    "roster": ("roster", ROSTER_HEADER, "KID1X,s1,year1"),
+}
+
+
+def built(tmp_path, kind, *rows, **options):
+    asset, header, good = GOOD[kind]
+    return Year(tmp_path, **options).deliver(**{kind: lines(header, good, *rows)}).build(asset)
+
+
+@pytest.mark.parametrize(
+    ("kind", "row", "check", "column"),
+    [
+        ("pat", ",s1,year1,,99,,,1/11/2025", "student_id_present", "student_id"),
+        ("pat", "KID2X,,year1,,99,,,1/11/2025", "school_id_present", "school_id"),
+        ("pat", "KID2X,s1,KID3X,,99,,,1/11/2025", "year_level_known", "year_level"),
+        ("pat", "KID2X,s1,year1,KID3X,99,,,1/11/2025", "pat_type_known", "pat_type"),
+        ("pat", "KID2X,s1,year1,,KID3X,,,1/11/2025", "scale_score_readable", "scale_score"),
+        ("pat", "KID2X,s1,year1,,999,,,1/11/2025", "scale_score_plausible", "scale_score"),
+        ("pat", "KID2X,s1,year1,,99,high,,1/11/2025", "percentile_readable", "percentile"),
+        ("pat", "KID2X,s1,year1,,99,101,,1/11/2025", "percentile_in_range", "percentile"),
+        ("pat", "KID2X,s1,year1,,99,,low,1/11/2025", "se_readable", "se"),
+        ("pat", "KID2X,s1,year1,,99,,-1,1/11/2025", "se_not_negative", "se"),
+        ("pat", "KID2X,s1,year1,,99,,,10/31/2025", "tested_on_readable", "tested_on"),
+        ("pat", "KID2X,s1,year1,,99,,,", "tested_on_readable", "tested_on"),
+        ("pat", "KID2X,s1,year1,,99,,,1/11/2023", "tested_in_year", "tested_on"),
+        ("pat", "KID1X,s1,year1,PAT Maths,101.5,55,4,2025-10-31", "one_row_per_sitting", "se"),
+        ("ratings", "KID2X,s1,year1,6", "rating_in_range", "rating"),
+        ("ratings", "KID2X,s1,year1,0", "rating_in_range", "rating"),
+        ("ratings", "KID2X,s1,year1,2.5", "rating_in_range", "rating"),
+        ("ratings", "KID2X,s1,year1,KID3X", "rating_readable", "rating"),
+        ("ratings", "KID1X,s1,year1,4", "one_rating_per_student", "rating"),
+        ("ratings", "KID2X,s1,year9,4", "year_level_known", "year_level"),
+        ("roster", "KID1X,s1,foundation", "one_row_per_student", "year_level"),
+        ("roster", ",s1,year1", "student_id_present", "student_id"),
+    ],
+)
+def test_a_fault_blocks_and_is_located_without_an_id(tmp_path, kind, row, check, column):
+    year = built(tmp_path, kind, row)
+    assert list(year.failed) == [check]
+    problem, remedy = year.failed[check].messages
+    assert problem.startswith(f"2025/{kind}.csv, row 3, column {column}: ")
+    assert "KID" not in problem + remedy
+    assert not year.tables
+
+
+def test_two_ratings_for_a_child_name_both_rows(tmp_path):
+    year = built(tmp_path, "ratings", "KID1X,s1,year1,4")
+    assert "2025/ratings.csv, row 2" in year.failed["one_rating_per_student"].messages[0]
+
+
+def test_the_policy_sets_the_rating_scale(tmp_path):
+    year = built(tmp_path, "ratings", "KID2X,s1,F,7", rules=policy_with(rating_categories=7))
+    assert year["teacher_ratings"]["rating"].tolist() == [3, 7]
+
+
+def test_dates_are_day_first_or_iso(tmp_path):
+    spellings = ["03/11/2025", "2025-11-03", "03-11-2025 09:15:00"]
+    year = built(tmp_path, "pat", *(f"Z{n},s1,F,,80,,,{day}" for n, day in enumerate(spellings)))
+    assert year["pat_records"]["tested_on"][1:].tolist() == [pd.Timestamp("2025-11-03")] * 3
+
+
+def test_a_blank_type_is_its_own_and_a_blank_se_is_zero(tmp_path):
+    record = built(tmp_path, "pat", "KID2X,s1,F,,80,,,1/11/2025")["pat_records"].iloc[1]
+    assert (record.pat_type, record.gated, record.se) == ("PAT type missing", True, 0)
+
+
+def test_an_adaptive_record_is_kept_outside_the_gate(tmp_path):
+    records = built(tmp_path, "pat", "KID2X,s1,F,pat maths adaptive,300,,,1/11/2025")["pat_records"]
+    assert records[["pat_type", "gated"]].iloc[1].tolist() == ["PAT Maths Adaptive", False]
+
+
+def test_every_row_is_kept_or_in_the_ledger_and_a_withdrawn_one_is_never_judged(tmp_path):
+    rows = ["KID1X,s1,Year 1,3.0", "KID2X,s1,F,", "GONE,s1,nonsense,99", "KID1X,s1,year1,"]
+    year = built(tmp_path, "ratings", *rows, gone=("GONE",))
+    assert year["teacher_ratings"]["source_row"].tolist() == [2]
+    assert year["teacher_ratings.excluded"].set_index("source_row")["reason"].to_dict() == {
+        3: "duplicate",
+        4: "no_result",
+        5: "withdrawn",
+        6: "no_result",
+    }
+    assert year["teacher_ratings.students"]["student_id"].tolist() == ["KID1X", "KID2X"]
+
+
+def test_the_roster_keeps_its_subgroups_and_nothing_else(tmp_path):
+    year = Year(tmp_path, Policy.model_validate({"responses": {"subgroups": ["sex"]}}))
+    year.deliver(roster=lines(f"{ROSTER_HEADER},sex,name", "1,s1,F,f,Ada")).build("roster")
+    assert year["roster"].iloc[0].tolist() == ["1", "s1", "foundation", "2025/roster.csv", 2, "f"]
+
+
+@pytest.mark.parametrize("kind", GOOD)
+def test_redacting_stored_tables_equals_reading_after_the_withdrawal(tmp_path, kind):
+    asset, _, good = GOOD[kind]
+    other = good.replace("KID1X", "GONE")
+    before = built(tmp_path, kind, other).tables
+    after = built(tmp_path, kind, other, gone=("GONE",)).tables
+    redacted = redact(before, lambda ids: ids == "GONE")
+    assert RECIPE[asset].redact is redact
+    assert redacted.keys() == after.keys()
+    for name, rows in after.items():
+        assert redacted[name].to_dict("records") == rows.to_dict("records")
