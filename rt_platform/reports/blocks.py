@@ -65,6 +65,10 @@ class Figure:
     def caption(self) -> str:
         return f"{self.title}. {self.reading}"
 
+    @property
+    def is_empty(self) -> bool:
+        return self.chart.data.empty or bool(self.chart.data["value"].isna().all())
+
     def svg(self) -> Markup:
         alternative = f"{self.title}. {self.chart.describe()}"
         return canvas.svg(self.chart.draw, f"figure-{self.number}", alternative)
@@ -91,11 +95,12 @@ class Finding:
     claim: str
     grounds: str
     established: bool = True
+    leads: bool = False  # it answers the page's main question, and goes first
 
 
-def open_question(claim: str, grounds: str) -> Finding:
-    return Finding(claim, grounds, established=False)
+def open_question(claim: str, grounds: str, *, leads: bool = False) -> Finding:
+    return Finding(claim, grounds, established=False, leads=leads)
 
 
 Block = str | Table | Figure | Notice | Subheading | Finding
-Blocks = Iterator[Block]
+Blocks = Iterator[Block | None]  # None stands for a figure whose table is absent

@@ -80,5 +80,9 @@ def _slimmed(tag: str, name: str) -> str:
     return re.sub(r"\s+", " ", re.sub(r"(\.\d\d)\d+", r"\1", tag))
 
 
-def png(drawing: Drawing) -> bytes:
-    return _saved(drawing, format="png", dpi=PNG_DPI, metadata={"Software": None})
+def png(drawing: Drawing, title: str) -> bytes:
+    def titled(figure: "Figure") -> None:
+        drawing(figure)
+        figure.suptitle(title, x=0.01, ha="left", fontsize=10)
+
+    return _saved(titled, format="png", dpi=PNG_DPI, metadata={"Software": None})

@@ -1,8 +1,89 @@
 """The one figure that says most about an asset, for its page in the Dagster UI."""
 
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
 from rt_platform.graph.recipe import Stored
+from rt_platform.outcomes.tables.columns import PACKS
+from rt_platform.reports import canvas, fits, tallies
+from rt_platform.reports.blocks import Figure
+from rt_platform.reports.data_quality import exclusions
+from rt_platform.reports.names import with_group
+from rt_platform.reports.outcome_packs import (
+    anchor,
+    benchmark,
+    comparison,
+    distributions,
+    membership,
+)
+from rt_platform.reports.response_times import (
+    bands,
+    cohorts,
+    correlations,
+    gates,
+    model_checks,
+    not_reached,
+    profiles,
+    thresholds,
+)
+from rt_platform.reports.response_times.diagnostics import FITTED
+from rt_platform.speed.models import MODELS
+
+# A function that makes the figure, then the tables that it takes.
+Source = tuple[Callable[..., Figure | None], *tuple[str, ...]]
+
+
+def _attainment(pack: str, children: pd.DataFrame) -> Figure:
+    return distributions.attainment_figure(children.assign(pack=pack))
+
+
+def _sources() -> list[Source]:
+    packs = {pack: f"pack_{pack.lower()}" for pack in PACKS}
+    return [
+        (exclusions.reasons_figure, exclusions.LEDGER),
+        (partial(tallies.spread, "raw_score", "Raw score"), "score_m0"),
+        (partial(tallies.by_level, "band", "Live band"), "live_bands"),
+        (partial(tallies.spread, "scale_score", "PAT scale score"), "pat_records"),
+        (partial(tallies.by_level, "rating", "Rating"), "teacher_ratings"),
+        (not_reached.reach_figure, "item_reach.probes"),
+        (not_reached.reach_figure, "not_reached_scores.probes"),
+        (not_reached.shift_figure, "not_reached_shifts"),
+        (
+            thresholds.distribution_figure,
+            *("item_p05_thresholds.distribution", "item_p05_thresholds.families"),
+        ),
+        (thresholds.accuracy_figure, "accuracy_by_time_band"),
+        *((fits.parameters_figure, f"fit_{name}") for name in (*FITTED, *packs.values())),
+        *((fits.sensitivity_figure, f"prior_sensitivity_{name}") for name in FITTED),
+        *(
+            (partial(model_checks.predictive_figure, model=name), f"predictive_checks_{name}")
+            for name in MODELS
+        ),
+        *((partial(correlations.figure, model="t1c"), table) for table in correlations.TABLES),
+        (bands.figure, "bands_by_speed"),
+        (cohorts.surface_figure, "audit_cohorts.surface"),
+        (profiles.figure, "profiles.by_flag"),
+        (gates.figure, "evidence_gates"),
+        (membership.eligibility_figure, "outcome_eligibility.counts"),
+        *((partial(_attainment, pack), f"outcome_{name}") for pack, name in packs.items()),
+        (comparison.scatter_figure, "pack_comparison.students"),
+        (anchor.pairs_figure, "anchor_truth.pairs"),
+        (benchmark.calibration_figure, "anchor_benchmark.calibration"),
+    ]
+
+
+SOURCES = {source[1].partition(".")[0]: source for source in _sources()}
 
 
 def key_figure(asset: str, stored: Stored) -> bytes | None:
     """A small PNG from the asset's own tables, or None if no figure would say anything."""
-    return None
+    if asset not in SOURCES:
+        return None
+    make, *tables = SOURCES[asset]
+    frames = [with_group(stored.table(table)) for table in tables]
+    figure = None if frames[0].empty else make(*frames)
+    if figure is None or figure.is_empty:
+        return None
+    return canvas.png(figure.chart.draw, figure.title)

@@ -12,6 +12,13 @@ FLAGS = {
     "rapid_j2b_lower": "J2b, 4th percentile",
     "rapid_j2b_upper": "J2b, 6th percentile",
 }
+FIFTHS = {1: "Slowest", 2: "Slow", 3: "Middle", 4: "Fast", 5: "Fastest"}
+ROUNDING = {
+    "nearest": "rounded to the nearest second",
+    "floor": "rounded down to a whole second",
+    "ceiling": "rounded up to a whole second",
+    "exact": "exact",
+}
 STATISTICS = {
     "accuracy": "Correct answers",
     "fastest_5": "Fastest 5% of times",
@@ -65,7 +72,8 @@ def term(code: str) -> str:
 
 
 def model(code: str) -> str:
-    return code.capitalize()
+    """j2b as "J2b", and pack_a as "Pack A"."""
+    return words(code).title() if code.startswith("pack_") else code.capitalize()
 
 
 def trait(code: str) -> str:
@@ -92,6 +100,12 @@ def cohort(name: str, year_level: str | None) -> str:
     return level(year_level) if name.isdigit() else f"{level(year_level)} ({name})"
 
 
+def partition(key: str) -> str:
+    """A term, a year, or a cohort and year level."""
+    name, _, year_level = key.partition(".")
+    return cohort(name, year_level) if year_level else term(key)
+
+
 def with_group(frame: pd.DataFrame) -> pd.DataFrame:
     """Add `group`, the name of each row's cohort and year level, to a table that has them."""
     if "cohort" not in frame:
@@ -109,3 +123,16 @@ def plain(text: str) -> str:
 
     text = _PARAMETER.sub(in_words, text).replace("follow_up", "follow-up")
     return re.sub(r"(?<![\w.])(?:[a-z0-9]+(?:_[a-z0-9]+)+|b0|beta0)(?!\.?\w)", in_words, text)
+
+
+def panels(frame: pd.DataFrame) -> list[str]:
+    """Each row's cohort and family, as in "Year 1, arithmetic"."""
+    pairs = zip(frame["group"], frame["family"], strict=True)
+    return [f"{group}, {inline(words(family))}" for group, family in pairs]
+
+
+def place_of(code: str) -> tuple[int, bool, str]:
+    """Sorts parameters into reading order, achievement before speed."""
+    name, _, index = code.partition("[")
+    order = ["sd_person", "cor", *_PARAMETERS]
+    return order.index(name) if name in order else len(order), not index.startswith(THETA), index

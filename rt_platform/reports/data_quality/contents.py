@@ -1,0 +1,14 @@
+"""The data-quality report's sections, and the policy that they show."""
+
+from rt_platform.reports.data_quality import changes, deliveries, exclusions, outcome_files
+
+SECTIONS = (
+    deliveries.SECTION,
+    exclusions.BY_REASON,
+    exclusions.BY_PROBE,
+    changes.SECTION,
+    outcome_files.SECTION,
+)
+POLICY = ("responses.rounding", "responses.rounding_confirmed")
+ASSUMED_IN = ("responses", "monitoring")
+STUDENTS_IN = ("responses.students", "pat_records.students", "teacher_ratings.students", "roster")

@@ -1,0 +1,95 @@
+"""What each term delivered, and which gates it passed."""
+
+import pandas as pd
+
+from rt_platform.reports import names
+from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
+from rt_platform.reports.cells import BLANK, Cell, count, listed, verdict
+from rt_platform.reports.disclosure import Parts, is_small
+from rt_platform.reports.section import Results, Section, tolerant
+
+GATES = {"responses": "Responses", "clean_rt_rows": "Times", "live_bands": "Live bands"}
+
+
+def _compose(results: Results) -> Blocks:
+    yield (
+        "A term's export passes two gates. The first checks ids, probes and scores, and nothing "
+        "is computed from a term that fails it. The second checks the recorded times: failing it "
+        "stops the speed models, and leaves the live bands alone."
+    )
+    absent = {(entry.asset, entry.partition): entry.absent for entry in results.inputs.lineage}
+    terms = sorted(term for asset, term in absent if asset == "responses")
+    files, students = results["responses.files"], results["responses.students"]
+    yield Table(
+        "Deliveries by term.",
+        ["Term"],
+        ["Children", "Rows delivered"],
+        [
+            [
+                names.term(term),
+                *_sizes(students[students["term"] == term], files[files["term"] == term]),
+                *(_gate(absent[asset, term]) for asset in GATES),
+            ]
+            for term in terms
+        ],
+        remarks=list(GATES.values()),
+        note="Children who arrived after a term was closed are not counted.",
+    )
+    set_aside = files.dropna(subset="set_aside_reason")
+    yield Table(
+        "Files set aside, so that the rest of their term could proceed.",
+        ["File"],
+        [],
+        set_aside[["source_file", "set_aside_reason", "approved_by"]].to_numpy().tolist(),
+        remarks=["Reason", "Approved by"],
+    )
+    passed = [term for term in terms if not any(absent[asset, term] for asset in GATES)]
+    yield from _findings(passed, set_aside, results)
+
+
+def _sizes(students: pd.DataFrame, files: pd.DataFrame) -> list[Cell]:
+    if files.empty:
+        return [Cell(BLANK)] * 2
+    rows = Parts.of(files["n_rows"]).total
+    return [count(None if is_small(len(students)) else len(students)), count(rows)]
+
+
+def _gate(absent: str | None) -> Cell:
+    if absent == "skipped":
+        return Cell("No data", tone="muted")
+    return verdict(absent is None, "Passed", "Blocked")
+
+
+def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> Blocks:
+    if passed:
+        yield Finding(
+            f"{listed(map(names.term, passed))} passed every gate.",
+            "No blocking fault was found in the ids, probes, scores or times.",
+        )
+    if len(set_aside):
+        yield open_question(
+            "The results do not cover every delivered file.",
+            f"Files were set aside in {listed(map(names.term, set_aside['term']))}.",
+        )
+    responses = results.policy.responses
+    if not responses.rounding_confirmed:
+        yield open_question(
+            "How the platform records time is not confirmed.",
+            f"Times are taken to be {names.ROUNDING[responses.rounding]}.",
+        )
+    yield open_question(
+        "Passing the gates does not show that a delivery is complete.",
+        "A child or school that is missing from every export leaves no trace here.",
+    )
+
+
+SECTION = Section(
+    "Deliveries and gates",
+    _compose,
+    (
+        tolerant("responses.files"),
+        tolerant("responses.students", "student_id"),
+        tolerant("clean_rt_rows.summary"),
+        tolerant("live_bands.cuts", "reason"),
+    ),
+)

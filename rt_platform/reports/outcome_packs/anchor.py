@@ -1,0 +1,125 @@
+"""What counts as truly below P25, and why the provider's percentile will not always do."""
+
+import pandas as pd
+
+from rt_platform.outcomes.tables.anchor import (
+    FROM_PERCENTILE,
+    IMPOSSIBLE_PAIR,
+    NO_PERCENTILE,
+    UNTRUSTED_FRAME,
+    WITH_OWN_PAT,
+)
+from rt_platform.outcomes.tables.eligibility import HAS_BOTH, HAS_PAT
+from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.disclosure import Parts, is_safe_rate
+from rt_platform.reports.outcome_packs import packs
+from rt_platform.reports.outcome_packs.comparison import DOT_KEY
+from rt_platform.reports.section import Results, Section, tolerant
+
+SOURCES = {
+    FROM_PERCENTILE: "The provider's percentile",
+    UNTRUSTED_FRAME: "Scale score: percentiles are not trusted in this frame",
+    NO_PERCENTILE: "Scale score: no percentile was given",
+    IMPOSSIBLE_PAIR: "Scale score: the percentile is impossible",
+}
+
+
+def is_anchored_hidden(results: Results) -> bool:
+    """Whether another table hides how many children have PAT."""
+    return packs.eligible(results[packs.ELIGIBILITY.table]).count(HAS_BOTH, HAS_PAT) is None
+
+
+def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
+    if pairs.empty:
+        return None
+    named = pairs.assign(panel=pairs["year_level"].map(names.level), series=pairs["pat_type"])
+    records = named.loc[named.index.repeat(named["n_records"])]
+    return Figure(
+        "PAT scale score against the provider's percentile",
+        "Sound percentiles rise smoothly with the score. A dip, or a long line, shows like scores "
+        f"given unlike percentiles. {DOT_KEY}",
+        Chart(
+            marks.POINTS,
+            crowds.dots(records, "scale_score", "percentile"),
+            "PAT scale score",
+            "Provider's percentile",
+            y_limits=(0, 102),
+            reference=25,
+        ),
+    )
+
+
+def _compose(results: Results) -> Blocks:
+    yield (
+        "The benchmark needs to know who is truly below P25. A frame is one PAT type in one year "
+        "level. The provider's percentile decides only in a frame that the policy trusts, and only "
+        f"within {results.policy.outcomes.anchor_truth.max_residual:g} points of the frame's own "
+        "curve. Elsewhere the scale score is compared with the national norm."
+    )
+    yield pairs_figure(results["anchor_truth.pairs"])
+    frames = results["anchor_truth.frames"]
+    yield Table(
+        "The anchor-truth policy, frame by frame.",
+        ["PAT type", "Year level", "Truth comes from"],
+        ["Records", "Impossible percentiles"],
+        [
+            [
+                *(row.pat_type, names.level(row.year_level)),
+                "Percentile" if row.trusted else "Scale score",
+                cells.about(row.n_records),
+                cells.share_of(row.share_impossible, row.n_pairs),
+            ]
+            for row in frames.itertuples()
+        ],
+        export="anchor_truth.frames",
+    )
+    if len(results["anchor_truth.provenance"]):
+        yield _provenance(results)
+    faulty = frames[
+        (frames["n_impossible"] > 0) & is_safe_rate(frames["n_impossible"], frames["n_pairs"])
+    ]
+    if len(faulty):
+        where = (f"{row.pat_type} in {names.level(row.year_level)}" for row in faulty.itertuples())
+        yield open_question(
+            "The provider's percentiles cannot all be trusted.",
+            f"For {cells.listed(where)}, {cells.span(faulty['share_impossible'], cells.percent)} "
+            "do not fit their scale score.",
+        )
+
+
+def _provenance(results: Results) -> Table:
+    counts = results["anchor_truth.provenance"].set_index("truth_source")["n"]
+    judged = results["anchor_benchmark.provenance"]
+    judged = judged[(judged["pack"] == "B") & (judged["scoring"] == WITH_OWN_PAT)]
+    secret = is_anchored_hidden(results)
+    columns = {"Children with PAT": Parts.of(counts, total_hidden=secret)}
+    if len(judged):
+        # The two columns count nearly the same children, so what one hides, both must.
+        n = judged.set_index("truth_source")["n"].reindex(counts.index, fill_value=0)
+        conclusive = Parts.of(n, also=columns["Children with PAT"].hidden, total_hidden=secret)
+        columns = {
+            "Children with PAT": Parts.of(counts, also=conclusive.hidden, total_hidden=secret),
+            "Conclusive in Pack B": conclusive,
+        }
+    return Table(
+        "What decided each child's truth.",
+        ["Source of truth"],
+        list(columns),
+        packs.side_by_side(columns, SOURCES),
+        export="anchor_truth.provenance",
+    )
+
+
+SECTION = Section(
+    "Anchor truth",
+    _compose,
+    (
+        tolerant("anchor_truth.pairs"),
+        tolerant("anchor_truth.frames"),
+        tolerant("anchor_truth.provenance", "truth_source", "n"),
+        tolerant("anchor_benchmark.provenance", "pack", "scoring", "truth_source", "n"),
+        packs.ELIGIBILITY,
+    ),
+)

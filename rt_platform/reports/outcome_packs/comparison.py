@@ -1,0 +1,117 @@
+"""Pack A against Pack B, on the children who are in both."""
+
+import pandas as pd
+
+from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports.blocks import Blocks, Figure, Finding, Table
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.disclosure import LEAST, Parts
+from rt_platform.reports.outcome_packs import packs
+from rt_platform.reports.outcome_packs.distributions import SHARE
+from rt_platform.reports.section import Results, Section, tolerant
+
+ESTIMATES = {"eta_hat": "Attainment (PAT points)", "p_below_p25": "Probability below P25"}
+DOT_KEY = "Each dot is the mean of ten or more like children, and its line is one SD each way."
+# From this correlation, the packs put the children in all but the same order.
+ALIKE = 0.98
+
+
+def _by_level(children: pd.DataFrame) -> pd.DataFrame:
+    return children.assign(panel=children["year_level"].map(names.level), series="")
+
+
+def scatter_figure(children: pd.DataFrame, estimate: str = "eta_hat") -> Figure:
+    dots = crowds.dots(_by_level(children), f"{estimate}_a", f"{estimate}_b")
+    name = ESTIMATES[estimate]
+    return Figure(
+        f"{name} in the two packs",
+        f"Dots on the dashed line have the same estimate in both. {DOT_KEY}",
+        Chart(
+            marks.POINTS,
+            dots,
+            f"Pack A: {names.inline(name)}",
+            f"Pack B: {names.inline(name)}",
+            diagonal=True,
+        ),
+    )
+
+
+def _differences(children: pd.DataFrame) -> Figure:
+    rows = _by_level(children).assign(difference=children["eta_hat_a"] - children["eta_hat_b"])
+    return Figure(
+        "The difference in attainment between the packs",
+        "A narrow spread about the dashed zero means that the choice of pack matters little.",
+        Chart(
+            marks.HISTOGRAM,
+            crowds.histograms(rows, "difference"),
+            "Pack A less Pack B (PAT points)",
+            SHARE,
+            guides={panel: [0] for panel in rows["panel"].unique()},
+        ),
+    )
+
+
+def _compose(results: Results) -> Blocks:
+    yield (
+        "The packs are fitted separately, and every child in Pack A is also in Pack B. Comparing "
+        "their estimates shows how much the extra schools pull on the model."
+    )
+    agreement = results["pack_comparison"]
+    agreement = agreement[agreement["n_overlap"] >= LEAST]
+    if agreement.empty:
+        return
+    overlap = packs.size(results, "A")
+    yield Table(
+        "Agreement on the children in both packs.",
+        ["Estimate"],
+        ["Children", "Pearson", "Spearman", "Mean absolute difference", "Mean of A less B"],
+        [
+            [
+                *(ESTIMATES[row.estimate], cells.count(overlap)),
+                *(cells.number(r, 4) for r in (row.pearson, row.spearman)),
+                *(cells.number(gap, 3) for gap in (row.mae, row.mean_difference)),
+            ]
+            for row in agreement.itertuples()
+        ],
+    )
+    flips = results["pack_comparison.flips"].groupby("flipped")["n"].sum()
+    changed = Parts.of(flips.rename({False: "same", True: "other"}), total_hidden=overlap is None)
+    yield Table(
+        "Children whose decision depends on the pack.",
+        ["Decision"],
+        ["Children"],
+        packs.side_by_side({"A": changed}, {"same": "The same in both", "other": "Different"}),
+        export="pack_comparison.flips",
+    )
+    children = results["pack_comparison.students"]
+    yield from (scatter_figure(children, estimate) for estimate in ESTIMATES)
+    yield _differences(children)
+    yield _finding(agreement.set_index("estimate").loc["eta_hat"], changed.count("other"))
+
+
+def _finding(attainment: pd.Series, changed: int | None) -> Finding:
+    alike = bool(attainment["pearson"] >= ALIKE)
+    decisions = {None: "", 0: " No decision changes."}.get(changed)
+    return Finding(
+        "The packs agree on attainment." if alike else "The packs are not interchangeable.",
+        f"Their estimates correlate {cells.number(attainment['pearson'], 3)}, and differ by "
+        f"{cells.number(attainment['mae'])} PAT points on average."
+        + (f" The decision changes for {changed:,} children." if decisions is None else decisions),
+        established=alike,
+    )
+
+
+SECTION = Section(
+    "Pack A against Pack B",
+    _compose,
+    (
+        tolerant("pack_comparison"),
+        tolerant("pack_comparison.flips", "flipped", "n"),
+        tolerant(
+            "pack_comparison.students",
+            "year_level",
+            *(f"{estimate}_{pack}" for estimate in ESTIMATES for pack in packs.SUFFIXES),
+        ),
+        packs.ELIGIBILITY,
+    ),
+)

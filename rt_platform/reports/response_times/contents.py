@@ -1,0 +1,47 @@
+"""The response-time report's sections, and the policy that they show."""
+
+from rt_platform.reports.response_times import (
+    bands,
+    cohorts,
+    coverage,
+    diagnostics,
+    evidence,
+    gates,
+    joint,
+    model_checks,
+    not_reached,
+    profiles,
+    specifications,
+    speeds,
+    thresholds,
+)
+
+SECTIONS = (
+    coverage.SECTION,
+    thresholds.SECTION,
+    speeds.SECTION,
+    joint.SECTION,
+    bands.SECTION,
+    not_reached.SECTION,
+    cohorts.SECTION,
+    profiles.SECTION,
+    diagnostics.SECTION,
+    model_checks.SECTION,
+    gates.SECTION,
+    evidence.SECTION,
+    specifications.SECTION,
+)
+POLICY = (
+    "responses.rounding",
+    "responses.rounding_confirmed",
+    "rapid.legacy_cut_sec",
+    "probes.*.family",
+    "probes.*.timing",
+    "diagnostics",
+    "model_checks.prior_sensitivity_threshold",
+)
+ASSUMED_IN = (
+    *("rapid", "priors", "calibration", "model_checks", "bands"),
+    *("a2", "not_reached", "profiles", "evidence"),
+)
+STUDENTS_IN = ("responses.students",)

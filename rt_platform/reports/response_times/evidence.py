@@ -1,0 +1,179 @@
+"""The tables behind the gates on external validity, fairness and stability."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from rt_platform.policy.profiles import Evidence
+from rt_platform.reports import cells, marks, names
+from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
+from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.disclosure import LEAST, hidden_rates
+from rt_platform.reports.response_times.gates import JUDGED
+from rt_platform.reports.section import Results, Section, in_order, tolerant
+
+POPULATIONS = {"conclusive": "Conclusive children", "with_follow_up": "With follow-up children"}
+SCHOOL = "school_id"
+
+
+def _compose(results: Results) -> Blocks:
+    rules = results.policy.evidence
+    yield from _validity(results["evidence_gates.external_validity"], rules)
+    yield from _fairness(results["evidence_gates.fairness"], rules)
+    yield from _stability(
+        results["evidence_gates.stability"], results["evidence_gates.profile_stability"], rules
+    )
+
+
+def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
+    yield Subheading("External validity")
+    if gains.empty:
+        yield "There are too few end-of-year outcomes to ask whether speed helps to predict them."
+        yield open_question(
+            "Whether speed predicts end-of-year risk is unknown.", "There are too few outcomes."
+        )
+        return
+    yield (
+        "Speed is worth reporting only if it predicts end-of-year risk in Pack B better than "
+        "achievement alone. Each model is tested on schools that it was not trained on."
+    )
+    gains = in_order(gains, group=None, model=JUDGED, population=POPULATIONS)
+    gains = gains.assign(
+        label=gains["model"].map(names.model) + " over " + gains["baseline"].map(names.model)
+    )
+    interval = f"{100 * rules.interval:g}% intervals"
+    data = gains.assign(
+        panel=gains["group"],
+        series=gains["population"].map(POPULATIONS),
+        value=gains["brier_gain"],
+        lower=gains["brier_gain_lower"],
+        upper=gains["brier_gain_upper"],
+    )
+    yield Figure(
+        "Gain in predicting end-of-year risk",
+        f"Lines are {interval}. The gate needs both of a model's lines wholly right of zero.",
+        Chart(marks.INTERVALS, data, "Gain in Brier score", "Comparison", reference=0),
+    )
+    yield Table(
+        "Prediction of end-of-year risk among conclusive children.",
+        ["Year level", "Comparison"],
+        ["Children", "AUC", "Gain in AUC", "Brier score", "Gain in Brier score"],
+        [
+            [
+                *(row.group, row.label, cells.about(row.n_students), cells.number(row.auc, 3)),
+                cells.estimate(row.auc_gain, row.auc_gain_lower, row.auc_gain_upper, 3),
+                cells.number(row.brier, 3),
+                cells.estimate(row.brier_gain, row.brier_gain_lower, row.brier_gain_upper, 3),
+            ]
+            for row in gains[gains["population"] == "conclusive"].itertuples()
+        ],
+        note=f"A gain above zero is an improvement in both measures. Brackets hold {interval}.",
+        export="evidence_gates.external_validity",
+    )
+    timed = gains[gains["baseline"] == "a2"].groupby(["group", "model"], sort=False)
+    helps = timed["brier_gain_lower"].agg(lambda ends: (ends > 0).sum() == len(POPULATIONS))
+    if helps.any():
+        who = cells.listed(f"{names.model(model)} ({group})" for group, model in helps[helps].index)
+        yield Finding("Speed can add to the prediction of risk.", f"A2 is improved on by {who}.")
+    elif len(helps):
+        yield open_question(
+            "Speed is not shown to help predict end-of-year risk.",
+            "Neither a model nor the profiles clearly improve on achievement alone.",
+        )
+
+
+def _subgroup_rows(groups: pd.DataFrame) -> Iterator[list[Cell | str]]:
+    for (group, grouping), own in groups.groupby(["group", "grouping"]):
+        hidden = hidden_rates(own["n_adverse"], own["n"]) | (own["n_students"] < LEAST)
+        for row in own[own["n_students"] >= LEAST].itertuples():
+            labels = [
+                group,
+                f"{names.words(grouping)}: {row.subgroup}",
+                cells.about(row.n_students),
+            ]
+            ratio = cells.estimate(row.ratio, row.lower, row.upper)
+            marked = Cell(ratio.text, ratio.aside, "bad" if row.credibly_over else "")
+            adverse = (
+                [HIDDEN] * 2 if hidden[row.Index] else [cells.percent(row.adverse_rate), marked]
+            )
+            yield [*labels, cells.percent(row.rapid_rate), *adverse]
+
+
+def _fairness(groups: pd.DataFrame, rules: Evidence) -> Blocks:
+    yield Subheading("Fairness")
+    yield (
+        "The adverse profiles are rapid risk, and slow with low accuracy. A group's rate of them "
+        "is compared with that of other children of like achievement in the same term. The limit "
+        f"is {rules.max_adverse_ratio:g} times."
+    )
+    subgroups, schools = groups[groups["grouping"] != SCHOOL], groups[groups["grouping"] == SCHOOL]
+    if subgroups.empty:
+        yield "No subgroup was delivered, so none can be compared."
+    yield Table(
+        "Rapid answers and adverse profiles, by subgroup.",
+        ["Year level", "Subgroup"],
+        ["Children", "Rapid answers", "Sittings with an adverse profile", "Ratio to the rest"],
+        list(_subgroup_rows(subgroups)),
+        note="A ratio in bold is credibly over the limit. A subgroup of under ten is not listed.",
+        export="evidence_gates.fairness",
+    )
+    for group, own in schools.dropna(subset="lower").groupby("group"):
+        over = own["credibly_over"].sum()
+        yield (
+            f"{group}: of the {len(own):,} schools that can be compared, "
+            f"{f'{over:,}' if over else 'none'} {'are' if over > 1 else 'is'} credibly over the "
+            f"limit.{' The export names them.' if over else ''}"
+        )
+
+
+def _terms(row: Any) -> str:
+    return f"{names.term(row.first_term)} and {names.term(row.second_term)}"
+
+
+def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> Blocks:
+    yield Subheading("Stability")
+    speeds = speeds[(speeds["model"] == "t1c") & (speeds["n"] >= LEAST)]
+    if speeds.empty:
+        yield "Too few children have a T1c speed in two terms for its stability to be judged."
+        yield open_question(
+            "Whether a child's speed lasts is unknown.", "Too few have a speed in two terms."
+        )
+        return
+    keys = ["group", "family", "first_term", "second_term"]
+    both = speeds.rename(columns={"trait": "family"}).merge(labels[[*keys, "kappa"]], how="left")
+    yield Table(
+        "The same children in two terms.",
+        ["Year level", "Family", "Terms"],
+        ["Children", "Correlation of T1c speeds", "Agreement of profiles (kappa)"],
+        [
+            [
+                *(row.group, names.words(row.family), _terms(row), cells.about(row.n)),
+                cells.estimate(row.correlation, row.lower, row.upper),
+                cells.number(row.kappa),
+            ]
+            for row in both.itertuples()
+        ],
+        note="Kappa is 0 for agreement by chance, and 1 for full agreement.",
+        export="evidence_gates.stability",
+    )
+    stable = speeds["correlation"].min() >= rules.min_stability
+    yield Finding(
+        "A child's speed carries over between terms."
+        if stable
+        else "Speed is not shown to be stable between terms.",
+        f"Family speeds correlate {cells.span(speeds['correlation'])} from one term to another; "
+        f"the gate asks for {rules.min_stability:g}.",
+        established=stable,
+    )
+
+
+SECTION = Section(
+    "Validity, fairness and stability",
+    _compose,
+    tuple(
+        tolerant(f"evidence_gates.{part}")
+        for part in ("external_validity", "fairness", "stability", "profile_stability")
+    ),
+)

@@ -1,0 +1,33 @@
+"""Plain figures of one column of a table of children, by year level."""
+
+import pandas as pd
+
+from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports.blocks import Figure
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.disclosure import Parts
+
+
+def _in_panels(children: pd.DataFrame) -> pd.DataFrame:
+    levels = {level: names.level(level) for level in children["year_level"].unique()}
+    return children.assign(panel=children["year_level"].map(levels), series="")
+
+
+def spread(column: str, name: str, children: pd.DataFrame) -> Figure:
+    bins = crowds.histograms(_in_panels(children), column)
+    return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children in each bin (%)"))
+
+
+def by_level(column: str, name: str, children: pd.DataFrame) -> Figure:
+    def bars(rows: pd.DataFrame) -> pd.DataFrame:
+        counts = rows[column].value_counts(dropna=False).sort_index()
+        labels = ["None" if pd.isna(value) else names.words(value) for value in counts.index]
+        parts = Parts.of(counts.set_axis(labels).astype(int))
+        shown = [parts.count(label) for label in labels]
+        texts = [cells.count(n).text for n in shown]
+        return pd.DataFrame(
+            {"label": labels, "value": pd.Series(shown, dtype=float), "text": texts}
+        )
+
+    data = crowds.each(_in_panels(children), ["panel", "series"], bars)
+    return Figure(name, "", Chart(marks.BARS, data, "Children", name))
