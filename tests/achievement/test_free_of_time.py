@@ -32,7 +32,7 @@ TIMES = st.one_of(
 
 
 def upstream_of(asset):
-    graph = defs.resolve_asset_graph()
+    graph = defs().resolve_asset_graph()
     return {key.path[-1] for key in dg.AssetSelection.assets(asset).upstream().resolve(graph)}
 
 

@@ -1,5 +1,7 @@
 """The asset fit_a2."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from rt_platform.achievement.a2.program import PROGRAM
@@ -17,11 +19,21 @@ from rt_platform.sampling.tables import (
     persons_table,
     summary_table,
 )
+from rt_platform.schema.table import Table
+
+
+def _from_scores(table: Table) -> Table:
+    columns = (
+        column.using("responses", "score") if column.name in ("mean", "sd") else column
+        for column in table.columns
+    )
+    return replace(table, columns=tuple(columns))
+
 
 TABLES = (
-    summary_table("fit_a2"),
-    persons_table("fit_a2", timed=False, extra=(ESTIMATED_BY, ROWS_DIGEST)),
-    items_table("fit_a2"),
+    _from_scores(summary_table("fit_a2")),
+    _from_scores(persons_table("fit_a2", timed=False, extra=(ESTIMATED_BY, ROWS_DIGEST))),
+    _from_scores(items_table("fit_a2")),
     diagnostics_table("fit_a2"),
 )
 
