@@ -96,7 +96,7 @@ def convergence(attempts: pd.DataFrame) -> Blocks:
     if len(short):
         fitted = (f"{names.model(row.model)} ({row.group})" for row in short.itertuples())
         yield open_question(
-            "Not every fit can be relied on.", f"Short of a pass: {cells.listed(fitted)}."
+            "That every fit converged.", f"Short of a pass: {cells.listed(fitted)}."
         )
     elif len(attempts):
         worst = cells.number(attempts["max_r_hat"].max(), 3)

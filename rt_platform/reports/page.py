@@ -98,7 +98,9 @@ def as_html(asset: str, sections: list[Composed], results: Results) -> str:
     if blocked := [section for section in sections if section.has_blocked_input]:
         numbers = listed(section.number for section in blocked)
         where = f"Sections {numbers} say" if len(blocked) > 1 else f"Section {numbers} says"
-        gap = open_question("This report is incomplete.", f"{where} what is blocked, and why.")
+        gap = open_question(
+            "Anything that needs a blocked result.", f"{where} what is blocked, and why."
+        )
         findings.insert(0, (gap, blocked[0]))
     return render(
         "page.html",

@@ -44,7 +44,7 @@ def _compose(results: Results) -> Blocks:
     )
     if len(warnings):
         kinds = "; ".join(names.inline(MEASURES[m]) for m in warnings["measure"].unique())
-        yield open_question("The terms may not be comparable.", f"The warnings are: {kinds}.")
+        yield open_question("That the terms are comparable.", f"The warnings are: {kinds}.")
     elif compared:
         yield f"{compared} raised no warning."
         yield Finding(
@@ -53,7 +53,7 @@ def _compose(results: Results) -> Blocks:
         )
     else:
         yield "There is no earlier term to compare with."
-        yield open_question("Nothing is known of drift.", "No term has an earlier one beside it.")
+        yield open_question("Whether items have drifted.", "No term has an earlier one beside it.")
 
 
 def _place(row: Any) -> str:

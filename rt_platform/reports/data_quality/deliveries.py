@@ -68,17 +68,17 @@ def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> B
         )
     if len(set_aside):
         yield open_question(
-            "The results do not cover every delivered file.",
+            "That the results cover every delivered file.",
             f"Files were set aside in {listed(map(names.term, set_aside['term']))}.",
         )
     responses = results.policy.responses
     if not responses.rounding_confirmed:
         yield open_question(
-            "How the platform records time is not confirmed.",
-            f"Times are taken to be {names.ROUNDING[responses.rounding]}.",
+            "How the platform records time.",
+            f"Times are taken to be {names.ROUNDING[responses.rounding]}, which is unconfirmed.",
         )
     yield open_question(
-        "Passing the gates does not show that a delivery is complete.",
+        "That a delivery is complete.",
         "A child or school that is missing from every export leaves no trace here.",
     )
 

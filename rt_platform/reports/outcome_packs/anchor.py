@@ -83,7 +83,7 @@ def _compose(results: Results) -> Blocks:
     if len(faulty):
         where = (f"{row.pat_type} in {names.level(row.year_level)}" for row in faulty.itertuples())
         yield open_question(
-            "The provider's percentiles cannot all be trusted.",
+            "That the provider's percentiles are all sound.",
             f"For {cells.listed(where)}, {cells.span(faulty['share_impossible'], cells.percent)} "
             "do not fit their scale score.",
         )

@@ -155,12 +155,12 @@ def _finding(scoring: str, precision: Cell, recall: Cell) -> Finding:
     if scoring == WITH_OWN_PAT:
         figures = f" {who}, {', and '.join(known)}." if known else ""
         return open_question(
-            "Agreement with a child's own PAT does not validate the pack.",
+            "That agreement with a child's own PAT validates the pack.",
             f"That PAT is both an input and the truth.{figures}",
         )
     if not known:
         return open_question(
-            "How well a rating alone finds risk cannot be shown here.",
+            "How well a rating alone finds children at risk.",
             "The counts are too small to publish.",
         )
     return Finding(

@@ -93,7 +93,7 @@ def _finding(attainment: pd.Series, changed: int | None) -> Finding:
     alike = bool(attainment["pearson"] >= ALIKE)
     decisions = {None: "", 0: " No decision changes."}.get(changed)
     return Finding(
-        "The packs agree on attainment." if alike else "The packs are not interchangeable.",
+        "The packs agree on attainment." if alike else "That the packs are interchangeable.",
         f"Their estimates correlate {cells.number(attainment['pearson'], 3)}, and differ by "
         f"{cells.number(attainment['mae'])} PAT points on average."
         + (f" The decision changes for {changed:,} children." if decisions is None else decisions),

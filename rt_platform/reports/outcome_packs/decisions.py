@@ -74,7 +74,7 @@ def _removed_whole(groups: pd.DataFrame, review_threshold: float) -> Blocks:
     lost = whole[(whole["pack"] == "B") & (whole["mean_p_below_p25"] >= review_threshold)]
     if len(lost):
         yield open_question(
-            "The flags miss some of the children most at risk.",
+            "That the flags reach the children most at risk.",
             f"Pack B calls every child with only a rating of {_ratings(lost)} inconclusive, and "
             "marks them for follow-up.",
             leads=True,

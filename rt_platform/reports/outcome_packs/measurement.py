@@ -30,7 +30,7 @@ def _compose(results: Results) -> Blocks:
     if len(leaning := sensitivity.loc[~sensitivity["passed"], "parameter"]):
         kinds = (names.inline(names.parameter(code.partition("[")[0])) for code in leaning)
         yield open_question(
-            "The data alone do not settle the model.",
+            "That the data alone settle the model.",
             f"These estimates lean on assumed priors: {cells.listed(kinds)}.",
         )
 

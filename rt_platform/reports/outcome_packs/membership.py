@@ -132,8 +132,8 @@ def _findings(children: Parts) -> Blocks:
         )
     if in_b and (rated := children.count(*SOURCES[RATING_ONLY])):
         yield open_question(
-            "Without PAT, an estimate is no more than the teacher's rating.",
-            f"That is all that Pack B knows of {cells.percent(rated / in_b)} of its children.",
+            "That the packs are independent of teachers' judgement.",
+            f"A rating is all that Pack B knows of {cells.percent(rated / in_b)} of its children.",
         )
 
 

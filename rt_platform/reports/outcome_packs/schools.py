@@ -75,7 +75,7 @@ def _compose(results: Results) -> Blocks:
             if GIVEN_PAT in values
             else "Too few schools have PAT to measure how they differ."
         )
-        yield open_question("A rating may not mean the same in every school.", measured)
+        yield open_question("That a rating means the same in every school.", measured)
 
 
 SECTION = Section(

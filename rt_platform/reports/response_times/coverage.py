@@ -58,7 +58,7 @@ def _compose(results: Results) -> Blocks:
     )
     if not responses.rounding_confirmed:
         yield open_question(
-            "The time scale is provisional.", f"{rounding}, which the vendor has not confirmed."
+            "That the time scale is final.", f"{rounding}, which the vendor has not confirmed."
         )
 
 

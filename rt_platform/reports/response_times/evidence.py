@@ -32,7 +32,7 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
     if gains.empty:
         yield "There are too few end-of-year outcomes to ask whether speed helps to predict them."
         yield open_question(
-            "Whether speed predicts end-of-year risk is unknown.", "There are too few outcomes."
+            "Whether speed predicts end-of-year risk.", "There are too few outcomes."
         )
         return
     yield (
@@ -79,7 +79,7 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
         yield Finding("Speed can add to the prediction of risk.", f"A2 is improved on by {who}.")
     elif len(helps):
         yield open_question(
-            "Speed is not shown to help predict end-of-year risk.",
+            "That speed helps to predict end-of-year risk.",
             "Neither a model nor the profiles clearly improve on achievement alone.",
         )
 
@@ -137,9 +137,7 @@ def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> B
     speeds = speeds[(speeds["model"] == "t1c") & (speeds["n"] >= LEAST)]
     if speeds.empty:
         yield "Too few children have a T1c speed in two terms for its stability to be judged."
-        yield open_question(
-            "Whether a child's speed lasts is unknown.", "Too few have a speed in two terms."
-        )
+        yield open_question("Whether a child's speed lasts.", "Too few have a speed in two terms.")
         return
     keys = ["group", "family", "first_term", "second_term"]
     both = speeds.rename(columns={"trait": "family"}).merge(labels[[*keys, "kappa"]], how="left")
@@ -162,7 +160,7 @@ def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> B
     yield Finding(
         "A child's speed carries over between terms."
         if stable
-        else "Speed is not shown to be stable between terms.",
+        else "That speed is stable between terms.",
         f"Family speeds correlate {cells.span(speeds['correlation'])} from one term to another; "
         f"the gate asks for {rules.min_stability:g}.",
         established=stable,

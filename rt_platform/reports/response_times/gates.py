@@ -79,9 +79,9 @@ def _findings(gates: pd.DataFrame) -> Blocks:
     unmet = in_order(gates[(gates["model"] == "profiles") & (gates["status"] != MET)], gate=GATES)
     if len(unmet):
         yield open_question(
-            "The profiles are not ready to be reported."
+            "That the profiles are ready to be reported."
             if met.any()
-            else "No speed or profile is ready to be reported.",
+            else "That any speed or profile is ready to be reported.",
             f"The profiles have yet to meet these gates: "
             f"{cells.listed(names.inline(_gate(gate)) for gate in unmet['gate'])}.",
             leads=True,

@@ -59,8 +59,8 @@ def _behaviour(joint: pd.DataFrame) -> Blocks:
     with_a2 = correlations.shown(joint[is_theta])["correlation"]
     if with_a2.min() < ALIKE:
         yield open_question(
-            "A joint model's achievement cannot stand in for A2.",
-            f"The two correlate {cells.span(with_a2)}.",
+            "That a joint model could replace the reference score, A2.",
+            f"Their achievement estimates correlate {cells.span(with_a2)}.",
         )
 
 
@@ -90,7 +90,7 @@ def _rapid_effect(effects: pd.DataFrame) -> Blocks:
         )
     if len(unclear := j2b[j2b["q975"] >= 0]):
         yield open_question(
-            "A rapid flag is not shown to lower accuracy.",
+            "That a rapid answer is less likely to be right, given the child and item.",
             f"J2b puts the change in log odds at {_each(unclear)}.",
         )
 
@@ -108,7 +108,7 @@ def _family_speeds(j1: pd.DataFrame) -> Blocks:
     if len(pairs):
         distinct = pairs["q975"].min() < ALIKE
         yield Finding(
-            "Speed differs by task family." if distinct else "Family speeds may be one speed.",
+            "Speed differs by task family." if distinct else "That speed differs by task family.",
             f"J1 estimates their correlation at {cells.span(pairs['mean'])}.",
             established=distinct,
         )

@@ -80,7 +80,7 @@ def _predictive_finding(families: pd.DataFrame) -> Blocks:
         models = cells.listed(in_order(failed, model=MODELS)["model"].map(names.model))
         commonest = names.inline(names.STATISTICS[failed["statistic"].mode()[0]])
         yield open_question(
-            "Not every model reproduces the data.",
+            "That every model reproduces the data.",
             f"A predictive check fails for {models}, most often on the {commonest}.",
         )
     elif len(families):

@@ -82,7 +82,7 @@ def _compose(results: Results) -> Blocks:
     moved, scores = sums.loc[sums["to_method"] == "imputation", ["n_changed", "n"]].sum()
     if moved and is_safe_rate(moved, scores):
         yield open_question(
-            "No treatment of unreached items is shown to be right.",
+            "Which treatment of unreached items is right.",
             f"Scoring them as wrong moves {cells.percent(moved / scores)} of probe scores to "
             "another fifth.",
         )

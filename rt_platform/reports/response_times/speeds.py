@@ -50,14 +50,16 @@ def _pooled(t1b: pd.DataFrame) -> Blocks:
     if FIXED_EFFECTS in r:
         agree = r[FIXED_EFFECTS].min() >= ALIKE
         yield Finding(
-            "Two methods agree on who is fast." if agree else "Speed depends on the method.",
+            "Two methods agree on who is fast."
+            if agree
+            else "That speed is the same by any method.",
             f"Modelled and least-squares speeds correlate {cells.span(r[FIXED_EFFECTS])}.",
             established=agree,
         )
     if "a2" in r:
         distinct = r["a2"].abs().max() < ALIKE
         yield Finding(
-            "Speed is not achievement." if distinct else "Speed and achievement are not separable.",
+            "Speed is not achievement." if distinct else "That speed is distinct from achievement.",
             f"Their correlation is {cells.span(r['a2'])}.",
             established=distinct,
         )
@@ -99,7 +101,7 @@ def _by_family(t1c: pd.DataFrame) -> Blocks:
     trailing = correlations.shown(t1c[t1c["against"] == "trailing_rate"])["correlation"]
     if trailing.abs().max() >= ENTANGLED:
         yield open_question(
-            "Speed cannot be read as fluency alone.",
+            "That speed is fluency alone.",
             f"It correlates {cells.span(trailing)} with the share of items never reached.",
         )
 

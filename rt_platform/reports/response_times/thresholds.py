@@ -164,7 +164,7 @@ def _by_flag(flags: pd.DataFrame) -> Blocks:
         )
     if len(unclear := both[~lower]):
         yield open_question(
-            "A rapid answer need not be a guess.",
+            "That a rapid answer is a guess.",
             f"Flagged answers are not clearly less accurate in {'; '.join(names.panels(unclear))}.",
         )
 

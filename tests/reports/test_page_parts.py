@@ -1,0 +1,79 @@
+"""Numbers, names, drawings, assumptions and the search for ids."""
+
+import xml.etree.ElementTree as ET
+
+import pandas as pd
+import pytest
+
+from rt_platform.policy.assumptions import assumptions
+from rt_platform.policy.loading import parse_policy
+from rt_platform.reports import cells, names
+from rt_platform.reports.identifiers import holds_an_id, readable_text
+from rt_platform.reports.response_times.not_reached import reach_figure
+
+HOSTILE = '</svg><script>a</script> $\\frac{$ "id="x" 数'
+
+
+def hostile_figure():
+    probes = {"year_level": "year1", "term": "2025-T1", "n_students": 40, "trailing_rate": 0.5}
+    return reach_figure(pd.DataFrame([{"probe": HOSTILE, **probes}]))
+
+
+def test_a_probes_name_is_drawn_as_typed_and_never_as_markup_or_mathematics():
+    drawing = ET.fromstring(hostile_figure().svg().replace("xlink:", ""))
+    assert HOSTILE in [text.text for text in drawing.iter("text")]
+    assert not list(drawing.iter("script"))
+
+
+def test_a_figure_is_drawn_alike_each_time_whatever_matplotlibs_settings():
+    import matplotlib
+
+    first = hostile_figure().svg()
+    with matplotlib.rc_context({"axes.facecolor": "red"}):
+        assert hostile_figure().svg() == first
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        (cells.number(-0.001), "0.00"),
+        (cells.number(-1234.5, 1), "−1,234.5"),
+        (cells.number(float("nan")), "–"),
+        (cells.percent(0.001), "<1%"),
+        (cells.percent(0.999), ">99%"),
+        (cells.percent(1), "100%"),
+        (cells.estimate(0.5, -0.25, 1), "0.50 (−0.25 to 1.00)"),
+        (cells.about(2549), "≈2,550"),
+        (cells.about(9), "hidden"),
+        (
+            names.parameter("cor[theta,arithmetic]"),
+            "Correlation of achievement with arithmetic speed",
+        ),
+        (names.plain("slowest_5 in missing_number."), "slowest 5% of times in missing number."),
+        (names.plain("Set evidence.sign_off.j2b."), "Set evidence.sign_off.j2b."),
+    ],
+)
+def test_numbers_and_names_read_plainly(shown, expected):
+    assert str(shown) == expected
+
+
+@pytest.mark.parametrize(
+    ("page", "student_id", "found"),
+    [
+        ("<td>2025-T1/s-7q00123_resit.csv</td>", "S-7Q00123", True),
+        ('<svg aria-label="Panels: 0048213.">', "0048213", True),
+        ("<p>O&#39;Neil 12</p>", "O'Neil 12", True),
+        ("<p>S-7Q001234</p>", "S-7Q00123", False),
+        ('<path d="M 48213 0"/><td>48,213</td>', "48213", False),
+        ("<p>School year 2025, below P25</p>", "2025", False),
+    ],
+)
+def test_an_id_is_found_in_text_and_not_mistaken_for_a_number(page, student_id, found):
+    assert holds_an_id(readable_text(page), pd.Series([student_id])) is found
+
+
+def test_assumptions_are_the_marked_keys_at_any_depth_with_the_policys_values():
+    policy = parse_policy({"model_checks": {"predictive": {"tolerance": 0.05}}})
+    found = {one.key: (one.value_in(policy), one.default) for one in assumptions(["model_checks"])}
+    assert found["model_checks.predictive.tolerance"] == (0.05, 0.02)
+    assert "model_checks.prior_sensitivity_threshold" not in found
