@@ -17,9 +17,9 @@ def literal_data(rows: pd.DataFrame) -> dict[str, np.ndarray | int]:
     codes = {name: rows.groupby(key).ngroup().to_numpy() + 1 for name, key in keys.items()}
     return {
         "n_rows": len(rows),
-        "n_persons": codes["person"].max(),
-        "n_items": codes["item"].max(),
-        "n_families": codes["family"].max(),
+        "n_persons": int(codes["person"].max()),
+        "n_items": int(codes["item"].max()),
+        "n_families": int(codes["family"].max()),
         **codes,
         "score": rows["score"].to_numpy(int),
         "rt_lower": rows["rt_lower"].to_numpy(),

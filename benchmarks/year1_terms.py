@@ -24,7 +24,7 @@ def one_term(model: Model, seed: int) -> dict:
         "gamma_rapid": gamma["mean"],
         "covered": gamma["q025"] < GAMMA_RAPID < gamma["q975"],
     }
-    print(f"{model.name}, term {seed}: {row['status']}", file=sys.stderr)
+    print(*row.values(), file=sys.stderr)
     return row
 
 

@@ -47,6 +47,5 @@ class Problem:
         """A hash of the data, the program and the settings."""
         digest = hashlib.sha256((self.program.digest() + settings.model_dump_json()).encode())
         for name in sorted(self.data):
-            # Rounded, since the last bits of derived data can vary with the processor.
-            digest.update(name.encode() + np.asarray(self.data[name], dtype="<f4").tobytes())
+            digest.update(name.encode() + np.asarray(self.data[name], dtype="<f8").tobytes())
         return int.from_bytes(digest.digest()[:8])

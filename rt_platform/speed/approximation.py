@@ -12,6 +12,7 @@ from scipy.special import expit
 from rt_platform.speed.design import Design
 
 _SWEEPS = 25
+_INTERCEPT_PRECISION = 1 / 1.5**2  # keeps an intercept finite when every answer is right
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Effects:
     def updated(self, information: np.ndarray, pull: np.ndarray, *, centred: bool) -> Self:
         """With a new likelihood, and the prior after a step of MacKay's evidence iteration."""
         new = type(self)(information, pull, self.prior_mean, self.prior_sd)
-        mean = 0.0 if centred else float(new.mean.mean())
+        share = new.variance / self.prior_sd**2  # of each effect's estimate that is the prior's
+        evidence = (share * information).sum() + _INTERCEPT_PRECISION
+        mean = 0.0 if centred else float((share * pull).sum() / evidence)
+        new = type(self)(information, pull, mean, self.prior_sd)
         # One imaginary effect of 0.3 keeps the SD off zero when the data are few.
         squares = ((new.mean - mean) ** 2).sum(axis=0) + 0.3**2
         sd = np.sqrt(squares / (new.reliability.sum(axis=0) + 1))

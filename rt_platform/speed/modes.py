@@ -48,6 +48,7 @@ def _modes_of_trait(
     coupling = sparse.csr_array((side.weight[own] * item_sd[item], (person, item)), shape)
     overlap = coupling.T @ sparse.diags_array(side.persons.variance[:, column]) @ coupling
     values, vectors = np.linalg.eigh(overlap.toarray())
+    vectors *= np.where(vectors.sum(axis=0) < 0, -1, 1)  # LAPACK's choice of sign is arbitrary
     count = int(np.clip((values > _LEAST_OVERLAP).sum(), 1, _MOST_FOR_A_TRAIT))
     return [
         Mode(

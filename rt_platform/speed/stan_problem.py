@@ -17,24 +17,30 @@ from rt_platform.speed.start import guesses
 def stan_problem(design: Design, priors: Priors) -> Problem:
     approximation = approximate(design)
     start = guesses(design, approximation)
+    variances = [guess.variance.ravel("F") for guess in start.values()]
     labels = list(design.items["probe"] + "/" + design.items["item_id"])
     return Problem(
         PROGRAM,
         data={
             **priors.model_dump(),
             **_observed(design),
-            **_approximate_likelihoods(design, approximation),
-            **_modes(design, approximation),
+            **_rounded(_approximate_likelihoods(design, approximation)),
+            **_rounded(_modes(design, approximation)),
         },
         scalars=_scalars(design),
         items=dict.fromkeys(["beta", "b"] if design.model.joint else ["beta"], labels),
         persons=("traits",),
-        inits=lambda rng: {name: guess.draw(rng) for name, guess in start.items()},
-        inverse_metric=np.concatenate([guess.variance.ravel("F") for guess in start.values()]),
+        inits=lambda rng: _rounded({name: guess.draw(rng) for name, guess in start.items()}),
+        inverse_metric=np.concatenate(variances).astype(np.float32),
         shortcuts=_shortcuts(design),
         digits=7,
         name=design.model.asset,
     )
+
+
+def _rounded(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Without the last bits, which vary with BLAS's threads and would move every draw."""
+    return {name: np.round(values, 6) + 0 for name, values in arrays.items()}  # + 0 clears −0.0
 
 
 def _shortcuts(design: Design) -> dict[str, float]:

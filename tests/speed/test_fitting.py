@@ -68,8 +68,8 @@ def test_a_frozen_calibration_moves_only_children_whose_rows_changed(unflagged, 
     rows.loc[rows["student_id"] == "S000001", "score"] = 0.0
     persons = score_frozen(
         unflagged.calibration, "pass", unflagged.persons, pd.concat([rows, late])
-    ).set_index(KEY)
-    before = unflagged.persons.set_index(KEY)
+    ).set_index(KEY).sort_index()
+    before = unflagged.persons.set_index(KEY).sort_index()
     moved = persons["mean"] != before["mean"].reindex(persons.index)
     assert set(persons[moved].index.get_level_values(0)) == {"S000001", "late"}
     assert (persons["estimated_by"] == "scorer").equals(moved)
@@ -130,3 +130,18 @@ def test_j3_flags_a_residual_below_the_cut():
     rows = pd.DataFrame([*cells, ("new", "1", 0.1)], columns=["family", "item_id", "rt_sec"])
     flags = residual_flag(rows.assign(**child, probe="P"), summary, persons, items, -1.645)
     assert flags.tolist() == [True, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.assign(score=1.0),
+        lambda rows: rows.assign(rt_lower=2.5, rt_upper=3.5),
+        lambda rows: rows[rows["student_id"] < "S000003"],
+    ],
+    ids=["all_right", "one_time", "three_children"],
+)
+def test_degenerate_rows_still_give_a_usable_fit(rows, change):
+    fitted = fit_model(MODELS["j2b"], change(rows[rows["student_id"] < "S000030"]))
+    assert fitted.fit.status != "fail"
+    assert np.isfinite(fitted.persons[["mean", "sd"]]).all(axis=None)
