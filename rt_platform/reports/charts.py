@@ -98,11 +98,14 @@ class Chart:
         return 0.5 + rows * min(0.14 + 0.07 * self.data["series"].nunique(), 0.42)
 
     def _draw_panel(self, axes: "Axes", rows: pd.DataFrame) -> dict[str, Any]:
+        from matplotlib.ticker import MaxNLocator
+
         if self.marks.labels_on:
             rows = self._set_out_labels(axes, rows)
         axes.grid(axis="x" if self.marks.labels_on == "y" else "y")
-        for axis in {"x", "y"} - {self.marks.labels_on}:
-            axes.locator_params(axis, nbins=5, steps=[1, 2, 5, 10])
+        for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
+            if name != self.marks.labels_on:
+                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         series = self._distinct("series")
         artists = {
             name: self.marks.draw(axes, own, _pen(series.index(name), len(series)))
