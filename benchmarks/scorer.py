@@ -1,7 +1,7 @@
 """The scorer against each model's full fit, and its cost on a cohort of 100 times the pilot.
 
-python benchmarks/scorer.py agreement [MODEL]...
-python benchmarks/scorer.py scale
+python -m benchmarks.scorer agreement [MODEL]...
+python -m benchmarks.scorer scale
 """
 
 import resource

@@ -14,6 +14,8 @@ NO_CONCERN, CONFLICT, DOMINANT = DIAGNOSES = ("none", "prior_data_conflict", "do
 
 # So near 1 that the weights are almost equal, and need no Pareto smoothing.
 POWER = 1.01
+# With no data the share is 1 under a normal prior, but only 0.5 to 0.6 under bounded ones.
+DOMINANT_SHARE = 1 / 3
 
 
 def prior_sensitivity(
@@ -31,13 +33,15 @@ def prior_sensitivity(
         columns=["parameter", "sensitivity", "mean_shift", "prior_share"],
     )
     passed = table["sensitivity"] <= threshold
-    # A prior that matters either supplies most of the precision, or pulls against data that do.
-    concern = np.where(table["prior_share"] >= 0.5, DOMINANT, CONFLICT)
+    # A prior that matters either supplies much of the precision, or pulls against the data.
+    concern = np.where(table["prior_share"] >= DOMINANT_SHARE, DOMINANT, CONFLICT)
     return table.assign(diagnosis=np.where(passed, NO_CONCERN, concern), passed=passed)
 
 
 def _response(values: np.ndarray, log_prior: np.ndarray) -> tuple[float, float, float]:
     """The sensitivity, and the derivatives in α of the mean (in SDs) and of the log precision."""
+    from scipy.special import ndtri
+
     if np.ptp(values) == 0:
         return 0.0, 0.0, 0.0
     z = (values - values.mean()) / values.std()
@@ -45,11 +49,13 @@ def _response(values: np.ndarray, log_prior: np.ndarray) -> tuple[float, float, 
         max(_distance(z, weights), _distance(-z, weights))
         for weights in (np.exp((power - 1) * log_prior) for power in (1 / POWER, POWER))
     ]
+    # On the raw scale, a pull that trims an SD's long right tail would pass for precision.
+    normal_scores = ndtri((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
     # The derivative of a posterior expectation is its covariance with the log prior.
     return (
         float(np.mean(distances) / np.log2(POWER)),
         float(np.mean(z * log_prior)),
-        float(np.clip(-np.mean(z**2 * log_prior), 0, 1)),
+        float(np.clip(-np.mean(normal_scores**2 * log_prior), 0, 1)),
     )
 
 

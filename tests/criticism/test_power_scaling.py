@@ -52,3 +52,14 @@ def test_the_sensitivity_is_that_of_arviz(data):
 def test_a_constant_is_not_sensitive():
     draws, log_prior = conjugate(0, 100)
     assert prior_sensitivity({"fixed": np.zeros_like(draws)}, log_prior, 0.05)["passed"].all()
+
+
+@pytest.mark.parametrize(
+    ("posterior", "diagnosis"),
+    [(stats.expon(), "dominant_prior"), (stats.lognorm(0.22, scale=1.65), "prior_data_conflict")],
+    ids=["no data", "a large SD from a dozen items"],
+)
+def test_skew_is_not_mistaken_for_a_dominant_prior(posterior, diagnosis):
+    sd = posterior.ppf((np.arange(4000) + 0.5) / 4000)
+    table = prior_sensitivity({"sd": sd}, stats.expon.logpdf(sd), 0.05)
+    assert table["diagnosis"].item() == diagnosis
