@@ -60,12 +60,12 @@ def band_by_cuts(scores: pd.DataFrame, cuts: pd.DataFrame, caution_accuracy: flo
 
     raw_score, high, moderate = (children[column] for column in ("raw_score", *CUTS))
     conditions = [raw_score <= high, raw_score <= moderate, raw_score > moderate]
-    band = np.select(conditions, np.array(BANDS, dtype=object), None)
+    band = pd.Series(np.select(conditions, BANDS, "")).where(high.notna())
     accurate = children["reached_accuracy"] >= caution_accuracy
     reason = children["reason"].astype(object).fillna("form_without_cuts")
     return children.assign(
         band=band,
-        caution=np.where(np.isin(band, AT_RISK) & accurate, ACCURATE_BUT_FEW_REACHED, None),
+        caution=(band.isin(AT_RISK) & accurate).map({True: ACCURATE_BUT_FEW_REACHED}),
         reason=reason.mask(unscored, "nothing_scorable"),
     )
 

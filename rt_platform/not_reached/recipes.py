@@ -6,7 +6,7 @@ from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
 from rt_platform.not_reached import tables
 from rt_platform.not_reached.reach import item_reach
 
-_REACH_POLICY = (*ASSESSED_POLICY, "probes.*.items", "responses.blank_rows")
+_REACH_POLICY = (*ASSESSED_POLICY, "responses.blank_rows")
 _RESPONSES = read_responses("item_id", "position")
 
 
@@ -48,7 +48,7 @@ RECIPES = (
         tables=(tables.ITEM_REACH, tables.ITEM_REACH_PROBES),
         build=_build_reach,
         reads=(_RESPONSES,),
-        policy=(*_REACH_POLICY, *CONTINUOUS_POLICY),
+        policy=(*_REACH_POLICY, *CONTINUOUS_POLICY, "probes.*.items"),
     ),
     Recipe(
         name="not_reached_scores",

@@ -35,7 +35,8 @@ def not_reached_scores(
         if min(answered["student_id"].nunique(), answered["item_id"].nunique()) < 2:
             probes.loc[terms.index, "counts_only"] = "too_little_data"
             continue
-        probe_scores, probe_items = _score_probe(rows, policy.probes[probe].items, policy)
+        n_items = int(probes.loc[terms.index[0], "items"])
+        probe_scores, probe_items = _score_probe(rows, n_items, policy)
         scores.append(probe_scores.assign(probe=probe))
         items.append(probe_items.assign(probe=probe))
     if not scores:

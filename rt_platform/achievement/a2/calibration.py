@@ -1,7 +1,6 @@
 """A2's calibration: the item and population draws from which any child can be scored."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -24,14 +23,6 @@ class Calibration:
     step: np.ndarray  # (S, I), 0 for a binary item
     sd_person: np.ndarray  # (S,)
     sd_testlet: dict[str, np.ndarray]  # by probe; empty if there are no testlet effects
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        """The calibration in a fit's draws.nc."""
-        import xarray as xr
-
-        with xr.open_datatree(path, engine="h5netcdf") as draws:
-            return cls.from_draws(draws.load())
 
     @classmethod
     def from_draws(cls, draws: "xr.DataTree") -> Self:

@@ -41,7 +41,11 @@ def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> A
     draws = result.draws(constant_data(items, problem.data["lattice"]))
     calibration = Calibration.from_draws(draws)
 
-    notes: dict[str, str | int | float] = {"status": result.status, "rows_fitted": len(sample)}
+    notes: dict[str, str | int | float] = {
+        "status": result.status,
+        "rows_fitted": len(sample),
+        "cmdstan": result.cmdstan_version,
+    }
     scored = rows.iloc[:0] if result.status == "fail" else rows
     persons = score_persons(calibration, scored).astype(dict.fromkeys(PERSON, str))
     persons = persons.merge(person_digests(scored, _RESPONSE), on=PERSON)

@@ -103,7 +103,7 @@ def _rough_posterior(
     rough: RoughFit, partial: np.ndarray, variance_se: np.ndarray, priors: A2Priors
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The centre and SD of each parameter on Stan's unconstrained scale, in Stan's order."""
-    item_variance = max(np.cov(rough.easiness, aweights=rough.item_information + 1), 0.1)
+    item_variance = max(float(np.cov(rough.easiness, aweights=rough.item_information + 1)), 0.1)
     item_reliability = 1 - 1 / (1 + item_variance * rough.item_information)
     person_reliability = 1 - 1 / (1 + rough.theta_variance * rough.person_information)
     centre = {

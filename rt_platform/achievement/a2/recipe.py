@@ -57,12 +57,16 @@ def _build(inputs: Inputs) -> Result:
 
 
 def _from_frozen(frozen: Stored, rows: pd.DataFrame) -> Result:
+    import xarray as xr
+
     from rt_platform.achievement.a2.calibration import Calibration
     from rt_platform.achievement.a2.fitting import score_frozen
 
     tables = {table.name: frozen.table(table.name) for table in TABLES}
     status, draws = tables["fit_a2.diagnostics"]["status"].item(), frozen.file(DRAWS_FILE)
-    persons = score_frozen(Calibration.read(draws), status, tables["fit_a2.persons"], rows)
+    with xr.open_datatree(draws, engine="h5netcdf") as tree:
+        calibration = Calibration.from_draws(tree)
+    persons = score_frozen(calibration, status, tables["fit_a2.persons"], rows)
     notes = {
         "status": status,
         "calibration": "Scored from a frozen calibration; nothing was sampled.",

@@ -66,8 +66,8 @@ def _moments(calibration: Calibration, probes: list[ProbePatterns], size: int) -
         weighted = lattice_normal(calibration.sd_person[draw], lattice)[:, None] * powers
         for form, persons in zip(forms, members, strict=True):
             likelihood = np.ones((len(persons), len(lattice)))
-            for column in np.flatnonzero(form):
-                likelihood *= given_theta[column][pattern[persons, column]]
+            for sat in np.flatnonzero(form):
+                likelihood *= given_theta[sat][pattern[persons, sat]]
             sums = likelihood @ weighted
             total[persons] += sums[:, 1:] / sums[:, :1]
     return total / len(draws)
