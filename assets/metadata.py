@@ -1,5 +1,6 @@
 """What the UI shows of an asset, taken from its declarations and its receipt."""
 
+import logging
 import os
 from base64 import b64encode
 from typing import Any
@@ -14,6 +15,8 @@ from rt_platform.graph.recipe import Recipe
 from rt_platform.reports.key_figures import key_figure
 from rt_platform.schema.table import Column, Table
 from rt_platform.store.receipt import Check
+
+log = logging.getLogger(__name__)
 
 
 def _schema(table: Table) -> dg.TableSchema:
@@ -63,13 +66,22 @@ def declared_metadata(recipe: Recipe) -> dict[str, Any]:
     }
 
 
+def _key_figure(asset: str, stored: StoredVersion) -> dict[str, Any]:
+    try:
+        png = key_figure(asset, stored)
+    except Exception as error:  # the version is published; a picture of it must not fail the step
+        log.warning("The key figure of %s was not drawn: %s.", asset, type(error).__name__)
+        return {}
+    image = f"![{asset}](data:image/png;base64,{b64encode(png or b'').decode()})"
+    return {"key figure": dg.MetadataValue.md(image)} if png else {}
+
+
 def version_metadata(stored: StoredVersion) -> dict[str, Any]:
     receipt = stored.version.receipt
     asset = receipt.basis.asset
-    rows, figure = receipt.rows(asset), key_figure(asset, stored)
-    image = f"![{asset}](data:image/png;base64,{b64encode(figure or b'').decode()})"
+    rows = receipt.rows(asset)
     return {
-        **({"key figure": dg.MetadataValue.md(image)} if figure else {}),
+        **_key_figure(asset, stored),
         "dagster/row_count": rows,
         "dagster/partition_row_count": rows,
         **{f"rows in {table}": receipt.rows(table) for table in receipt.tables if table != asset},

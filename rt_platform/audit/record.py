@@ -12,7 +12,6 @@ from rt_platform.errors import DamagedError, NotCurrentError
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import usable_versions
 from rt_platform.graph.resolver import Resolver
-from rt_platform.policy.template import toml_value
 from rt_platform.store.records import now
 
 
@@ -37,7 +36,7 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
             )
     receipts = [receipt for receipt in found.values() if receipt]
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["toml"] = lambda value: "not set" if value is None else toml_value(value)
+    environment.filters["json"] = json.dumps
     page = environment.from_string((files(__package__) / "record.html").read_text("utf-8")).render(
         recipe=recipe,
         states=states,

@@ -68,8 +68,10 @@ class Withdrawals:
         unmatched = self.listed[~self.listed["student_id"].isin(known)]
         staying = known[~self.among(known)]
         longest = staying.str.len().groupby(loose_ids(staying).astype("str")).max()
-        lookalike_length = loose_ids(unmatched["student_id"]).astype("str").map(longest)
-        for row in unmatched[lookalike_length >= unmatched["student_id"].str.len()].itertuples():
+        lookalike_length = loose_ids(unmatched["student_id"]).astype(object).map(longest)
+        for row in unmatched[
+            lookalike_length.astype(float) >= unmatched["student_id"].str.len()
+        ].itertuples():
             raise InputError(
                 f"{row.source_file}, row {row.source_row}, column student_id: no child has this "
                 "id, but one has it with leading zeros or in another case. If that child "

@@ -41,7 +41,8 @@ def erase_withdrawn(workspace: Workspace) -> None:
         withdrawals.register.write(register_path(store))
         versions = sorted(_intact_versions(store), key=_upstream_first)
         children = {version.key: _children(version) for version in versions}
-        doomed = _touched(versions, children, withdrawals)
+        pinned = {key for pin in store.pins() for key in pin.versions.values()}
+        doomed = _touched(versions, children, pinned, withdrawals)
         # Downstream goes first: until the last step, a restart can still find every descendant.
         for version in reversed(doomed):
             _erase(workspace, version, withdrawals)
@@ -87,7 +88,10 @@ def _children(version: Version) -> pd.DataFrame:
 
 
 def _touched(
-    versions: list[Version], children: dict[str, pd.DataFrame], withdrawals: Withdrawals
+    versions: list[Version],
+    children: dict[str, pd.DataFrame],
+    pinned: set[str | None],
+    withdrawals: Withdrawals,
 ) -> list[Version]:
     """Versions that name a withdrawn child, and those made from rows that may have held one."""
     levels: dict[str, set[str]] = {}  # by version key: the year levels in which it is touched
@@ -99,8 +103,12 @@ def _touched(
             return touched
         return {held.year_level} if touched & {held.year_level, EVERY_LEVEL} else set()
 
-    def inherited(held: InputVersion) -> set[str]:
-        """An input is clear only if an untouched version has the very content that was read."""
+    def inherited(held: InputVersion, is_pinned: bool) -> set[str]:
+        """An input is clear only if an untouched version has the very content that was read.
+
+        Once an earlier withdrawal has erased that content, nothing can clear it. Its reader then
+        goes too, unless it is pinned and the child is in no other version of that input.
+        """
         candidates = siblings[held.asset, held.partition]
         clear = (
             version.receipt.content(held.table, held.columns, held.year_level, held.files)
@@ -109,12 +117,14 @@ def _touched(
         )
         if held.content is None or held.content in clear:
             return set()
-        return {level for version in candidates for level in reached(held, version)}
+        found = {level for version in candidates for level in reached(held, version)}
+        return found if found or (is_pinned and candidates) else {held.year_level or EVERY_LEVEL}
 
     for version in versions:
         basis, named = version.receipt.basis, children[version.key]
         levels[version.key] = set(named["year_level"][withdrawals.among(named["student_id"])])
-        levels[version.key].update(level for held in basis.inputs for level in inherited(held))
+        for held in basis.inputs:
+            levels[version.key] |= inherited(held, version.key in pinned)
         if basis.frozen and levels.get(basis.frozen.version):
             levels[version.key].add(EVERY_LEVEL)
         siblings[basis.asset, basis.partition].append(version)

@@ -18,7 +18,8 @@ def load_policy(path: Path) -> Policy:
         raise PolicyError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise PolicyError(
-            f"{path.name} is not valid TOML: {error}. Mend that line; text needs straight quotes."
+            f"{path.name} is not valid TOML: {error}. Mend that line. Curly quotes and no-break "
+            "spaces, pasted from a document, are common causes."
         ) from None
     return parse_policy(values)
 

@@ -22,10 +22,11 @@ def site(tmp_path, monkeypatch):
 def tick(site, sensor="inbox_sensor"):
     definitions = workspace_definitions(site.workspace)
     with open_instance(site.workspace) as instance:
-        context = dg.build_sensor_context(
-            instance, definitions=definitions, resources=definitions.resources
+        context = dg.SensorEvaluationContext(
+            instance.get_ref(), definitions=definitions, resources=definitions.resources
         )
-        return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+        with context:
+            return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
 
 
 def requested(site, sensor="inbox_sensor"):

@@ -12,7 +12,7 @@ def test_each_row_of_a_child_is_placed_and_its_exclusion_named(small_site):
         (str(number), "zero_rt" if number == 11 else "clean") for number in range(10, 18)
     ]
     assert f"The raw score is {export()['score'][8:16].sum()} from 8" in text
-    assert "rounding_bounds 2025-T3 is stale" in " ".join(text.split())
+    assert "item_p05_thresholds 2025.foundation is stale" in " ".join(text.split())
 
 
 def test_every_estimate_and_label_of_a_child_is_there_with_its_rule(finished_site):

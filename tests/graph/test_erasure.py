@@ -123,6 +123,6 @@ def test_a_child_with_every_kind_of_result_leaves_the_whole_store_and_the_report
     site.run("responses")
 
     assert files_that_mention(site.root / "store", leaver) == []
-    assert not [path for path in site.root.glob("reports/2025/*")]
+    assert list(site.root.glob("reports/2025/*")) == []
     drawn = {path.parts[-3] for path in site.root.glob("store/versions/*/*/*/draws.nc")}
     assert drawn == {"2025.foundation", "2025.year1"} - {f"2025.{level}"}
