@@ -12,6 +12,7 @@ from rt_platform.reports.charts import Chart
 
 # A longer word may be broken, so that no name of a user's can push a table off the paper.
 LONGEST_WORD = 24
+LONGEST_UNWRAPPED = 14
 
 
 class Row(NamedTuple):
@@ -49,8 +50,10 @@ class Table:
 def _as_cell(entry: Cell | str) -> Cell:
     if isinstance(entry, Cell):
         return entry
+    if len(entry) <= LONGEST_UNWRAPPED:
+        return Cell(entry, tone="whole")
     long = any(len(word) > LONGEST_WORD for word in entry.split())
-    return Cell(entry, tone="unbroken" if long else "")
+    return Cell(entry, tone="breakable" if long else "")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Marks(NamedTuple):
     name: str
     draw: Callable[["Axes", pd.DataFrame, Pen], Any]
     labels_on: str = ""  # the axis, x or y, on which the `label` column is set out
+    thickness: float = 0.08  # inches that each series needs beside a label on y
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class Chart:
             return 2.5 if across < 3 and self.data["panel"].nunique() < 3 else 1.9
         rows = self.data.groupby("panel")["label"].nunique().max()
         rows = rows if self.own_scales else self.data["label"].nunique()
-        return 0.5 + rows * min(0.14 + 0.07 * self.data["series"].nunique(), 0.42)
+        return 0.5 + rows * (0.1 + self.marks.thickness * self.data["series"].nunique())
 
     def _draw_panel(self, axes: "Axes", rows: pd.DataFrame) -> dict[str, Any]:
         from matplotlib.ticker import MaxNLocator

@@ -7,7 +7,7 @@ from typing import Any
 from rt_platform.policy.assumptions import Assumption
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Blocks, Table
-from rt_platform.reports.cells import BLANK, Cell
+from rt_platform.reports.cells import BLANK, Cell, listed
 from rt_platform.reports.section import Results, Section
 from rt_platform.store.receipt import InputVersion
 
@@ -35,11 +35,15 @@ def _lineage(asset: str, results: Results) -> Blocks:
         alike = {name: cells for name, cells in by_asset.items() if tuple(cells) == keys}
         for start in range(0, len(keys), PARTITIONS_ACROSS):
             shown = keys[start : start + PARTITIONS_ACROSS]
+            headers = [names.partition(key) for key in shown]
             yield Table(
-                "The version of each input, by its first characters.",
+                f"Versions read for {listed(headers)}, by their first characters.",
                 ["Asset"],
-                [names.partition(key) for key in shown],
-                [[Cell(name, tone="code"), *map(own.get, shown)] for name, own in alike.items()],
+                headers,
+                [
+                    [Cell(name, tone="code"), *(own[key] for key in shown)]
+                    for name, own in alike.items()
+                ],
             )
 
 

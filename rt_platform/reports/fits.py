@@ -46,7 +46,7 @@ def parameters_figure(estimates: pd.DataFrame) -> Figure:
     """One fit. Means on the PAT scale get a panel of their own, or they would dwarf the rest."""
     rows = _sampled(estimates)
     data = rows.assign(
-        panel=["Means" if name.startswith("mu[") else "Parameters" for name in rows["parameter"]],
+        panel=["Means" if name.startswith("mu[") else "" for name in rows["parameter"]],
         series="",
         label=rows["parameter"].map(names.parameter),
     ).rename(columns={"mean": "value", "q025": "lower", "q975": "upper"})

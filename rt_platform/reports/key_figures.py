@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from rt_platform.achievement.tables import BANDS
 from rt_platform.graph.recipe import Stored
 from rt_platform.outcomes.tables.columns import PACKS
 from rt_platform.reports import canvas, fits, tallies
@@ -44,7 +45,7 @@ def _sources() -> list[Source]:
     return [
         (exclusions.reasons_figure, exclusions.LEDGER),
         (partial(tallies.spread, "raw_score", "Raw score"), "score_m0"),
-        (partial(tallies.by_level, "band", "Live band"), "live_bands"),
+        (partial(tallies.by_level, "band", "Live band", order=BANDS), "live_bands"),
         (partial(tallies.spread, "scale_score", "PAT scale score"), "pat_records"),
         (partial(tallies.by_level, "rating", "Rating"), "teacher_ratings"),
         (not_reached.reach_figure, "item_reach.probes"),

@@ -73,7 +73,7 @@ def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     """Columns: label, row, value (from 0 to 1; blank where hidden), text."""
     names = list(rows["row"].unique())
     for cell in rows.itertuples():
-        depth = 0 if pd.isna(cell.value) else 0.08 + 0.5 * cell.value
+        depth = 0.06 + (0 if pd.isna(cell.value) else 0.5 * cell.value)
         up = names.index(cell.row)
         axes.bar(cell.x, 0.94, 0.96, up - 0.47, color=pen.colour, alpha=depth)
         axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK, fontsize=8.5)
@@ -84,7 +84,7 @@ def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 INTERVALS = Marks("Dots with intervals", _intervals, labels_on="y")
-BARS = Marks("Bar chart", _bars, labels_on="y")
+BARS = Marks("Bar chart", _bars, labels_on="y", thickness=0.14)
 POINTS = Marks("Scatter plot", _points)
 TREND = Marks("Line chart", _trend, labels_on="x")
 HISTOGRAM = Marks("Histogram", _histogram)

@@ -1,5 +1,7 @@
 """Plain figures of one column of a table of children, by year level."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from rt_platform.reports import cells, crowds, marks, names
@@ -18,9 +20,10 @@ def spread(column: str, name: str, children: pd.DataFrame) -> Figure:
     return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children in each bin (%)"))
 
 
-def by_level(column: str, name: str, children: pd.DataFrame) -> Figure:
+def by_level(column: str, name: str, children: pd.DataFrame, order: Sequence[str] = ()) -> Figure:
     def bars(rows: pd.DataFrame) -> pd.DataFrame:
         counts = rows[column].value_counts(dropna=False).sort_index()
+        counts = counts.reindex(dict.fromkeys([*order, *counts.index]), fill_value=0)
         labels = ["None" if pd.isna(value) else names.words(value) for value in counts.index]
         parts = Parts.of(counts.set_axis(labels).astype(int))
         shown = [parts.count(label) for label in labels]

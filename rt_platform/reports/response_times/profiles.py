@@ -61,6 +61,10 @@ def figure(by_flag: pd.DataFrame) -> Figure:
     )
 
 
+def _wording(profile: str) -> list[str]:
+    return [text.replace("slow_accurate", "slow and accurate") for text in PROFILES[profile]]
+
+
 def _compose(results: Results) -> Blocks:
     yield Notice(
         "For audit only.",
@@ -71,7 +75,7 @@ def _compose(results: Results) -> Blocks:
         "What each profile means, and how it must not be used.",
         ["Profile"],
         [],
-        [[cells.Cell(name, tone="strong"), *PROFILES[profile]] for profile, name in NAMES.items()],
+        [[cells.Cell(name, tone="strong"), *_wording(profile)] for profile, name in NAMES.items()],
         remarks=["Meaning", "Warning"],
     )
     by_flag = results["profiles.by_flag"]

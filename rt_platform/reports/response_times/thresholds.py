@@ -31,7 +31,7 @@ def distribution_figure(bins: pd.DataFrame, families: pd.DataFrame) -> Figure | 
             marks.HISTOGRAM,
             crowds.each(bins, ["panel", "series"], lambda rows: crowds.widened(rows, 1)),
             "Recorded time (seconds)",
-            "Answers per second of time (%)",
+            "Answers (% per second)",
             x_limits=(0, longest),
             guides={panel: [cut] for panel, cut in cuts.items()},
         ),

@@ -1,0 +1,81 @@
+"""The three report assets. Each reads tolerantly, so that a blocked part appears as such."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from rt_platform.graph.partition import Scope
+from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
+from rt_platform.policy.assumptions import assumptions
+from rt_platform.reports import page
+from rt_platform.reports.closing import closing_sections
+from rt_platform.reports.data_quality import contents as data_quality
+from rt_platform.reports.identifiers import holds_an_id, readable_text
+from rt_platform.reports.outcome_packs import contents as outcome_packs
+from rt_platform.reports.response_times import contents as response_times
+from rt_platform.reports.section import Results, Section, tolerant
+from rt_platform.reports.tables import (
+    BLOCKED_SECTIONS,
+    HEADINGS,
+    PAGE_FILE,
+    SKIPPED,
+    sections_table,
+)
+
+
+def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs: Inputs) -> Result:
+    tables = {read.table for section in sections for read in section.reads}
+    held = [entry for entry in inputs.lineage if entry.table in tables]
+    if all(entry.absent == SKIPPED for entry in held):
+        raise Skip(held[0].reason if held else f"{inputs.partition.year} has no responses.")
+    results = Results(inputs)
+    composed = page.compose(sections, results)
+    text = page.as_html(asset, composed, results)
+    ids = pd.concat(inputs.table(table)["student_id"] for table in named)
+    return Result(
+        {asset: page.as_frame(composed)},
+        files={PAGE_FILE: text.encode()},
+        evidence={
+            "page": pd.DataFrame({"free_of_ids": [not holds_an_id(readable_text(text), ids)]})
+        },
+        notes={BLOCKED_SECTIONS: sum(section.has_blocked_input for section in composed)},
+    )
+
+
+def _merged(reads: Sequence[Read]) -> tuple[Read, ...]:
+    """One read of each table, with every column that any section wants."""
+    wanted: dict[str, list[tuple[str, ...]]] = {}
+    for read in reads:
+        wanted.setdefault(read.table, []).append(read.columns)
+    return tuple(
+        tolerant(table, *(dict.fromkeys(sum(columns, ())) if all(columns) else ()))
+        for table, columns in wanted.items()
+    )
+
+
+def _recipe(
+    asset: str,
+    sections: Sequence[Section],
+    policy: Sequence[str],
+    assumed_in: Sequence[str],
+    students_in: Sequence[str],
+) -> Recipe:
+    assumed = assumptions(assumed_in)
+    reads = [read for section in sections for read in section.reads]
+    return Recipe(
+        name=asset,
+        group="reports",
+        scope=Scope.REPORT,
+        description=f"A section of the year's page. {HEADINGS[asset].purpose}",
+        tables=(sections_table(asset),),
+        build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), students_in),
+        reads=_merged([*reads, *(tolerant(table, "student_id") for table in students_in)]),
+        policy=tuple(dict.fromkeys(["simulated", *policy, *(one.key for one in assumed)])),
+    )
+
+
+RECIPES: tuple[Recipe, ...] = tuple(
+    _recipe(asset, contents.SECTIONS, contents.POLICY, contents.ASSUMED_IN, contents.STUDENTS_IN)
+    for asset, contents in zip(HEADINGS, (data_quality, response_times, outcome_packs), strict=True)
+)
