@@ -1,57 +1,74 @@
-"""The suite that follows from a table's declaration."""
+"""The suite that follows from the declarations of an asset's tables.
 
-import math
+An expectation costs GX about 10 ms and several copies of its column. So an asset's columns, of
+which it may have a hundred, are profiled into one frame, and four expectations judge them all.
+"""
+
 import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rt_platform.expectations.engine import judge
-from rt_platform.expectations.rule import Expect, expect, not_null, true
+from rt_platform.expectations.rule import Expect, expect
 from rt_platform.schema.table import Column, Table
 
-# GX holds several copies of what it judges; this many rows keep that to a few hundred MB.
-CHUNK_ROWS = 1_000_000
-_UNIQUE_KEY = "key_is_unique"
+
+def _none(column: str) -> Expect:
+    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=[0])
 
 
-def _bound(declared: float | None, widest: float) -> float | None:
-    return declared if declared is not None else widest if math.isfinite(widest) else None
+def _at_least(a: str, b: str) -> Expect:
+    return expect("ExpectColumnPairValuesAToBeGreaterThanB", column_A=a, column_B=b, or_equal=True)
 
 
-def _column_expectations(column: Column, values: pd.Series) -> Iterator[tuple[Expect, str]]:
-    name = column.name
-    # NumPy's integers and booleans have no null, and each expectation costs GX about 10 ms.
-    if not column.nullable and values.dtype not in ("int64", "bool"):
-        yield not_null(name), f"{name} is blank"
+_SUITE = {
+    "is blank in some rows": _none("n_blank"),
+    "has a value that is not allowed": _none("n_not_allowed"),
+    "goes below its range": _at_least("least", "minimum"),
+    "goes above its range": _at_least("maximum", "greatest"),
+}
+_FAULTLESS = {
+    "n_blank": 0,
+    "n_not_allowed": 0,
+    "least": 0,
+    "greatest": 0,
+    "minimum": 0,
+    "maximum": 0,
+}
+
+
+def _profile(column: Column, values: pd.Series) -> dict[str, Any]:
+    present = values.dropna()
+    profile: dict[str, Any] = {"n_blank": 0 if column.nullable else len(values) - len(present)}
     if column.allowed:
-        allowed = expect("ExpectColumnValuesToBeInSet", column=name, value_set=list(column.allowed))
-        yield allowed, f"{name} is not one of {', '.join(column.allowed)}"
-    # An open-ended range lets infinities through, so the largest float closes it.
-    widest = sys.float_info.max if column.kind == "number" else math.inf
-    widest = math.inf if column.may_be_infinite else widest
-    low, high = _bound(column.minimum, -widest), _bound(column.maximum, widest)
-    if low is not None or high is not None:
-        between = expect(
-            "ExpectColumnValuesToBeBetween", column=name, min_value=low, max_value=high
-        )
-        yield between, f"{name} is infinite or outside its range"
+        profile["n_not_allowed"] = (~present.isin(column.allowed)).sum()
+    if column.kind in ("number", "integer") and len(present):
+        # An open-ended range would let infinities through, so the largest float closes it.
+        widest = np.inf if column.may_be_infinite else sys.float_info.max
+        profile |= {
+            "least": float(present.min()),
+            "greatest": float(present.max()),
+            "minimum": -widest if column.minimum is None else column.minimum,
+            "maximum": widest if column.maximum is None else column.maximum,
+        }
+    return profile
 
 
-def declaration_faults(table: Table, frame: pd.DataFrame) -> dict[str, int]:
-    """How many rows of a conformed frame break each part of its declaration."""
-    pairs = [
-        pair
-        for column in table.columns
-        for pair in _column_expectations(column, frame[column.name])
+def declaration_faults(frames: Mapping[Table, pd.DataFrame]) -> list[str]:
+    """How conformed frames break their declarations."""
+    profiles = {}
+    for table, frame in frames.items():
+        for column in table.columns:
+            profiles[f"{table.name}: {column.name}"] = _profile(column, frame[column.name])
+        repeats = frame.duplicated(list(table.key)).sum() if table.key else 0
+        profiles[f"{table.name}: the key, which must be unique,"] = {"n_not_allowed": repeats}
+    names, rows = list(profiles), [_FAULTLESS | profile for profile in profiles.values()]
+    verdicts = judge(pd.DataFrame(rows), list(_SUITE.values()))
+    return [
+        f"{names[row]} {fault}."
+        for fault, verdict in zip(_SUITE, verdicts, strict=True)
+        for row in verdict.first_rows
     ]
-    if table.key:
-        frame = frame.assign(**{_UNIQUE_KEY: ~frame.duplicated(list(table.key))})
-        pairs.append((true(_UNIQUE_KEY), f"the key ({', '.join(table.key)}) repeats"))
-    faults: dict[str, int] = {}
-    for start in range(0, len(frame), CHUNK_ROWS):
-        verdicts = judge(frame.iloc[start : start + CHUNK_ROWS], [e for e, _ in pairs])
-        for (_, fault), verdict in zip(pairs, verdicts, strict=True):
-            if verdict.n_failed:
-                faults[fault] = faults.get(fault, 0) + verdict.n_failed
-    return faults

@@ -100,16 +100,6 @@ def _problem(rule: Rule, frame: pd.DataFrame, row: int, policy: Policy) -> str:
 
 
 def _schema_check(recipe: Recipe, result: Result) -> Check:
-    faults = {
-        f"{table.name}: {fault}": count
-        for table in recipe.tables
-        for fault, count in declaration_faults(
-            table, conform(table, result.tables[table.name])
-        ).items()
-    }
-    return Check(
-        name=DECLARED_SCHEMA,
-        passed=not faults,
-        n_failed=sum(faults.values()),
-        messages=tuple(f"{fault} in {count:,} rows." for fault, count in faults.items()),
-    )
+    frames = {table: conform(table, result.tables[table.name]) for table in recipe.tables}
+    faults = tuple(declaration_faults(frames))
+    return Check(name=DECLARED_SCHEMA, passed=not faults, n_failed=len(faults), messages=faults)

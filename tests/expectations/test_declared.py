@@ -14,14 +14,20 @@ GOOD = {"source_row": [1, 2], "score": [0, 1], "rt_sec": [1.5, 2], "use": USE.al
 @pytest.mark.parametrize(
     ("change", "faults"),
     [
-        ({}, {}),
-        ({"score": [0, 2]}, {"score is infinite or outside its range": 1}),
-        ({"rt_sec": [np.inf, -np.inf]}, {"rt_sec is infinite or outside its range": 2}),
-        ({"rt_sec": [np.nan, np.nan]}, {"rt_sec is blank": 2}),
-        ({"source_row": [1, None]}, {"source_row is blank": 1}),
-        ({"source_row": [1, 1]}, {"the key (source_row) repeats": 1}),
-        ({"use": ["live", USE.allowed[0]]}, {f"use is not one of {USE.allowed[0]}": 1}),
+        ({}, []),
+        ({"score": [0, 2]}, ["score goes above its range"]),
+        ({"rt_sec": [np.inf, 1]}, ["rt_sec goes above its range"]),
+        ({"rt_sec": [-np.inf, 1]}, ["rt_sec goes below its range"]),
+        ({"rt_sec": [np.nan, np.nan]}, ["rt_sec is blank in some rows"]),
+        ({"source_row": [1, None]}, ["source_row is blank in some rows"]),
+        (
+            {"source_row": [1, 1]},
+            ["the key, which must be unique, has a value that is not allowed"],
+        ),
+        ({"use": ["live", USE.allowed[0]]}, ["use has a value that is not allowed"]),
     ],
 )
-def test_each_breach_of_a_declaration_is_counted(change, faults):
-    assert declaration_faults(TABLE, conform(TABLE, pd.DataFrame(GOOD | change))) == faults
+def test_each_breach_of_a_declaration_is_named(change, faults):
+    frame = conform(TABLE, pd.DataFrame(GOOD | change))
+
+    assert declaration_faults({TABLE: frame}) == [f"t: {fault}." for fault in faults]
