@@ -15,8 +15,8 @@ _T1C = (
 
 
 def row_reads(model: Model) -> tuple[Read, ...]:
-    columns = (*_RESPONSE, "school_id", "family", "rt_lower", "rt_upper")
-    columns += ("score",) if model.joint else ()
+    accuracy = ["score"] if model.joint else []
+    columns = (*_RESPONSE, "school_id", "family", "rt_lower", "rt_upper", *accuracy)
     if model.flag == RESIDUAL_FLAG:
         return (Read("rounding_bounds", (*columns, "rt_sec")), *_T1C)
     flags = [Read("rapid_flags", ("term", *_RESPONSE, model.flag))] if model.flag else []

@@ -109,3 +109,9 @@ def test_pisa_agrees_with_lnirt(public):
 @pytest.mark.shared
 def test_flagged_rows_are_clearly_less_accurate_where_adults_guess(public):
     assert public("guessing", "j2b", GUESSING).loc["gamma_rapid", "q975"] < -0.3
+
+
+@pytest.mark.shared
+def test_flagged_rows_are_not_guesses_where_children_know_the_word(public):
+    guessing = public("guessing", "j2b", GUESSING).loc["gamma_rapid"]
+    assert public("vocabulary", "j2b", VOCABULARY).loc["gamma_rapid", "q025"] > guessing["q975"]
