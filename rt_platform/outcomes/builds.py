@@ -90,7 +90,8 @@ def fit(pack: str, inputs: Inputs) -> Result:
         ),
         f"{name}.sample": pd.DataFrame([{"pack": pack, **sample}]),
     }
-    return Result(tables, files={DRAWS_FILE: fitted.fit.netcdf()}, notes=sample)
+    notes = {**sample, "cmdstan": fitted.fit.cmdstan_version}
+    return Result(tables, files={DRAWS_FILE: fitted.fit.netcdf()}, notes=notes)
 
 
 def outcome_pack(pack: str, inputs: Inputs) -> Result:

@@ -18,7 +18,6 @@ LAMBDA = 2.2  # logits per norm SD
 TAU = np.array([-4.0, -1.5, 1.7, 4.2])
 ALPHA = {"foundation": 0.0, "year1": -0.3}
 
-PAT_SCHOOL_SHARE = 0.35
 RATED_SHARE = 0.88
 # The chance of each of EARLY_YEARS, MATHS, ADAPTIVE and UNTYPED.
 TYPE_MIX = {"foundation": [0.62, 0.22, 0.08, 0.08], "year1": [0.2, 0.62, 0.1, 0.08]}
@@ -41,6 +40,7 @@ def simulate_outcomes(
     *,
     speed_effect: float = 0.0,
     leniency_sd: float = 0.3,
+    pat_school_share: float = 0.35,
 ) -> SimulatedOutcomes:
     """Outcomes for students with a standard normal `theta` and a `speed`.
 
@@ -50,7 +50,7 @@ def simulate_outcomes(
     truth = _attainment(students.reset_index(drop=True), rng, speed_effect)
     subgroups = [name for name in ("sex", "language") if name in students]
     return SimulatedOutcomes(
-        pat=_pat_records(truth, rng),
+        pat=_pat_records(_sittings(truth, rng, pat_school_share), rng),
         ratings=_ratings(truth, rng, leniency_sd),
         roster=students[IDENTITY + subgroups].reset_index(drop=True),
         truth=truth[["student_id", "eta", "eta_z", "below_p25"]],
@@ -81,8 +81,7 @@ def _ratings(truth: pd.DataFrame, rng: np.random.Generator, leniency_sd: float) 
     return truth[IDENTITY].assign(rating=rating)[rated].reset_index(drop=True)
 
 
-def _pat_records(truth: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    sittings = _sittings(truth, rng)
+def _pat_records(sittings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     se = np.round(3 + 0.04 * rng.integers(0, 26, len(sittings)), 1)
     noise = np.sqrt(SIGMA_PAT**2 + (SIGMA_TIME * sittings["days_early"] / 100) ** 2 + se**2)
     score = rng.normal(sittings["eta"] + sittings["pat_type"].map(DELTA), noise).round(1)
@@ -95,10 +94,10 @@ def _pat_records(truth: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     )
 
 
-def _sittings(truth: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def _sittings(truth: pd.DataFrame, rng: np.random.Generator, school_share: float) -> pd.DataFrame:
     """Most children of a minority of schools sit in spring; a few sit early, or twice."""
     schools = np.sort(truth["school_id"].unique())
-    n_schools = max(1, round(PAT_SCHOOL_SHARE * len(schools)))
+    n_schools = max(1, round(school_share * len(schools)))
     testing = truth["school_id"].isin(rng.choice(schools, n_schools, replace=False))
     sat = truth[testing & (rng.random(len(truth)) < 0.9)]
     classes = sat.groupby(["school_id", "year_level"]).ngroup().to_numpy()
