@@ -12,8 +12,8 @@ from support.profiles import build
 WITH_SUBGROUPS = Policy.model_validate({"responses": {"subgroups": ["language"]}})
 
 
-def statuses(given, policy=WITH_SUBGROUPS):
-    gates = build("evidence_gates", given, policy)["evidence_gates"]
+def statuses(given, policy=WITH_SUBGROUPS, checked=False):
+    gates = build("evidence_gates", given, policy, checked=checked)["evidence_gates"]
     assert not gates["evidence"].str.contains("KID").any()
     return gates.set_index(["model", "gate"])["status"]
 
@@ -54,7 +54,9 @@ def test_fairness_and_stability_follow_the_truth(options, expected):
 
 def test_each_gate_says_no_evidence_when_what_it_needs_is_missing():
     given = without(results(terms=("2025-T3",)), "outcome_pack_b")
-    assert statuses(given, Policy())["t1c"].to_dict() == dict.fromkeys(GATES, "no_evidence") | {
+    assert statuses(given, Policy(), checked=True)["t1c"].to_dict() == dict.fromkeys(
+        GATES, "no_evidence"
+    ) | {
         "diagnostics": "met",
         "rounding_confirmed": "not_met",
     }
@@ -62,7 +64,7 @@ def test_each_gate_says_no_evidence_when_what_it_needs_is_missing():
 
 def test_with_no_fit_at_all_every_model_is_listed_and_meets_nothing():
     given = {"responses.students": results(30)["responses.students"]}
-    found = statuses(given)
+    found = statuses(given, checked=True)
     assert {(model, gate) for model in MODELS for gate in GATES} <= set(found.index)
     assert "met" not in set(found)
 
@@ -94,7 +96,7 @@ def test_the_roster_supplies_schools_and_subgroups_that_the_exports_lack():
 
 
 def test_a_failed_model_is_not_met_and_leaves_the_others_alone():
-    found = statuses(results() | {"fit_j2a.diagnostics": diagnostics("fail", np.nan)})
+    found = statuses(results() | {"fit_j2a.diagnostics": diagnostics("fail", np.nan)}, checked=True)
     assert found["j2a", "diagnostics"] == "not_met"
     assert "met" not in set(found["j2a"])
     assert found["t1c", "diagnostics"] == "met"

@@ -60,7 +60,7 @@ def test_a_warning_on_the_fit_travels_with_every_table_and_reach_may_be_unknown(
     given = frames(CHILDREN)
     given["fit_t1c.persons"]["fit_status"] = "warn"
     del given["item_reach"]
-    made = labelled(given)
+    made = labelled(given, checked=True)
     assert {status for table in made.values() for status in table["fit_status"]} == {"warn"}
     assert made["profiles"]["trailing_rate"].isna().all()
 
@@ -93,7 +93,7 @@ def test_under_frozen_cuts_a_late_school_moves_nobody(made):
 def test_a_term_takes_the_frozen_cuts_of_its_number_or_the_latest_before_it():
     frozen = build("audit_cohorts", frames([*classmates("2025-T2"), *classmates("2025-T3", 1)]))
     children = [Child("x", "rrr", 0, term=f"2026-T{number}") for number in (1, 2, 3, 4)]
-    made = labelled(frames(children), frozen=frozen)
+    made = labelled(frames(children), frozen=frozen, checked=True)
     pd.testing.assert_series_equal(
         made["audit_cohorts.cuts"]["set_in"],
         pd.Series([None, "2025-T2", "2025-T3", "2025-T3"], name="set_in", dtype="str"),
