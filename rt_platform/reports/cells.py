@@ -1,7 +1,7 @@
 """Numbers as a reader sees them."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -53,7 +53,8 @@ def estimate(value: Any, lower: Any, upper: Any, places: int = 2) -> Cell:
 def rate(share: Any, lower: Any, upper: Any) -> Cell:
     if pd.isna(share):
         return Cell(BLANK)
-    return Cell(percent(share), f"({number(100 * lower, 0)} to {number(100 * upper, 0)})")
+    low, high = min(100 * lower, 99), max(100 * upper, 1)  # rounding must not close the interval
+    return Cell(percent(share), f"({number(low, 0)} to {number(high, 0)})")
 
 
 def count(n: int | None, of: int | None = None) -> Cell:
@@ -61,6 +62,11 @@ def count(n: int | None, of: int | None = None) -> Cell:
     if n is None:
         return HIDDEN
     return Cell(f"{n:,}", f"({percent(n / of, 1)})" if of else "")
+
+
+def total(n: int | None) -> Cell:
+    """The sum of a column of counts that have their shares beside them."""
+    return HIDDEN if n is None else replace(count(n, n), tone="strong")
 
 
 def about(n: Any) -> Cell:
@@ -72,11 +78,11 @@ def about(n: Any) -> Cell:
     return Cell(f"≈{int(n + LEAST / 2) // LEAST * LEAST:,}" if n else "0")
 
 
-def share_of(share: Any, total: Any, places: int = 0) -> Cell:
+def share_of(share: Any, of: Any, places: int = 0) -> Cell:
     """A rate whose denominator is shown only roughly, if at all."""
     if pd.isna(share):
         return Cell(BLANK)
-    return Cell(percent(share, places)) if is_safe_rate(share * total, total) else HIDDEN
+    return Cell(percent(share, places)) if is_safe_rate(share * of, of) else HIDDEN
 
 
 def verdict(passed: bool, yes: str, no: str) -> Cell:

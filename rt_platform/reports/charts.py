@@ -81,12 +81,12 @@ class Chart:
             axes.set_title(textwrap.fill(_short(panel), 84 // across))
             self._draw_guides(axes, panel)
             if place % across == 0:
-                axes.set_ylabel(textwrap.fill(self.y, 30))
+                axes.set_ylabel(textwrap.fill(self.y, 34))
             elif not self.own_scales:
                 axes.tick_params(labelleft=False)
             if place + across >= len(panels):
                 axes.set_xlabel(textwrap.fill(self.x, 90 // across))
-        if len(legend) > 1:
+        if any(legend):
             names = [name for name in self._distinct("series") if name in legend]
             handles, texts = [legend[name] for name in names], [_short(name) for name in names]
             figure.legend(handles, texts, loc="outside upper right", ncols=min(len(names), 4))
@@ -106,7 +106,7 @@ class Chart:
         axes.grid(axis="x" if self.marks.labels_on == "y" else "y")
         for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
             if name != self.marks.labels_on:
-                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+                axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         series = self._distinct("series")
         artists = {
             name: self.marks.draw(axes, own, _pen(series.index(name), len(series)))

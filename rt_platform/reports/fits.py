@@ -35,7 +35,7 @@ def parameter_tables(estimates: pd.DataFrame) -> Blocks:
             found = {r.model: cells.estimate(r.mean, r.q025, r.q975) for r in fitted.itertuples()}
             rows.append([names.parameter(parameter), *(found.get(m, BLANK) for m in models)])
         yield Table(
-            f"{group}: posterior means.", ["Parameter"], [names.model(m) for m in models], rows
+            f"Posterior means: {group}.", ["Parameter"], [names.model(m) for m in models], rows
         )
         for note, noted in _sampled(own).groupby("note"):
             title = f"{group}, {cells.listed(noted['model'].map(names.model))}."

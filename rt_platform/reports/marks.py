@@ -63,7 +63,7 @@ def _boxes(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 def _curves(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     """Columns: curve, x, value."""
     lines = [
-        axes.plot(curve["x"], curve["value"], color=pen.colour, ls=pen.dashes, lw=1, alpha=0.8)[0]
+        axes.plot(curve["x"], curve["value"], color=pen.colour, ls=pen.dashes, lw=1.1)[0]
         for _, curve in rows.groupby("curve")
     ]
     return lines[0]

@@ -88,8 +88,10 @@ def parameter(code: str) -> str:
     if name == "sd_person":
         return f"SD of {trait(index)}"
     label = _PARAMETERS.get(name, words(name))
-    if not index or index == POOLED:
+    if index in ("", POOLED):
         return label
+    if name == "tau":
+        return f"{label} {index}"
     return f"{label}, {level(index) if name in ('mu', 'alpha') else index.replace('_', ' ')}"
 
 

@@ -47,6 +47,8 @@ def compose(sections: Sequence[Section], results: Results) -> list[Composed]:
         tables = {read.table for read in section.reads}
         held = [entry for entry in results.inputs.lineage if entry.table in tables]
         status, notices = _status(held, bool(tables)), _notices(held)
+        if tables and not held:
+            notices = [Notice("No data.", "No screener export was delivered this year.", SKIPPED)]
         has_rows = not tables or any(entry.version for entry in held)
         made = [b for b in (section.compose(results) if has_rows else ()) if b is not None]
         shown = [*notices, *_numbered(made, numbered)] or ["This year has nothing to show here."]

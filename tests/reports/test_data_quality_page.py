@@ -73,7 +73,7 @@ def test_a_small_count_is_hidden_with_its_complement_in_table_figure_and_prose(b
         ["Clean", "297 (92.8%)"],
         ["No score", "hidden"],
         ["Time of zero", "hidden"],
-        ["Delivered", "320"],
+        ["Delivered", "320 (100.0%)"],
     ]
     assert opened.texts("figure text").count("hidden") == 2
     assert "lost their time" not in opened.texts("#conclusions")[0]

@@ -99,10 +99,10 @@ def benchmark_of(children, thresholds):
 
 
 @settings(max_examples=40)
-@given(st.lists(COUNT, min_size=12, max_size=12))
-def test_no_difference_of_confusion_rows_gives_a_small_count(counts):
+@given(st.lists(COUNT, min_size=12, max_size=12), st.booleans())
+def test_no_difference_of_confusion_rows_gives_a_small_count(counts, flags_known):
     truth, thresholds = np.array(counts), [0.5, 0.6]
-    rows = confusion.matrices(benchmark_of(truth.reshape(2, 2, 3), thresholds), 0.6)
+    rows = confusion.matrices(benchmark_of(truth.reshape(2, 2, 3), thresholds), 0.6, flags_known)
     sums = counts_as_sums_of_cells()
     shown = rows[[f"{count}_shown" for count in confusion.COUNTS]].to_numpy().ravel()
     values = rows[confusion.COUNTS].to_numpy().ravel()
@@ -125,10 +125,20 @@ def counts_as_sums_of_cells():
     return np.array([counts(one) for one in np.eye(12, dtype=int)]).T
 
 
+def test_right_flags_are_hidden_with_the_wrong_where_another_table_counts_them_all():
+    # Of 44 children for review, 43 are below P25: showing those would leave 1.
+    benchmark = benchmark_of(np.array([[[43, 43, 293], [1140, 1, 0]]]), [0.5, 0.6])
+    rows = confusion.table_rows(confusion.matrices(benchmark, 0.6, flags_known=True), rounded=False)
+    assert [list(map(str, row[2:6])) for row in rows] == [
+        ["hidden"] * 4,
+        ["293", "0", "86", "1,141"],
+    ]
+
+
 def test_a_rate_with_few_errors_gets_one_bound_whatever_their_number():
     def precision(wrong):
         benchmark = benchmark_of(np.array([[[30, 45], [200, wrong]]]), [0.6])
-        (row,) = confusion.matrices(benchmark, 0.6).itertuples()
+        (row,) = confusion.matrices(benchmark, 0.6, flags_known=False).itertuples()
         return str(confusion.rate_cell(row, "precision"))
 
     assert {precision(wrong) for wrong in range(1, 10)} == {"over 80%"}

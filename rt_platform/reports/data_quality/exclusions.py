@@ -68,7 +68,7 @@ def _by_reason(results: Results) -> Blocks:
         [REASONS[reason], *(cells.count(p.count(reason), p.total) for p in terms.values())]
         for reason in reasons
     ]
-    totals = [Cell(cells.count(parts.total).text, tone="strong") for parts in terms.values()]
+    totals = [cells.total(parts.total) for parts in terms.values()]
     yield Table(
         "Delivered rows by reason.",
         ["Reason"],

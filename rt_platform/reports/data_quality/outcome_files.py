@@ -2,7 +2,7 @@
 
 from rt_platform.outcomes.tables.deliveries import EXCLUSIONS
 from rt_platform.reports import cells
-from rt_platform.reports.blocks import Blocks, Finding, Table
+from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.disclosure import is_small
 from rt_platform.reports.names import inline
 from rt_platform.reports.section import Results, Section, for_each
@@ -24,6 +24,10 @@ def _compose(results: Results) -> Blocks:
         note="Rows kept are rounded, as the outcome-pack report divides them further.",
     )
     if accepted:
+        yield open_question(
+            "That the outcome files agree with one another.",
+            "That is checked as the packs are built, and reported with them.",
+        )
         yield Finding(
             "The outcome files are usable." if len(accepted) > 1 else "One outcome file is usable.",
             f"The {cells.listed(map(inline, accepted.values()))} passed the checks on reading.",

@@ -39,7 +39,7 @@ def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
     return Figure(
         "PAT scale score against the provider's percentile",
         "Sound percentiles rise smoothly with the score. A dip, or a long line, shows like scores "
-        f"given unlike percentiles. {DOT_KEY}",
+        f"given unlike percentiles. The dashed line is P25. {DOT_KEY}",
         Chart(
             marks.POINTS,
             crowds.dots(records, "scale_score", "percentile"),

@@ -9,7 +9,7 @@ from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
 from rt_platform.outcomes.tables.columns import HIGH_FLAG, NO_FLAG, REVIEW
 from rt_platform.outcomes.tables.eligibility import HAS_BOTH
 from rt_platform.policy.outcomes import Outcomes
-from rt_platform.reports import cells, crowds, marks
+from rt_platform.reports import cells, crowds, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
 from rt_platform.reports.cells import HIDDEN, Cell
 from rt_platform.reports.charts import Chart
@@ -75,7 +75,7 @@ def _compose(results: Results) -> Blocks:
 
 def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
     rules = results.policy.outcomes
-    rows = confusion.matrices(benchmark, rules.operating_threshold)
+    rows = confusion.matrices(benchmark, rules.operating_threshold, scoring == WITH_OWN_PAT)
     rated_hidden = packs.eligible(results[packs.ELIGIBILITY.table]).count(HAS_BOTH) is None
     rounded = anchor.is_anchored_hidden(results) if scoring == WITH_OWN_PAT else rated_hidden
     yield Table(
@@ -97,11 +97,12 @@ def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
     operating = results["anchor_benchmark.operating"]
     operating = operating[(operating["pack"] == "B") & (operating["scoring"] == scoring)]
     decided = decisions.by_pack(results)["B"] if scoring == WITH_OWN_PAT else None
+    half_shown = [cut for cut, row in whole.items() if row.tp_shown != row.fp_shown]
     yield Table(
         "What each threshold would ask of schools.",
         ["Threshold"],
         ["Conclusive children", "Flagged", "For review", "Precision", "Recall"],
-        [[*row, *rates[cut]] for cut, row in _workload(operating, decided, rules)],
+        [[*row, *rates[cut]] for cut, row in _workload(operating, decided, rules, half_shown)],
         note="The threshold in bold is the one in use.",
         export="anchor_benchmark.operating",
     )
@@ -109,9 +110,12 @@ def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
 
 
 def _workload(
-    operating: pd.DataFrame, decided: Parts | None, rules: Outcomes
+    operating: pd.DataFrame, decided: Parts | None, rules: Outcomes, half_shown: list[float]
 ) -> Iterator[tuple[float, list[Cell | str]]]:
-    """`decided` is the table of decisions, if it counts the same flags: its hidden stay so."""
+    """`decided` is the table of decisions, if it counts the same flags: its hidden stay so.
+
+    At a threshold in `half_shown`, the number of flags would complete a confusion matrix.
+    """
     first = operating.iloc[0]
     flagged = operating.set_index("threshold")["n_high_flag"].to_dict()
     flagged[rules.review_threshold] = (operating["n_high_flag"] + operating["n_review"])[
@@ -125,7 +129,7 @@ def _workload(
             wanted = []
         elif decided.count(REVIEW) is None:
             wanted = [cut for cut in wanted if cut >= rules.operating_threshold]
-    above = pd.Series(flagged).to_frame("n").loc[wanted]
+    above = pd.Series(flagged).to_frame("n").loc[[c for c in wanted if c not in half_shown]]
     shown = shown_cuts(above, pd.Series({"n": first["n_operational"]}))
     for row in operating.itertuples():
         known = row.threshold in shown
@@ -148,7 +152,7 @@ def _finding(scoring: str, precision: Cell, recall: Cell) -> Finding:
         sentence.format(cell)
         for cell, sentence in (
             (recall, "the flags find {} of children below P25"),
-            (precision, "{} of flags are right"),
+            (precision, "the flag is right for {} of those flagged"),
         )
         if cell is not HIDDEN and cell.text != cells.BLANK
     ]
@@ -165,7 +169,8 @@ def _finding(scoring: str, precision: Cell, recall: Cell) -> Finding:
         )
     return Finding(
         f"{who}, {known[0]}.",
-        (f"And {known[1]}. " if known[1:] else "") + "This is the fair test of Pack B.",
+        "".join(f"{names.words(text)}. " for text in known[1:])
+        + "This is the fair test of Pack B.",
         leads=True,
     )
 

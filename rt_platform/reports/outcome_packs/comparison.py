@@ -11,6 +11,7 @@ from rt_platform.reports.outcome_packs.distributions import SHARE
 from rt_platform.reports.section import Results, Section, tolerant
 
 ESTIMATES = {"eta_hat": "Attainment (PAT points)", "p_below_p25": "Probability below P25"}
+CHANGES = {"same": "The same in both", "other": "Different"}
 DOT_KEY = "Each dot is the mean of ten or more like children, and its line is one SD each way."
 # From this correlation, the packs put the children in all but the same order.
 ALIKE = 0.98
@@ -80,7 +81,9 @@ def _compose(results: Results) -> Blocks:
         "Children whose decision depends on the pack.",
         ["Decision"],
         ["Children"],
-        packs.side_by_side({"A": changed}, {"same": "The same in both", "other": "Different"}),
+        packs.side_by_side({"A": changed}, CHANGES),
+        note="Each pack sets its own cut on the standard error, so a child can be inconclusive in "
+        "one alone.",
         export="pack_comparison.flips",
     )
     children = results["pack_comparison.students"]

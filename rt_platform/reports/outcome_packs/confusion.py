@@ -17,22 +17,31 @@ from rt_platform.reports.disclosure import LEAST, shown_cuts
 
 ALL = "All"
 COUNTS = ["tp", "fp", "fn", "tn"]
+UNFLAGGED = {"tp": "fn", "fp": "tn"}
 # Each rate's right answers, and its errors.
 RATES = {"precision": ("tp", "fp"), "recall": ("tp", "fn"), "specificity": ("tn", "fp")}
 
 
-def matrices(benchmark: pd.DataFrame, operating_threshold: float) -> pd.DataFrame:
-    """One scoring's rows for all year levels and for each, with `<count>_shown` for each count."""
+def matrices(
+    benchmark: pd.DataFrame, operating_threshold: float, flags_known: bool
+) -> pd.DataFrame:
+    """One scoring's rows for all year levels and for each, with `<count>_shown` for each count.
+
+    `flags_known` says that another table counts the flags. Right ones would then give away the
+    wrong, so a row is shown or hidden whole.
+    """
     whole = benchmark.groupby("threshold", as_index=False)[COUNTS].sum().assign(year_level=ALL)
     by_level = benchmark[whole.columns].assign(year_level=benchmark["year_level"].map(names.level))
     parts = [whole, by_level] if benchmark["year_level"].nunique() > 1 else [whole]
-    for flagged, missed in (("tp", "fn"), ("fp", "tn")):
+    for sides in [["tp", "fp"]] if flags_known else [["tp"], ["fp"]]:
+        others = [UNFLAGGED[side] for side in sides]
         wanted = sorted(whole["threshold"], key=lambda cut: (cut != operating_threshold, cut))
         for part in parts:
-            above = part.pivot(index="threshold", columns="year_level", values=flagged)
-            totals = (part[flagged] + part[missed]).groupby(part["year_level"]).max()
-            wanted = shown_cuts(above.loc[wanted], totals)
-            part[f"{flagged}_shown"] = part[f"{missed}_shown"] = part["threshold"].isin(wanted)
+            counts = part.pivot(index="threshold", columns="year_level", values=COUNTS)
+            totals = counts[sides].iloc[0] + counts[others].iloc[0].to_numpy()
+            wanted = shown_cuts(counts.loc[wanted, sides], totals)
+            for count in (*sides, *others):
+                part[f"{count}_shown"] = part["threshold"].isin(wanted)
     rows = pd.concat(parts, ignore_index=True)
     for name, (right, wrong) in RATES.items():
         rows = rows.assign(**rate(name, rows[right], rows[right] + rows[wrong]))
@@ -42,11 +51,13 @@ def matrices(benchmark: pd.DataFrame, operating_threshold: float) -> pd.DataFram
 def rate_cell(row: Any, name: str) -> Cell:
     """The rate; or, where only its errors are few, a bound that would hold for any small count."""
     right, wrong = (getattr(row, count) for count in RATES[name])
-    if all(getattr(row, f"{count}_shown") for count in RATES[name]):
+    right_shown, wrong_shown = (getattr(row, f"{count}_shown") for count in RATES[name])
+    if right_shown and wrong_shown:
         return cells.rate(*(getattr(row, name + end) for end in ("", "_lower", "_upper")))
-    if wrong < LEAST <= right:
-        tenths = math.floor(10 * right / (right + LEAST))
-        return Cell(f"over {10 * tenths}%")
+    # The bound rests on what the reader may know already: the right answers, or else all of them.
+    at_least = right if right_shown else right + wrong - LEAST
+    if wrong < LEAST <= at_least:
+        return Cell(f"over {10 * math.floor(10 * at_least / (at_least + LEAST))}%")
     return HIDDEN
 
 

@@ -50,13 +50,14 @@ def _uncertainty(children: pd.DataFrame) -> Figure:
     )
 
 
-def timing_figure(children: pd.DataFrame, limit_days: int | None = None) -> Figure:
+def _timing(children: pd.DataFrame, limit_days: int) -> Figure:
     """Both packs hold the same PAT records, so one stands for both."""
     rows = packs.by_level_and_pack(children[children["pack"] == children["pack"].max()])
+    rows = rows.assign(series="")
     days = rows["pat_distance_days"].dropna()
-    longest = max(days.astype(float).quantile(0.98) if len(days) else 0, limit_days or 1)
+    longest = max(days.astype(float).quantile(0.98) if len(days) else 0, limit_days)
     bins = crowds.histograms(rows, "pat_distance_days", (0, 30 * (longest // 30 + 1)))
-    guides = {panel: [limit_days] for panel in rows["panel"].unique() if limit_days}
+    guides = {panel: [limit_days] for panel in rows["panel"].unique()}
     return Figure(
         "How far PAT sittings are from the end of the year",
         "A child whose nearest sitting lies beyond the dashed line is inconclusive.",
@@ -69,7 +70,7 @@ def _compose(results: Results) -> Blocks:
     yield attainment_figure(children)
     yield _risk(children)
     yield _uncertainty(children)
-    yield timing_figure(children, results.policy.outcomes.inconclusive_days)
+    yield _timing(children, results.policy.outcomes.inconclusive_days)
 
 
 SECTION = Section("Attainment, risk and uncertainty", _compose, packs.CHILDREN)

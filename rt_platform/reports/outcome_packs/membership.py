@@ -49,14 +49,18 @@ def _compose(results: Results) -> Blocks:
         ["Pack"],
         [],
         [
-            ["Pack A", "Schools with an accepted PAT", "Every school's ratings have a check."],
+            [
+                "Pack A",
+                "Schools with an accepted PAT",
+                "Fewer children, in schools where PAT checks the ratings.",
+            ],
             [
                 "Pack B",
                 "Every school with any evidence",
-                "More children, and more trust in ratings.",
+                "More children, some in schools where nothing checks them.",
             ],
         ],
-        remarks=["Children from", "The trade"],
+        remarks=["Children from", "Strength and weakness"],
     )
     yield _type_gate(results["outcome_evidence.type_gate"])
     if results[packs.ELIGIBILITY.table].empty:
@@ -89,7 +93,7 @@ def _eligibility(children: Parts) -> Table:
         ]
         for reason, label in REASONS.items()
     ]
-    total = [Cell(text, tone="strong") for text in ("All", "", cells.count(children.total).text)]
+    total = [Cell("All", tone="strong"), "", cells.total(children.total)]
     return Table(
         "The year's children, by their evidence.",
         ["Evidence", "Packs"],
@@ -109,7 +113,7 @@ def _composition(results: Results, children: Parts) -> Blocks:
         return cells.count(children.count(*reasons), sizes[pack])
 
     rows = [
-        ["All", "", *map(cells.count, sizes.values())],
+        ["All", "", *map(cells.total, sizes.values())],
         *(
             ["Year level", *row]
             for row in packs.side_by_side(levels, {c: names.level(c) for c in codes})
