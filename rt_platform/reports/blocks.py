@@ -15,6 +15,9 @@ LONGEST_WORD = 24
 LONGEST_UNWRAPPED = 14
 
 
+Entries = list[Cell | str]  # one row of a table
+
+
 class Row(NamedTuple):
     labels: list[Cell]
     values: list[Cell]

@@ -55,7 +55,7 @@ def _saved(drawing: Drawing, **options: Any) -> bytes:
     from matplotlib.figure import Figure
 
     # From the defaults, so that nobody's matplotlibrc changes a stored page.
-    defaults = {key: rcParamsDefault[key] for key in rcParamsDefault if key != "backend"}
+    defaults: Any = {key: rcParamsDefault[key] for key in rcParamsDefault if key != "backend"}
     with rc_context(defaults | _STYLE), warnings.catch_warnings(), io.BytesIO() as out:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser's fonts set the text
         figure = Figure(layout="constrained")

@@ -33,7 +33,7 @@ from rt_platform.reports.response_times.diagnostics import FITTED
 from rt_platform.speed.models import MODELS
 
 # A function that makes the figure, then the tables that it takes.
-Source = tuple[Callable[..., Figure | None], *tuple[str, ...]]
+Source = tuple[Callable[..., Figure | None], str, *tuple[str, ...]]
 
 
 def _attainment(pack: str, children: pd.DataFrame) -> Figure:

@@ -12,6 +12,7 @@ from scipy.optimize import linprog
 from rt_platform.reports import cells, crowds
 from rt_platform.reports.disclosure import Parts, hidden_rates, merged
 from rt_platform.reports.outcome_packs import confusion
+from rt_platform.reports.response_times import profiles
 
 COUNT = st.one_of(st.integers(0, 12), st.integers(0, 80))
 quick = settings(max_examples=120)
@@ -143,6 +144,15 @@ def test_a_rate_with_few_errors_gets_one_bound_whatever_their_number():
 
     assert {precision(wrong) for wrong in range(1, 10)} == {"over 80%"}
     assert precision(15) == "75% (63 to 84)"  # Wilson's interval for 45 of 60
+
+
+def test_a_profile_hidden_under_one_flag_is_hidden_under_the_other():
+    counts = {"rapid_j2b": [200, 60, 4, 30, 20, 86], "rapid_j2a": [200, 60, 14, 30, 20, 76]}
+    by_flag = pd.DataFrame(counts, pd.Index(profiles.NAMES, name="profile"))
+    rows = by_flag.melt(var_name="flag", value_name="n", ignore_index=False).reset_index()
+    (flags,) = profiles.by_family(rows.assign(group="Year 1", family="arithmetic")).values()
+    shown = [[parts.count(name) for name in profiles.NAMES] for parts in flags.values()]
+    assert shown == [[200, 60, None, 30, 20, None]] * 2
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,9 @@ def _compose(results: Results) -> Blocks:
 
 def _place(row: Any) -> str:
     level = None if pd.isna(row.year_level) else names.level(row.year_level)
-    return ", ".join(part for part in (level, row.probe, row.item_id) if pd.notna(part)) or BLANK
+    return (
+        ", ".join(str(part) for part in (level, row.probe, row.item_id) if pd.notna(part)) or BLANK
+    )
 
 
 def _change(row: Any) -> Cell:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rt_platform.contract.tables import CLEAN
 from rt_platform.reports import cells, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Table
+from rt_platform.reports.blocks import Blocks, Entries, Figure, Finding, Table
 from rt_platform.reports.cells import HIDDEN, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import Parts, hidden_rates, is_safe_rate
@@ -64,7 +64,7 @@ def _by_reason(results: Results) -> Blocks:
     ledger = results[LEDGER]
     terms = by_reason(ledger)
     reasons = next(iter(terms.values())).counts.index
-    rows = [
+    rows: list[Entries] = [
         [REASONS[reason], *(cells.count(p.count(reason), p.total) for p in terms.values())]
         for reason in reasons
     ]
@@ -116,7 +116,7 @@ def _by_probe(results: Results) -> Blocks:
     )
 
 
-def _probe_rows(ledger: pd.DataFrame, rounded: bool) -> Iterator[list[Cell | str]]:
+def _probe_rows(ledger: pd.DataFrame, rounded: bool) -> Iterator[Entries]:
     sums = ledger.pivot_table("n_rows", ["year_level", "probe"], "reason", "sum", fill_value=0)
     delivered, excluded = sums.sum(axis="columns"), sums.drop(columns=CLEAN, errors="ignore")
     left_out = excluded.sum(axis="columns").astype(int)

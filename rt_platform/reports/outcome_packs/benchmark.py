@@ -10,7 +10,15 @@ from rt_platform.outcomes.tables.columns import HIGH_FLAG, NO_FLAG, REVIEW
 from rt_platform.outcomes.tables.eligibility import HAS_BOTH
 from rt_platform.policy.outcomes import Outcomes
 from rt_platform.reports import cells, crowds, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
+from rt_platform.reports.blocks import (
+    Blocks,
+    Entries,
+    Figure,
+    Finding,
+    Subheading,
+    Table,
+    open_question,
+)
 from rt_platform.reports.cells import HIDDEN, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import Parts, merged, shown_cuts
@@ -111,7 +119,7 @@ def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
 
 def _workload(
     operating: pd.DataFrame, decided: Parts | None, rules: Outcomes, half_shown: list[float]
-) -> Iterator[tuple[float, list[Cell | str]]]:
+) -> Iterator[tuple[float, Entries]]:
     """`decided` is the table of decisions, if it counts the same flags: its hidden stay so.
 
     At a threshold in `half_shown`, the number of flags would complete a confusion matrix.

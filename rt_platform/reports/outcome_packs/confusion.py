@@ -12,6 +12,7 @@ import pandas as pd
 
 from rt_platform.outcomes.rates import rate
 from rt_platform.reports import cells, names
+from rt_platform.reports.blocks import Entries
 from rt_platform.reports.cells import HIDDEN, Cell
 from rt_platform.reports.disclosure import LEAST, shown_cuts
 
@@ -61,7 +62,7 @@ def rate_cell(row: Any, name: str) -> Cell:
     return HIDDEN
 
 
-def table_rows(rows: pd.DataFrame, rounded: bool) -> Iterator[list[Cell | str]]:
+def table_rows(rows: pd.DataFrame, rounded: bool) -> Iterator[Entries]:
     """`rounded` keeps the four counts from adding up to a total that another table hides."""
     for row in rows.itertuples():
         counts = [

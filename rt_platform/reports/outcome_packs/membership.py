@@ -12,7 +12,7 @@ from rt_platform.outcomes.tables.eligibility import (
     PACK_REASONS,
 )
 from rt_platform.reports import cells, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
+from rt_platform.reports.blocks import Blocks, Entries, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import Parts
@@ -85,7 +85,7 @@ def _type_gate(types: pd.DataFrame) -> Table:
 
 
 def _eligibility(children: Parts) -> Table:
-    rows = [
+    rows: list[Entries] = [
         [
             label,
             cells.listed(pack for pack in PACKS if reason in PACK_REASONS[pack]) or "None",
@@ -93,7 +93,7 @@ def _eligibility(children: Parts) -> Table:
         ]
         for reason, label in REASONS.items()
     ]
-    total = [Cell("All", tone="strong"), "", cells.total(children.total)]
+    total: Entries = [Cell("All", tone="strong"), "", cells.total(children.total)]
     return Table(
         "The year's children, by their evidence.",
         ["Evidence", "Packs"],
@@ -112,7 +112,7 @@ def _composition(results: Results, children: Parts) -> Blocks:
         reasons = SOURCES[source].intersection(PACK_REASONS[pack])
         return cells.count(children.count(*reasons), sizes[pack])
 
-    rows = [
+    rows: list[Entries] = [
         ["All", "", *map(cells.total, sizes.values())],
         *(
             ["Year level", *row]

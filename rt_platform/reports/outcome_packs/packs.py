@@ -7,7 +7,7 @@ import pandas as pd
 from rt_platform.outcomes.tables import eligibility
 from rt_platform.outcomes.tables.columns import BOTH, PACKS, PAT_ONLY, RATING_ONLY
 from rt_platform.reports import cells, names
-from rt_platform.reports.cells import Cell
+from rt_platform.reports.blocks import Entries
 from rt_platform.reports.disclosure import Parts
 from rt_platform.reports.section import Results, for_each, tolerant
 
@@ -60,7 +60,7 @@ def divided(
     }
 
 
-def side_by_side(packs: Mapping[str, Parts], labels: Mapping[str, str]) -> list[list[Cell | str]]:
+def side_by_side(packs: Mapping[str, Parts], labels: Mapping[str, str]) -> list[Entries]:
     """A row for each part, with its count and share in each pack."""
     return [
         [label, *(cells.count(parts.count(part), parts.total) for parts in packs.values())]

@@ -7,7 +7,15 @@ import pandas as pd
 
 from rt_platform.policy.profiles import Evidence
 from rt_platform.reports import cells, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
+from rt_platform.reports.blocks import (
+    Blocks,
+    Entries,
+    Figure,
+    Finding,
+    Subheading,
+    Table,
+    open_question,
+)
 from rt_platform.reports.cells import HIDDEN, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import LEAST, hidden_rates
@@ -84,7 +92,7 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
         )
 
 
-def _subgroup_rows(groups: pd.DataFrame) -> Iterator[list[Cell | str]]:
+def _subgroup_rows(groups: pd.DataFrame) -> Iterator[Entries]:
     for (group, grouping), own in groups.groupby(["group", "grouping"]):
         hidden = hidden_rates(own["n_adverse"], own["n"]) | (own["n_students"] < LEAST)
         for row in own[own["n_students"] >= LEAST].itertuples():
