@@ -4,10 +4,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from rt_platform.outcomes.design import Design, design
-from rt_platform.outcomes.model import PROGRAM, initial_values, parameter_labels, stan_data
+from rt_platform.outcomes.model import (
+    PROGRAM,
+    WARMUP,
+    initial_values,
+    parameter_labels,
+    rough_variances,
+    stan_data,
+)
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.outcomes.tables.columns import RATING_ONLY
 from rt_platform.policy.model import Policy
@@ -44,6 +52,8 @@ def fit_pack(
         stan_data(patterns, model, policy.outcomes.priors),
         scalars=parameter_labels(model),
         inits=partial(initial_values, model),
+        inverse_metric=np.diag(rough_variances(patterns, model)),
+        shortcuts=WARMUP,
         dense_metric=True,
         min_acceptance=0.9,
         name=name,

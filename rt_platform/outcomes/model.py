@@ -1,8 +1,10 @@
 """The measurement model as a problem for the sampler."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 
 from rt_platform.outcomes.design import DAYS_PER_UNIT, Design
@@ -12,6 +14,14 @@ from rt_platform.policy.outcomes import PackPriors
 from rt_platform.sampling.program import Program
 
 PROGRAM = Program("outcome_pack.stan")
+
+# From rough variances, two windows of 70 and 140 iterations learn a dense metric.
+WARMUP = {
+    "iter_warmup": 320,
+    "adapt_init_phase": 50,
+    "adapt_metric_window": 70,
+    "adapt_step_size": 60,
+}
 
 SHORT_NODES = 9
 # After PAT, η spans a logit or two of the rating scale. Without it, it can span ten, and there an
@@ -79,3 +89,33 @@ def initial_values(design: Design, rng: np.random.Generator) -> dict[str, Any]:
         "level_shift": rng.normal(0, 0.3, len(design.own_intercept)),
         "category_log_odds": rng.normal(-1, 0.5, rated * (design.categories - 1)),
     }
+
+
+def rough_variances(patterns: Patterns, design: Design) -> np.ndarray:
+    """Posterior variances from counts alone, in the order of the program's parameters.
+
+    They only start the warm-up, which would spend most of a fit finding these scales.
+    """
+    table = patterns.table
+    records = patterns.records.join(table, on="pattern")
+    rated = table.dropna(subset="rating")
+
+    def children(rows: pd.DataFrame, by: str, labels: Iterable[str | int]) -> np.ndarray:
+        return rows.groupby(by)["children"].sum().reindex(labels, fill_value=0).to_numpy(float)
+
+    by_type = children(records, "pat_type", design.types)
+    n_pat, n_both = by_type.sum(), children(table, "source", [BOTH])
+    precisions = [
+        1 + children(records, "year_level", design.levels.index),
+        6 + np.minimum(by_type[1:], by_type[0]) / 2,
+        [10 + 1.5 * n_pat, 10, 0.5 + n_pat / 1000],
+    ]
+    if design.rated_levels:
+        by_level = children(rated, "year_level", design.rated_levels)
+        by_rating = children(rated, "rating", range(1, design.categories + 1))
+        precisions += [
+            1 + n_both / 10,
+            1 + np.full(len(design.own_intercept), by_level.min() / 6),
+            0.5 + 0.7 * np.delete(by_rating, by_rating.argmax()),
+        ]
+    return 1 / np.concatenate(precisions)

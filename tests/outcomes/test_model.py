@@ -8,7 +8,13 @@ from scipy.special import expit
 
 from rt_platform.outcomes.design import design
 from rt_platform.outcomes.fitting import calibration_sample, fit_pack
-from rt_platform.outcomes.model import PROGRAM, initial_values, parameter_labels, stan_data
+from rt_platform.outcomes.model import (
+    PROGRAM,
+    initial_values,
+    parameter_labels,
+    rough_variances,
+    stan_data,
+)
 from rt_platform.outcomes.pack import score_pack
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.policy.model import Policy
@@ -94,6 +100,7 @@ def test_the_program_is_the_printed_model_in_other_coordinates(ratings, intercep
         expected = printed_log_density(values.iloc[0].to_dict(), ratings, intercept == "shared")
         gaps.append(program.log_prob(start, data, sig_figs=17)["lp__"].item() - expected - jacobian)
     assert np.ptp(gaps) < 1e-3
+    assert rough_variances(collapse(students, pat), shape).shape == point.shape
 
 
 def test_neither_ids_nor_row_order_reach_the_sampler():
