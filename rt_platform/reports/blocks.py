@@ -13,6 +13,7 @@ from rt_platform.reports.charts import Chart
 # A longer word may be broken, so that no name of a user's can push a table off the paper.
 LONGEST_WORD = 24
 LONGEST_UNWRAPPED = 14
+MOST_ASIDES = 90  # characters of labels and asides across a table
 
 
 Entries = list[Cell | str]  # one row of a table
@@ -39,6 +40,17 @@ class Table:
     note: str = ""
     export: str = ""  # the stored table that has the exact figures
     number: int = 0
+
+    @property
+    def aside_lengths(self) -> list[int]:
+        """The longest aside in each column of values. Room for it keeps the values in line."""
+        columns = range(len(self.labels), len(self.labels) + len(self.values))
+        return [max(len(_as_cell(row[at]).aside) for row in self.rows) for at in columns]
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether asides must go under their values for the table to fit the paper."""
+        return sum(self.aside_lengths) + LONGEST_UNWRAPPED * len(self.labels) > MOST_ASIDES
 
     def laid_out(self) -> Iterator[Row]:
         first, last = len(self.labels), len(self.labels) + len(self.values)

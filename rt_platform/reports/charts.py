@@ -85,7 +85,7 @@ class Chart:
             elif not self.own_scales:
                 axes.tick_params(labelleft=False)
             if place + across >= len(panels):
-                axes.set_xlabel(textwrap.fill(self.x, 90 // across))
+                axes.set_xlabel(textwrap.fill(self.x, 110 // across))
         if any(legend):
             names = [name for name in self._distinct("series") if name in legend]
             handles, texts = [legend[name] for name in names], [_short(name) for name in names]

@@ -64,13 +64,17 @@ def in_groups(weights: pd.Series, most: int = MOST_DOTS) -> pd.Series:
     return runs.map(merged(weights.groupby(runs).sum().to_frame())).dropna()
 
 
-def dots(frame: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
-    """A scatter plot whose dots are the means of neighbours in x, with one SD of y each way."""
+def dots(frame: pd.DataFrame, x: str, y: str, expected: str) -> pd.DataFrame:
+    """A scatter plot whose dots are the means of neighbours in x.
+
+    A dot's line is one SD each way of y's departure from the `expected` column.
+    """
 
     def means(rows: pd.DataFrame) -> pd.DataFrame:
         rows = rows.sort_values(x, kind="stable", ignore_index=True)
+        rows["departure"] = rows[y] - rows[expected]
         groups = rows.groupby(in_groups(pd.Series(1, rows.index)))
-        found = groups.agg(x=(x, "mean"), value=(y, "mean"), sd=(y, "std"))
+        found = groups.agg(x=(x, "mean"), value=(y, "mean"), sd=("departure", "std"))
         return found.assign(lower=found["value"] - found["sd"], upper=found["value"] + found["sd"])
 
     return each(frame.dropna(subset=[x, y]), ["panel", "series"], means)

@@ -7,10 +7,10 @@ import pandas as pd
 from rt_platform.speed.models import POOLED, THETA
 
 FLAGS = {
-    "rapid_j2b": "J2b flag",
-    "rapid_j2a": "Legacy flag",
-    "rapid_j2b_lower": "J2b, 4th percentile",
-    "rapid_j2b_upper": "J2b, 6th percentile",
+    "rapid_j2b": "J2b",
+    "rapid_j2a": "Legacy",
+    "rapid_j2b_lower": "J2b at 4%",
+    "rapid_j2b_upper": "J2b at 6%",
 }
 FIFTHS = {1: "Slowest", 2: "Slow", 3: "Middle", 4: "Fast", 5: "Fastest"}
 ROUNDING = {
@@ -57,7 +57,7 @@ def words(code: object) -> str:
 
 
 def inline(name: str) -> str:
-    """A name within a sentence. One such as "PAT noise" or "J2b flag" keeps its capital."""
+    """A name within a sentence. One such as "PAT noise" or "J2b" keeps its capital."""
     return name[:1].lower() + name[1:] if name[1:2].islower() else name
 
 
@@ -124,6 +124,7 @@ def plain(text: str) -> str:
         return inline(STATISTICS.get(found[0]) or parameter(found[0].removesuffix("_id")))
 
     text = _PARAMETER.sub(in_words, text).replace("follow_up", "follow-up")
+    text = re.sub(r"(?<![\w-])-(?=\d)", "−", text)
     return re.sub(r"(?<![\w.])(?:[a-z0-9]+(?:_[a-z0-9]+)+|b0|beta0)(?!\.?\w)", in_words, text)
 
 
@@ -131,6 +132,11 @@ def panels(frame: pd.DataFrame) -> list[str]:
     """Each row's cohort and family, as in "Year 1, arithmetic"."""
     pairs = zip(frame["group"], frame["family"], strict=True)
     return [f"{group}, {inline(words(family))}" for group, family in pairs]
+
+
+def families(frame: pd.DataFrame) -> list[str]:
+    """The same within a sentence, as in "arithmetic (Year 1)"."""
+    return [f"{inline(words(row.family))} ({row.group})" for row in frame.itertuples()]
 
 
 def place_of(code: str) -> tuple[int, bool, str]:

@@ -180,7 +180,7 @@ def children(n):
 
 @pytest.mark.parametrize("n", [10, 19, 21, 137, 255_000])
 def test_a_dot_stands_for_ten_children_or_more_and_dots_are_few(n):
-    dots = crowds.dots(children(n), "x", "y")
+    dots = crowds.dots(children(n), "x", "y", expected="x")
     # One child has y = 1, so their dot's mean is one over its size.
     assert 0 < dots["value"].max() <= 1 / 10
     assert len(dots) <= 40
@@ -188,6 +188,6 @@ def test_a_dot_stands_for_ten_children_or_more_and_dots_are_few(n):
 
 def test_nine_children_are_not_drawn_at_all():
     few = children(9)
-    assert crowds.dots(few, "x", "y").empty
+    assert crowds.dots(few, "x", "y", expected="x").empty
     assert crowds.histograms(few, "x").empty
     assert crowds.quantiles(few, "x").empty

@@ -42,7 +42,7 @@ def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
         f"given unlike percentiles. The dashed line is P25. {DOT_KEY}",
         Chart(
             marks.POINTS,
-            crowds.dots(records, "scale_score", "percentile"),
+            crowds.dots(records, "scale_score", "percentile", "expected_percentile"),
             "PAT scale score",
             "Provider's percentile",
             y_limits=(0, 102),
@@ -93,21 +93,17 @@ def _provenance(results: Results) -> Table:
     counts = results["anchor_truth.provenance"].set_index("truth_source")["n"]
     judged = results["anchor_benchmark.provenance"]
     judged = judged[(judged["pack"] == "B") & (judged["scoring"] == WITH_OWN_PAT)]
-    secret = is_anchored_hidden(results)
-    columns = {"Children with PAT": Parts.of(counts, total_hidden=secret)}
-    if len(judged):
-        # The two columns count nearly the same children, so what one hides, both must.
-        n = judged.set_index("truth_source")["n"].reindex(counts.index, fill_value=0)
-        conclusive = Parts.of(n, also=columns["Children with PAT"].hidden, total_hidden=secret)
-        columns = {
-            "Children with PAT": Parts.of(counts, also=conclusive.hidden, total_hidden=secret),
-            "Conclusive in Pack B": conclusive,
-        }
+    everyone = Parts.of(counts, total_hidden=is_anchored_hidden(results))
+    rows = packs.side_by_side({"": everyone}, SOURCES)
+    # Nearly the same children are counted twice, so the second count is rounded, and hidden alike.
+    conclusive = judged.set_index("truth_source")["n"]
+    for row, source in zip(rows, SOURCES, strict=True):
+        row.append(cells.HIDDEN if everyone.hidden[source] else cells.about(conclusive.get(source)))
     return Table(
         "What decided each child's truth.",
         ["Source of truth"],
-        list(columns),
-        packs.side_by_side(columns, SOURCES),
+        ["Children with PAT", "Conclusive in Pack B"],
+        rows,
         export="anchor_truth.provenance",
     )
 

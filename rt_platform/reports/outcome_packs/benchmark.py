@@ -15,6 +15,7 @@ from rt_platform.reports.blocks import (
     Entries,
     Figure,
     Finding,
+    Notice,
     Subheading,
     Table,
     open_question,
@@ -86,6 +87,13 @@ def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
     rows = confusion.matrices(benchmark, rules.operating_threshold, scoring == WITH_OWN_PAT)
     rated_hidden = packs.eligible(results[packs.ELIGIBILITY.table]).count(HAS_BOTH) is None
     rounded = anchor.is_anchored_hidden(results) if scoring == WITH_OWN_PAT else rated_hidden
+    in_use = rows[rows["threshold"] == rules.operating_threshold].iloc[0]
+    if not in_use["tp_shown"]:
+        yield Notice(
+            "Much of this is hidden.",
+            "At the threshold in use, a cell holds too few children to publish. Those who may see "
+            "children's records can export the whole table.",
+        )
     yield Table(
         f"Flags against anchor truth: {SCORINGS[scoring][:1].lower()}{SCORINGS[scoring][1:]}.",
         ["Year level", "Threshold"],

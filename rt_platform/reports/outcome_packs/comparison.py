@@ -12,7 +12,9 @@ from rt_platform.reports.section import Results, Section, tolerant
 
 ESTIMATES = {"eta_hat": "Attainment (PAT points)", "p_below_p25": "Probability below P25"}
 CHANGES = {"same": "The same in both", "other": "Different"}
-DOT_KEY = "Each dot is the mean of ten or more like children, and its line is one SD each way."
+DOT_KEY = (
+    "Each dot is the mean of ten or more like children, and its line is one SD of their scatter."
+)
 # From this correlation, the packs put the children in all but the same order.
 ALIKE = 0.98
 
@@ -22,7 +24,7 @@ def _by_level(children: pd.DataFrame) -> pd.DataFrame:
 
 
 def scatter_figure(children: pd.DataFrame, estimate: str = "eta_hat") -> Figure:
-    dots = crowds.dots(_by_level(children), f"{estimate}_a", f"{estimate}_b")
+    dots = crowds.dots(_by_level(children), f"{estimate}_a", f"{estimate}_b", f"{estimate}_a")
     name = ESTIMATES[estimate]
     return Figure(
         f"{name} in the two packs",
@@ -97,7 +99,7 @@ def _finding(attainment: pd.Series, changed: int | None) -> Finding:
     decisions = {None: "", 0: " No decision changes."}.get(changed)
     return Finding(
         "The packs agree on attainment." if alike else "That the packs are interchangeable.",
-        f"Their estimates correlate {cells.number(attainment['pearson'], 3)}, and differ by "
+        f"Their estimates correlate {cells.number(attainment['pearson'], 4)}, and differ by "
         f"{cells.number(attainment['mae'])} PAT points on average."
         + (f" The decision changes for {changed:,} children." if decisions is None else decisions),
         established=alike,

@@ -33,6 +33,7 @@ def matrices(
     """
     whole = benchmark.groupby("threshold", as_index=False)[COUNTS].sum().assign(year_level=ALL)
     by_level = benchmark[whole.columns].assign(year_level=benchmark["year_level"].map(names.level))
+    by_level = by_level.sort_values(["year_level", "threshold"])
     parts = [whole, by_level] if benchmark["year_level"].nunique() > 1 else [whole]
     for sides in [["tp", "fp"]] if flags_known else [["tp"], ["fp"]]:
         others = [UNFLAGGED[side] for side in sides]

@@ -26,7 +26,7 @@ def _departures(schools: pd.DataFrame) -> Figure:
         series=rows["pat_backed_school"].map({True: "School with PAT", False: "Other school"}),
         x=rows.index + 1,
         value=rows["departure"],
-    )[::stride]
+    )[::stride].sort_values("pat_backed_school", ascending=False, kind="stable")
     thinned = f" One school in {stride} is drawn." if stride > 1 else ""
     return Figure(
         "Each school's mean rating",

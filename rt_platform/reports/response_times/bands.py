@@ -67,11 +67,13 @@ def _compose(results: Results) -> Blocks:
     if len(both := slowest.reindex(columns=list(SCORES)).dropna().astype(float)):
         harsher = (both["m0"] > both["a2"]).all()
         yield Finding(
-            "Slow children are banded at risk more often by the raw score than by A2."
+            "The live bands are harder on slow children."
             if harsher
-            else "The raw score is not always harder on slow children than A2 is.",
-            f"Of the slowest fifth, {cells.span(both['m0'], cells.percent)} are at risk in the "
-            f"live bands, and {cells.span(both['a2'], cells.percent)} under A2.",
+            else "The live bands are not always harder on slow children.",
+            f"Of the slowest fifth, {cells.span(both['m0'], cells.percent)} are banded at risk. "
+            "With a score that ignores unreached items (A2), it would be "
+            f"{cells.span(both['a2'], cells.percent)}.",
+            leads=True,
         )
 
 

@@ -38,7 +38,9 @@ def shown(rows: pd.DataFrame) -> pd.DataFrame:
 def against(rows: pd.DataFrame, measures: Iterable[str]) -> list[Cell]:
     """One trait's correlation with each measure."""
     found = {
-        row.against: cells.estimate(row.correlation, row.lower, row.upper)
+        row.against: cells.estimate(
+            row.correlation, row.lower, row.upper, 3 if row.correlation > 0.99 else 2
+        )
         if row.n >= LEAST
         else HIDDEN
         for row in rows.itertuples()

@@ -6,10 +6,10 @@ from rt_platform.reports.blocks import Blocks, Table, open_question
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 TREATMENTS = {
-    "timed": "Modelled: children work against the clock.",
-    "deferred": "Left out until its timing has been validated.",
-    "untimed": "Left out: with no time limit, a long time may only mean care.",
-    "anchor": "Left out: it times tapping and looking, not mathematics.",
+    "timed": "Modelled: it is against the clock.",
+    "deferred": "Left out: timing not yet validated.",
+    "untimed": "Left out: a long time may mean care.",
+    "anchor": "Left out: it is not mathematics.",
 }
 CONTRACT = (
     ("Probe", "Timed mathematics", "Untimed, deferred, speed anchors", "They time other things."),

@@ -132,7 +132,28 @@ def _fairness(groups: pd.DataFrame, rules: Evidence) -> Blocks:
         yield (
             f"{group}: of the {len(own):,} schools that can be compared, "
             f"{f'{over:,}' if over else 'none'} {'are' if over > 1 else 'is'} credibly over the "
-            f"limit.{' The export names them.' if over else ''}"
+            f"limit.{' The export says which.' if over else ''}"
+        )
+    yield from _fairness_finding(groups, rules.max_adverse_ratio)
+
+
+def _fairness_finding(groups: pd.DataFrame, limit: float) -> Blocks:
+    claim = "That adverse profiles fall evenly on all children."
+    over = groups.loc[groups["credibly_over"], "grouping"].replace(SCHOOL, "school")
+    widest = groups.loc[groups["grouping"] != SCHOOL, "upper"].max()
+    if len(over):
+        by = cells.listed(over.str.replace("_", " "))
+        yield open_question(claim, f"By {by}, a group's rate is credibly over the limit.")
+    elif pd.isna(widest):
+        yield open_question(claim, "No subgroup could be compared with the rest.")
+    elif widest > limit:
+        yield open_question(
+            claim, "No group is credibly over the limit, but that is not ruled out."
+        )
+    else:
+        yield Finding(
+            "Adverse profiles fall evenly on the subgroups.",
+            f"A rate over {limit:g} times that of like children is ruled out for each.",
         )
 
 

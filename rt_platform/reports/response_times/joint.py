@@ -108,8 +108,10 @@ def _family_speeds(j1: pd.DataFrame) -> Blocks:
     if len(pairs):
         distinct = pairs["q975"].min() < ALIKE
         yield Finding(
-            "Speed differs by task family." if distinct else "That speed differs by task family.",
-            f"J1 estimates their correlation at {cells.span(pairs['mean'])}.",
+            "Speed is not the same in every task family."
+            if distinct
+            else "That speed differs by task family.",
+            f"Family speeds correlate {cells.span(pairs['mean'])} in J1.",
             established=distinct,
         )
 

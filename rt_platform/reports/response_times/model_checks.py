@@ -28,7 +28,7 @@ def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
         label=rows["statistic"].map(names.STATISTICS),
     )
     return Figure(
-        f"Data simulated from {names.model(model)}, against the real data",
+        f"Data simulated from {names.model(model)}, against the observed data",
         "A line spans the replicates' interval. One that misses the dashed zero is a share that "
         "the model gets wrong, and right of zero the model expects too many.",
         Chart(marks.INTERVALS, data, "Model less data (points)", "Statistic", reference=0),
@@ -39,7 +39,7 @@ def _compose(results: Results) -> Blocks:
     rules = results.policy.model_checks
     yield (
         f"Each model simulates {rules.predictive.replicates:,} data sets, rounded and capped like "
-        "the real one. A family's statistic fails if the real value lies outside the middle "
+        "the observed one. A family's statistic fails if its value lies outside the middle "
         f"{100 * rules.predictive.interval:g}% of them, and more than "
         f"{100 * rules.predictive.tolerance:g} points from their mean."
     )
@@ -77,11 +77,17 @@ def _predictive_table(checks: pd.DataFrame) -> Table:
 def _predictive_finding(families: pd.DataFrame) -> Blocks:
     failed = families[~families["passed"]]
     if len(failed):
-        models = cells.listed(in_order(failed, model=MODELS)["model"].map(names.model))
-        commonest = names.inline(names.STATISTICS[failed["statistic"].mode()[0]])
+        models = in_order(failed, model=MODELS)["model"].map(names.model)
+        who = (
+            "every model"
+            if models.nunique() == families["model"].nunique()
+            else cells.listed(models)
+        )
+        commonest = failed["statistic"].value_counts().index[:2].map(names.STATISTICS)
         yield open_question(
-            "That every model reproduces the data.",
-            f"A predictive check fails for {models}, most often on the {commonest}.",
+            "That the models reproduce the data.",
+            f"A predictive check fails for {who}, chiefly on "
+            f"{cells.listed(f'the {names.inline(name)}' for name in commonest)}.",
         )
     elif len(families):
         yield Finding(

@@ -61,7 +61,8 @@ def _compose(results: Results) -> Blocks:
         "regression), or scored as wrong. None of the three is the score: they show how much the "
         "choice matters. Scoring them as wrong suits only a probe that is meant to be finished."
     )
-    yield _completion(results["not_reached_scores.probes"])
+    completion = _completion(results["not_reached_scores.probes"])
+    yield completion if completion.rows else completion.note or None
     shifts = results["not_reached_shifts"]
     yield shift_figure(shifts)
     sums = _from_ignoring(shifts)
@@ -100,9 +101,10 @@ def _completion(probes: pd.DataFrame) -> Table:
                 cells.percent(row.trailing_rate) if row.n_students >= LEAST else cells.HIDDEN,
             ]
             for row in in_order(probes, group=None, probe=None, term=None).itertuples()
+            if pd.notna(row.trailing_rate) or pd.isna(row.counts_only)
         ],
         note=" ".join(
-            f"No such scores for {cells.listed(rows['probe'])}: "
+            f"No not-reached scores for {cells.listed(rows['probe'])}: "
             f"{COUNTS_ONLY[reason].replace('`items`', 'item count').replace('`', '')}."
             for reason, rows in probes.groupby("counts_only")
         ),

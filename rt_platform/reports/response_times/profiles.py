@@ -50,12 +50,12 @@ def figure(by_flag: pd.DataFrame) -> Figure:
     data = pd.DataFrame(bars, columns=["panel", "series", "label", "share"])
     text = data["share"].map(cells.percent).mask(data["share"].isna(), HIDDEN.text)
     return Figure(
-        "Profiles",
-        "They describe a sitting, not a child, and are for audit only.",
+        "Profiles, for audit only: never for ranking, banding or disciplining children",
+        "Each bar is a share of its family's sittings.",
         Chart(
             marks.BARS,
             data.assign(value=100 * data["share"], text=text),
-            "Sittings (%). For audit only: not for ranking or banding children",
+            "Sittings (%)",
             "Profile",
         ),
     )
@@ -93,7 +93,7 @@ def _compose(results: Results) -> Blocks:
             for (group, family), flags in families.items()
             for flag, parts in flags.items()
         ],
-        note="The J2b flag gives the profiles. Its 4th and 6th percentile forms appear where ties "
+        note="The J2b flag gives the profiles. Its 4% and 6% forms appear where ties "
         "make the threshold jump.",
         export="profiles.by_flag",
     )

@@ -21,7 +21,9 @@ def _compose(results: Results) -> Blocks:
     yield (
         "These models estimate how fast each child works, allowing for the time that each item "
         "takes. T1b gives a child one speed, and T1c one for each task family. A higher speed "
-        "means faster answers."
+        "means faster answers. Speeds are set beside two achievement scores that read no time: "
+        "M0, the raw score behind the live bands, and A2, an item-response score that ignores "
+        "unreached items."
     )
     found = correlations.stored(results)
     yield from _pooled(found[found["model"] == "t1b"])
@@ -30,6 +32,10 @@ def _compose(results: Results) -> Blocks:
     if len(estimates := results.stacked("fit_{}", "model", SPEED_ONLY)):
         yield Subheading("Estimates")
         yield from fits.parameter_tables(estimates)
+
+
+def _finely(correlation: float) -> str:
+    return cells.number(correlation, 3)
 
 
 def _pooled(t1b: pd.DataFrame) -> Blocks:
@@ -53,7 +59,7 @@ def _pooled(t1b: pd.DataFrame) -> Blocks:
             "Two methods agree on who is fast."
             if agree
             else "That speed is the same by any method.",
-            f"Modelled and least-squares speeds correlate {cells.span(r[FIXED_EFFECTS])}.",
+            f"Modelled and least-squares speeds correlate {cells.span(r[FIXED_EFFECTS], _finely)}.",
             established=agree,
         )
     if "a2" in r:

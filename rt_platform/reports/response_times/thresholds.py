@@ -73,8 +73,8 @@ def _compose(results: Results) -> Blocks:
     if len(tied := families[families["tie_sensitive"]]):
         yield Notice(
             "Ties make a threshold jump.",
-            f"For {'; '.join(names.panels(tied))}, the 4th and 6th percentiles are a second or "
-            "more apart, so a like sample could flag a very different share.",
+            f"For {cells.listed(names.families(tied))}, the 4th and 6th percentiles are a second "
+            "or more apart, so a like sample could flag a very different share.",
         )
     yield _by_term(results["item_p05_thresholds.by_term"])
     yield accuracy_figure(results["accuracy_by_time_band"])
@@ -156,7 +156,7 @@ def _by_flag(flags: pd.DataFrame) -> Blocks:
     both = j2b[j2b["flagged"]].merge(j2b[~j2b["flagged"]], on=["group", "family"])
     lower = both["q975_x"] < both["q025_y"]
     if len(clear := both[lower]):
-        where = "" if lower.all() else f" This holds in {len(clear)} of {len(both)} families."
+        where = "" if lower.all() else f" This holds in {len(clear)} of {len(both)} comparisons."
         yield Finding(
             "Rapid answers are less often right.",
             f"Of those flagged, {cells.span(clear['accuracy_x'], cells.percent)} are correct, "
@@ -165,7 +165,8 @@ def _by_flag(flags: pd.DataFrame) -> Blocks:
     if len(unclear := both[~lower]):
         yield open_question(
             "That a rapid answer is a guess.",
-            f"Flagged answers are not clearly less accurate in {'; '.join(names.panels(unclear))}.",
+            f"In {cells.listed(names.families(unclear))}, flagged answers are not clearly less "
+            "accurate.",
         )
 
 
