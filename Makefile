@@ -2,9 +2,10 @@ PYTHON ?= python3
 WORKSPACE ?= demo
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Python compiles a module when it is first imported, and most never are.
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 
-.PHONY: demo ui cluster test test-shared test-long lint docs bench bench-literal bench-models bench-scale
+.PHONY: demo ui cluster test test-shared test-long lint docs bench bench-scale
 
 demo: .venv/.product ## Simulate a school year and build everything from it
 	$(BIN)/rt-platform demo $(WORKSPACE)
@@ -37,6 +38,12 @@ lint: .venv/.dev ## ruff, mypy and the import contracts
 
 docs: .venv/.product ## Write the generated pages of the manual
 	$(BIN)/python docs/generate.py
+
+bench: .venv/.bench ## Each model's speed, beside PyMC with nutpie. LITERAL=1 adds the literal J1
+	$(BIN)/python -m benchmarks.sampler_speed $(if $(LITERAL),--literal)
+
+bench-scale: .venv/.product ## CPU and memory by stage at 1, 10 and 100 times the pilot
+	$(BIN)/python -m benchmarks.scale
 
 .venv/.created:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed.")'

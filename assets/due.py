@@ -46,10 +46,12 @@ def due_runs(instance: dg.DagsterInstance, states: Iterable[State]) -> list[DueR
     unannounced = {state.label for state in not_shown(instance, states)}
     runs: dict[tuple[Partition, str], dict[tuple[str, Partition], State]] = {}
     for state in states:
-        job = job_name(catalogue.recipes()[state.asset])
-        members = runs.setdefault((state.partition, job), {})
+        recipe = catalogue.recipes()[state.asset]
+        members = runs.setdefault((state.partition, job_name(recipe)), {})
         can_start = state.pending and all(waited in members for waited in state.waits_for)
-        if can_start or state.label in unannounced:
+        # Dagster marks all below a failed step as failed, so they too must be shown again.
+        follows = state.version and any((r.asset, state.partition) in members for r in recipe.reads)
+        if can_start or follows or state.label in unannounced:
             members[state.asset, state.partition] = state
     due = [DueRun(job, p, tuple(members.values())) for (p, job), members in runs.items() if members]
     return sorted(due, key=lambda run: (list(Scope).index(run.partition.scope), run.partition.key))

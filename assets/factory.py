@@ -43,10 +43,21 @@ def _check_specs(recipe: Recipe) -> list[dg.AssetCheckSpec]:
     ]
 
 
+def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
+    """Dynamic partitions have no order, so in a backfill "the term before" waits for them all."""
+    across_terms = {read.asset for read in recipe.reads if read.previous_term}
+    return [
+        dg.AssetDep(
+            asset, partition_mapping=dg.AllPartitionMapping() if asset in across_terms else None
+        )
+        for asset in sorted({read.asset for read in recipe.reads})
+    ]
+
+
 def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
     spec = dg.AssetSpec(
         recipe.name,
-        deps=sorted({read.asset for read in recipe.reads}),
+        deps=_dependencies(recipe),
         description=metadata.description(recipe),
         group_name=recipe.group,
         partitions_def=PARTITIONS[recipe.scope],

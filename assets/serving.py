@@ -20,6 +20,7 @@ from rt_platform.graph.periods import Periods
 from rt_platform.workspace import Workspace
 
 HOST = "127.0.0.1"  # the UI has no login
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 log = logging.getLogger(__name__)
 
@@ -61,13 +62,14 @@ def serve(workspace: Workspace, port: int) -> int:
             "DAGSTER_HOME": str(dagster_home(workspace)),
             WORKSPACE_VARIABLE: str(workspace.root),
             REPORTS_URL_VARIABLE: reports_url,
-            "PYTHONWARNINGS": "ignore:::dagster",
+            "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
         }
         command = [sys.executable, "-m", "dagster", "dev", "-m", f"{__package__}.definitions"]
         command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+        # Set first: a shell's background job ignores SIGINT, and Dagster would inherit that.
+        for stop in STOP_SIGNALS:
+            signal.signal(stop, lambda *_: dagster.send_signal(signal.SIGINT))
         dagster = subprocess.Popen(
             command, env=environment, cwd=dagster_home(workspace), start_new_session=True
         )
-        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(stop, lambda *_: dagster.send_signal(signal.SIGINT))
         return min(abs(dagster.wait()), 1)

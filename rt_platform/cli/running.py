@@ -52,9 +52,10 @@ def _report(states: "list[State]", misplaced: list[str]) -> bool:
 
     unwell = [state for state in states if state.pending or state.status is Status.BLOCKED]
     for state in states:
-        if state.version and state.status is Status.CURRENT:
-            for warning in state.version.receipt.warnings:
-                typer.echo(f"Warning: {state.label}: {warning}", err=True)
+        if state.version and state.status is Status.CURRENT and state.version.receipt.warnings:
+            typer.echo(
+                f"Warning: {state.label}: {' '.join(state.version.receipt.warnings)}", err=True
+            )
     causes = [state for state in unwell if not state.inherited and not state.waits_for]
     for problem in [*misplaced, *(state.describe() for state in causes or unwell)]:
         typer.echo(f"Error: {problem}", err=True)
@@ -93,8 +94,9 @@ def cluster(
 ) -> None:
     """Run Postgres, Redis and workers on 127.0.0.1. Until Ctrl-C, the workspace's runs use them."""
     from rt_platform.assets.local_cluster import local_cluster
+    from rt_platform.assets.serving import STOP_SIGNALS
 
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for stop in STOP_SIGNALS:
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), local_cluster(resolve(workspace).workspace, workers):
         typer.echo(f"The cluster is up, with {workers} workers. Ctrl-C stops it.")
