@@ -17,22 +17,23 @@ from rt_platform.scoring.persons import score_persons
 from rt_platform.speed.fitting import fit_model
 from rt_platform.speed.flags import residual_flag
 from rt_platform.speed.models import MODELS, RESIDUAL_FLAG
-from rt_platform.speed.simulate import Design, Population, simulate
+from rt_platform.speed.simulate import Design, Population, Simulation, simulate
+from tests.support.scoring import known_calibration
 
 app = typer.Typer()
 
 
-def pilot_rows() -> pd.DataFrame:
-    return simulate(1, Design(cap_sec=60), Population(gamma_rapid=-1.04)).rows
+def pilot_simulation() -> Simulation:
+    return simulate(1, Design(cap_sec=60), Population(gamma_rapid=-1.04))
 
 
 @app.command()
 def agreement(
     models: Annotated[list[str] | None, typer.Argument()] = None,
-    draws: Annotated[int, typer.Option(help="For each chain; fewer blur the fit's SDs.")] = 2000,
+    draws: Annotated[int, typer.Option(help="For each chain; fewer blur the fit's SDs.")] = 600,
 ) -> None:
     """For each trait: the correlation of means, and the scorer's SDs over the full fit's."""
-    rows, policy = pilot_rows(), Policy.model_validate({"sampler": {"draws": draws}})
+    rows, policy = pilot_simulation().rows, Policy.model_validate({"sampler": {"draws": draws}})
     print("model trait           correlation  SD ratio: mean   least greatest  within 5%  CPU-s")
     for model in (MODELS[name] for name in models or MODELS):
         if model.flag == RESIDUAL_FLAG:
@@ -59,8 +60,9 @@ def agreement(
 @app.command()
 def scale(times: int = 100) -> None:
     """CPU and the process's peak memory, scoring copies of the pilot under J2b."""
-    pilot = pilot_rows()
-    calibration = fit_model(MODELS["j2b"], pilot).calibration
+    simulation = pilot_simulation()
+    # The cost does not depend on the draws' values, so no sampler is run.
+    pilot, calibration = simulation.rows, known_calibration(simulation, "j2b", draws=2400)
     text = dict.fromkeys(["student_id", "term", "probe", "item_id", "family"], "category")
     pilot = pilot[[*text, "score", "rt_lower", "rt_upper", "rapid_j2b"]].astype(text)
     copy, row = np.divmod(np.arange(times * len(pilot)), len(pilot))

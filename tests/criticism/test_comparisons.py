@@ -37,3 +37,9 @@ def test_a_family_speed_is_set_against_that_family_s_rows_alone():
     assert row["correlation"] == pytest.approx(
         np.corrcoef(speed.loc[median.index, "mean"], median)[0, 1]
     )
+
+
+def test_with_no_published_model_the_table_is_empty():
+    table = speed_comparisons(ESTIMATES.head(0), fit_fixed_effects(ROWS).persons, ROWS)
+    assert table.empty
+    assert list(table.columns) == list(TABLE.columns)
