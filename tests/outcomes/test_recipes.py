@@ -120,7 +120,13 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    "route",
+    [
+        pytest.param(route, marks=() if route == "checks_deselected" else pytest.mark.long)
+        for route in ROUTES
+    ],
+)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_anchor_truth_policy_blocks_the_benchmark_by_any_route(site, monkeypatch, fault, route):
     gate, plant, words = FAULTS[fault]
