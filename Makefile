@@ -34,7 +34,7 @@ lint: .venv/.dev ## ruff, mypy and the import contracts
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/installed .
 	cd build/installed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p rt_platform
-	cd build/installed && PYTHONPATH=. ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/installed && PYTHONPATH=. ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 docs: .venv/.product ## Write the generated pages of the manual
 	$(BIN)/python docs/generate.py

@@ -1,6 +1,7 @@
 """Makes a Dagster asset, with its checks, from a recipe."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 
@@ -115,7 +116,7 @@ def _checks(state: State, usable: bool) -> tuple[Check, ...]:
 
 
 def _materialization(state: State) -> dg.MaterializeResult:
-    details = {"dagster/partition_row_count": 0, "skipped": state.reason}
+    details: dict[str, Any] = {"dagster/partition_row_count": 0, "skipped": state.reason}
     if state.version and state.status is Status.CURRENT:
         details = metadata.version_metadata(StoredVersion(state.partition, state.version))
     return dg.MaterializeResult(

@@ -114,7 +114,9 @@ def _on_workers(
 ) -> Finished:
     log.info("Sending %s %s to the workers", run.job, run.partition.key)
     job = dg.build_reconstructable_job(
-        f"{__package__}.definitions", "job_for_workers", (str(workspace.root), run.job)
+        f"{__package__}.definitions",
+        "job_for_workers",
+        reconstructable_kwargs={"root": str(workspace.root), "name": run.job},
     )
     with dg.execute_job(
         job,

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:  # type: ignore[override]
+    def log_message(self, format: str, *arguments: object) -> None:
         """Requests are not worth a line each."""
 
 

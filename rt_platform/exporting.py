@@ -26,7 +26,7 @@ def _spelt(values: pd.Series) -> pd.Series:
         return values.map({True: "true", False: "false"})
     if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
         codes, distinct = values.factorize()
-        spellings = np.append(_defused(pd.Series(distinct.astype("str"))), None)
+        spellings = np.array([*_defused(pd.Series(distinct.astype("str"))), None], dtype=object)
         return pd.Series(spellings[codes], values.index)
     return values
 

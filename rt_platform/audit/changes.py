@@ -49,7 +49,8 @@ def differences(resolver: Resolver, table: Table, within: str | None) -> Iterato
         if before is None or table.name not in before.receipt.tables:
             yield Difference(partition, None, after, [], pd.DataFrame())
             continue
-        cells = changed_cells(*(load(table, [(partition, v)]) for v in (before, after)), table)
+        old, new = (load(table, [(partition, version)]) for version in (before, after))
+        cells = changed_cells(old, new, table)
         if "student_id" in table.key:
             cells["cause"] = _causes(store, before, after, cells)
         reasons = what_changed(before.receipt.basis, after.receipt.basis)

@@ -48,12 +48,12 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Start": [workspaces.init, workspaces.simulate, workspaces.demo],
-    "Build": [running.run, running.ui, running.worker, running.cluster],
-    "Read": [results.status, results.tables, results.export],
-    "Audit": [auditing.explain, auditing.diff, auditing.audit, auditing.verify],
-    "Keep": [keeping.close, keeping.reopen, keeping.freeze, keeping.prune],
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Start": (workspaces.init, workspaces.simulate, workspaces.demo),
+    "Build": (running.run, running.ui, running.worker, running.cluster),
+    "Read": (results.status, results.tables, results.export),
+    "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify),
+    "Keep": (keeping.close, keeping.reopen, keeping.freeze, keeping.prune),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

@@ -6,10 +6,10 @@ have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from rt_platform import stan
 from rt_platform.errors import DamagedError, InputError
 from rt_platform.graph import catalogue
 from rt_platform.graph.consent import Withdrawals
@@ -25,6 +25,7 @@ from rt_platform.store.receipt import Basis, FrozenVersion, InputVersion, Outcom
 from rt_platform.store.version import Version
 from rt_platform.workspace import Workspace
 
+STAN_FOLDER = Path(str(resources.files("rt_platform.stan")))
 _STATUS_OF = {
     Outcome.PUBLISHED: Status.CURRENT,
     Outcome.REJECTED: Status.BLOCKED,
@@ -169,12 +170,11 @@ class Resolver:
         if recipe.inbox and not files:
             kind = "late files" if recipe.late else "files"
             raise _NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
-        programs = Path(stan.__file__).parent
         return Basis(
             asset=recipe.name,
             partition=partition.key,
             code_version=recipe.code_version,
-            stan={name: remembered_hash(programs / name) for name in recipe.stan},
+            stan={name: remembered_hash(STAN_FOLDER / name) for name in recipe.stan},
             policy=values_of(self.policy(recipe, partition), recipe.policy),
             sources=tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files),
             withdrawals=self.withdrawals.digest if recipe.inbox else None,
