@@ -64,7 +64,7 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
         partitions_def=PARTITIONS[recipe.scope],
         code_version=str(recipe.code_version),
         metadata=metadata.declared_metadata(recipe),
-        kinds={"stan"} if recipe.stan else {"pandas"},
+        kinds={"stan"} if recipe.program else {"pandas"},
         tags={"interprets_time": ""} if recipe.interprets_time else {},
     )
 
@@ -73,14 +73,14 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
         specs=[spec],
         check_specs=_check_specs(recipe),
         can_subset=True,  # deselecting a check hides its result; the gate runs all the same
-        pool=SAMPLER_POOL if recipe.stan else None,
+        pool=SAMPLER_POOL if recipe.program else None,
     )
     def asset(context: dg.AssetExecutionContext, workspace: WorkspaceResource):  # type: ignore[no-untyped-def]  # noqa: ANN202
         try:
             yield from _step(context, workspace.open(), recipe)
         except PlatformError as error:
             # A sampler can die of a passing cause. A RetryPolicy would retry a Ctrl-C too.
-            if recipe.stan and isinstance(error, BuildCrashed) and not context.retry_number:
+            if recipe.program and isinstance(error, BuildCrashed) and not context.retry_number:
                 raise dg.RetryRequested(max_retries=1) from error
             raise dg.Failure(str(error)) from None
 

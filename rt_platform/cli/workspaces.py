@@ -1,6 +1,7 @@
 """Commands that make a workspace."""
 
 import shlex
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -40,12 +41,19 @@ def simulate(
 
 def demo(folder: Folder = Path("demo")) -> None:
     """Simulate a school year and build everything from it."""
+    from rt_platform.graph import catalogue
+    from rt_platform.sampling.program import compiled
     from rt_platform.workspace import Workspace
 
     workspace = Workspace(folder.expanduser())
     if not (workspace.policy_path.exists() and workspace.read_policy().simulated):
         simulate(folder)
-    run(workspace=folder)
+    # The demo needs every Stan program, so they compile while the terms are read. A failure here
+    # comes again, with its message, in the fit that needs the program.
+    programs = dict.fromkeys(r.program for r in catalogue.recipes().values() if r.program)
+    with ThreadPoolExecutor(2) as compilers:  # each takes about 2 GB
+        compilers.map(compiled, programs)
+        run(workspace=folder)
     typer.echo(f"The reports: {workspace.reports / 'index.html'}")
     typer.echo(f"The Dagster UI: rt-platform ui -w {_quoted(folder)}")
 

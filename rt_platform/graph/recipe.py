@@ -14,6 +14,7 @@ import pandas as pd
 
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
+from rt_platform.sampling.program import Program
 from rt_platform.schema.table import Table
 from rt_platform.store.receipt import InputVersion
 
@@ -146,7 +147,7 @@ class Recipe:
     policy: tuple[str, ...] = ()  # dotted keys: "sampler", "responses.rounding", "probes.*.items"
     inbox: str | None = None  # responses, pat, ratings or roster; skipped while it has no files
     code_version: int = 1  # raise it when the same inputs would give another result
-    stan: tuple[str, ...] = ()  # files under stan/ that it runs; it then joins the sampler pool
+    program: Program | None = None  # the Stan program that it runs, in the sampler pool
     interprets_time: bool = False
     freezable: bool = False
     on_request: bool = False  # left out of a default run

@@ -6,8 +6,6 @@ have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from importlib import resources
-from pathlib import Path
 from typing import Any
 
 from rt_platform.errors import DamagedError, InputError
@@ -19,13 +17,13 @@ from rt_platform.graph.recipe import Need, Read, Recipe, SourceFile
 from rt_platform.graph.state import State, Status, what_changed
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import values_of
+from rt_platform.sampling.program import Program
 from rt_platform.store.hashing import remembered_hash
 from rt_platform.store.pins import PinKind, slot
 from rt_platform.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
 from rt_platform.store.version import Version
 from rt_platform.workspace import Workspace
 
-STAN_FOLDER = Path(str(resources.files("rt_platform.stan")))
 _STATUS_OF = {
     Outcome.PUBLISHED: Status.CURRENT,
     Outcome.REJECTED: Status.BLOCKED,
@@ -174,7 +172,7 @@ class Resolver:
             asset=recipe.name,
             partition=partition.key,
             code_version=recipe.code_version,
-            stan={name: remembered_hash(STAN_FOLDER / name) for name in recipe.stan},
+            stan=_stan_hashes(recipe.program) if recipe.program else {},
             policy=values_of(self.policy(recipe, partition), recipe.policy),
             sources=tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files),
             withdrawals=self.withdrawals.digest if recipe.inbox else None,
@@ -232,6 +230,10 @@ class Resolver:
         if source == partition.key:
             return None  # erased by a withdrawal: this build is its successor
         raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
+
+
+def _stan_hashes(program: Program) -> dict[str, str]:
+    return {name: remembered_hash(program.folder / name) for name in program.files}
 
 
 def _year_level_read(read: Read, reader: Partition) -> str | None:
