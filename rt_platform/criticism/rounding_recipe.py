@@ -100,7 +100,7 @@ ROUNDING_SENSITIVITY = Recipe(
         *(*FIT_POLICY, "priors", "calibration.max_persons", "profiles"),
         *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", "rapid.residual_cut"),
     ),
-    stan=PROGRAM.files,
+    program=PROGRAM,
     interprets_time=True,
     on_request=True,
 )

@@ -51,7 +51,7 @@ def _fit(pack: str) -> Recipe:
             "calibration.max_persons",
             "model_checks.prior_sensitivity_threshold",
         ),
-        stan=PROGRAM.files,
+        program=PROGRAM,
     )
 
 

@@ -58,7 +58,7 @@ def _recipe(model: Model) -> Recipe:
         build=partial(_build, model),
         reads=row_reads(model),
         policy=(*FIT_POLICY, "priors", "calibration.max_persons", *row_policy(model)),
-        stan=PROGRAM.files,
+        program=PROGRAM,
         interprets_time=True,
         freezable=True,
     )

@@ -89,6 +89,6 @@ FIT_A2 = Recipe(
     build=_build,
     reads=(read_responses("school_id", "item_id"),),
     policy=(*FIT_POLICY, *CREDIT_POLICY, "a2", "calibration.max_persons"),
-    stan=PROGRAM.files,
+    program=PROGRAM,
     freezable=True,
 )
