@@ -84,6 +84,8 @@ def _slimmed(tag: str, name: str) -> str:
 def png(drawing: Drawing, title: str) -> bytes:
     def titled(figure: "Figure") -> None:
         drawing(figure)
+        for legend in figure.legends:
+            legend.set_loc("outside lower right")  # the title takes its place
         figure.suptitle(title, x=0.01, ha="left", fontsize=10)
 
     return _saved(titled, format="png", dpi=PNG_DPI, metadata={"Software": None})

@@ -58,7 +58,7 @@ def words(code: object) -> str:
 
 def inline(name: str) -> str:
     """A name within a sentence. One such as "PAT noise" or "J2b" keeps its capital."""
-    return name[:1].lower() + name[1:] if name[1:2].islower() else name
+    return name if re.match(r".[A-Z\d]", name) else name[:1].lower() + name[1:]
 
 
 def level(code: str) -> str:

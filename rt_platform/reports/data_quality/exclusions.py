@@ -59,7 +59,7 @@ def _by_reason(results: Results) -> Blocks:
     yield (
         "A row is clean when it is a scored answer to a timed probe, with a time above zero. "
         "Every other row is left out of the speed models for one reason, the first in the table "
-        "that applies. Most of those still count towards achievement, which reads no time."
+        "that applies. A scored answer with no usable time still counts in the live bands."
     )
     ledger = results[LEDGER]
     terms = by_reason(ledger)

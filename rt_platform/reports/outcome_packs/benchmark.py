@@ -95,7 +95,7 @@ def _scoring(results: Results, scoring: str, benchmark: pd.DataFrame) -> Blocks:
             "children's records can export the whole table.",
         )
     yield Table(
-        f"Flags against anchor truth: {SCORINGS[scoring][:1].lower()}{SCORINGS[scoring][1:]}.",
+        f"Flags against anchor truth: {names.inline(SCORINGS[scoring])}.",
         ["Year level", "Threshold"],
         [
             *("Rightly flagged", "Wrongly flagged", "Missed", "Rightly cleared"),

@@ -112,17 +112,11 @@ def _composition(results: Results, children: Parts) -> Blocks:
         reasons = SOURCES[source].intersection(PACK_REASONS[pack])
         return cells.count(children.count(*reasons), sizes[pack])
 
-    rows: list[Entries] = [
-        ["All", "", *map(cells.total, sizes.values())],
-        *(
-            ["Year level", *row]
-            for row in packs.side_by_side(levels, {c: names.level(c) for c in codes})
-        ),
-        *(
-            ["Evidence", name, *(of_source(source, pack) for pack in levels)]
-            for source, name in packs.SOURCE_NAMES.items()
-        ),
-    ]
+    rows: list[Entries] = [["All", "", *map(cells.total, sizes.values())]]
+    for row in packs.side_by_side(levels, {code: names.level(code) for code in codes}):
+        rows.append(["Year level", *row])
+    for source, name in packs.SOURCE_NAMES.items():
+        rows.append(["Evidence", name, *(of_source(source, pack) for pack in levels)])
     if levels:
         yield Table("Children in each pack.", ["By", "Group"], packs.titles(levels), rows)
 

@@ -93,8 +93,8 @@ def _compose(results: Results) -> Blocks:
             for (group, family), flags in families.items()
             for flag, parts in flags.items()
         ],
-        note="The J2b flag gives the profiles. Its 4% and 6% forms appear where ties "
-        "make the threshold jump.",
+        note="The J2b flag gives the profiles. Its 4% and 6% forms appear where the "
+        "threshold is unsteady.",
         export="profiles.by_flag",
     )
     issued = [flags[ISSUED] for flags in families.values()]

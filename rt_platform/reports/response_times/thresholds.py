@@ -26,7 +26,7 @@ def distribution_figure(bins: pd.DataFrame, families: pd.DataFrame) -> Figure | 
     return Figure(
         "Recorded times, with each family's rapid threshold",
         "The dashed line is the family's 5th percentile. A bar holds the times up to its right "
-        "edge, thin bars are joined, and the longest 1% of times lie off the scale.",
+        "edge, thin bars are joined, and up to 1% of times lie off the scale.",
         Chart(
             marks.HISTOGRAM,
             crowds.each(bins, ["panel", "series"], lambda rows: crowds.widened(rows, 1)),
@@ -72,7 +72,7 @@ def _compose(results: Results) -> Blocks:
     yield _thresholds(families, results["item_p05_thresholds"])
     if len(tied := families[families["tie_sensitive"]]):
         yield Notice(
-            "Ties make a threshold jump.",
+            "A threshold is unsteady.",
             f"For {cells.listed(names.families(tied))}, the 4th and 6th percentiles are a second "
             "or more apart, so a like sample could flag a very different share.",
         )
@@ -108,7 +108,7 @@ def _thresholds(families: pd.DataFrame, items: pd.DataFrame) -> Table:
             *("Flagged", "At the 4th percentile", "At the 6th percentile"),
         ],
         rows,
-        note="Tied times take the share away from 5%.",
+        note="Tied times raise the share from 5%, and taking the lesser threshold lowers it.",
         export="item_p05_thresholds",
     )
 
