@@ -1,13 +1,17 @@
 """A workspace's Dagster instance, which the command line and the UI share."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
 import yaml
+from sqlalchemy.exc import OperationalError
 
 from rt_platform.assets.cluster import read_cluster
+from rt_platform.errors import PlatformError
 from rt_platform.graph.state import State
 from rt_platform.store.records import write_durably
 from rt_platform.store.store import Store
@@ -38,6 +42,17 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
         if not path.exists() or path.read_bytes() != settings:
             write_durably(path, settings)
         return dg.DagsterInstance.from_config(str(home))
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, sqlite3.OperationalError) as error:
+        raise PlatformError(
+            f"Dagster's database failed: {getattr(error, 'orig', error)}. Check the free disk "
+            "space, and run again. No result is lost."
+        ) from None
 
 
 def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:

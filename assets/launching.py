@@ -13,7 +13,12 @@ import dagster as dg
 from rt_platform.assets.cluster import read_cluster
 from rt_platform.assets.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.graph import graph_definitions
-from rt_platform.assets.instance import OWNER_TAG, fail_orphaned_runs, open_instance
+from rt_platform.assets.instance import (
+    OWNER_TAG,
+    database_errors,
+    fail_orphaned_runs,
+    open_instance,
+)
 from rt_platform.assets.notices import notify_failure
 from rt_platform.assets.partitions import register_partitions
 from rt_platform.assets.sqlite import deferred_checkpoints
@@ -68,6 +73,7 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
     forget_crashes(resolver, resolver.with_upstream(assets, within))
     execute = _on_workers if read_cluster(workspace) else _in_process
     with (
+        database_errors(),
         open_instance(workspace) as instance,
         _owning(workspace) as owner,
         _minding_orphans(instance, workspace),
@@ -81,17 +87,22 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
                 return
             tried.add(run.signature)
             result = execute(run, workspace, instance, {OWNER_TAG: owner})
-            if _was_interrupted(result):
-                raise KeyboardInterrupt
             if not result.success:
+                _attend_to_errors(result)
                 notify_failure(workspace, instance, result.run_id)
 
 
-def _was_interrupted(result: Finished) -> bool:
-    """Dagster turns Ctrl-C into a failed step. It must not be followed by the next run."""
-    errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
-    interruptions = ("DagsterExecutionInterruptedError", "KeyboardInterrupt")
-    return any(error and error.cls_name in interruptions for error in errors)
+def _attend_to_errors(result: Finished) -> None:
+    """A refusal is in the store, to be reported with the rest. Any other error is only here."""
+    for event in result.all_events:
+        error = getattr(event.event_specific_data, "error", None)
+        if error is None or error.cls_name in ("Failure", "RetryRequested"):
+            continue
+        # Dagster turns Ctrl-C into a failed step, which must not be followed by the next run.
+        if error.cls_name in ("DagsterExecutionInterruptedError", "KeyboardInterrupt"):
+            raise KeyboardInterrupt
+        cause = (error.cause or error).message.partition("\n")[0]
+        log.error("Error: %s stopped: %s", event.step_key or event.job_name, cause)
 
 
 def _in_process(
