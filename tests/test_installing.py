@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.daemon import running_ui
-from support.terms import one_term
-from support.workspaces import Site
+from support.terms import one_of_everything, one_term
 
 ROOT = Path(__file__).parents[1]
 SOURCES = [
@@ -86,9 +85,14 @@ def test_the_demo_and_the_ui_work_from_a_fresh_install(wheel, tmp_path, version,
     )
     command = [tmp_path / "venv/bin/rt-platform"]
 
+    subprocess.run([*command, "simulate", "whole"], cwd=tmp_path, check=True)
+    site = one_of_everything(tmp_path / "demo")  # the demo takes up a simulated year that it finds
+
     subprocess.run([*command, "demo"], cwd=tmp_path, check=True)
 
-    site = Site(tmp_path / "demo")
+    assert "skipped" not in {
+        site.status()[fit, "2025.year1"]["status"] for fit in ("fit_j3", "fit_a2")
+    }
     assert len(list(site.root.glob("reports/2025/*.html"))) == 3
     with running_ui(site, command, cwd=tmp_path) as ui:
         assert len(ui.is_up()) > 40

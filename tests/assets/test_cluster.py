@@ -11,6 +11,7 @@ from rt_platform.assets.instance import open_instance
 from rt_platform.assets.local_cluster import local_cluster
 from rt_platform.graph import catalogue
 from support.daemon import COMMAND, eventually, samplers_of
+from support.terms import one_of_everything
 from support.workspaces import Site
 
 
@@ -28,8 +29,7 @@ def stored_tables(site):
 
 @pytest.mark.long
 def test_workers_give_the_embedded_tables_though_one_is_killed_in_mid_fit(tmp_path):
-    options = {"students": 100, "year_levels": ("year1",), "terms": ("2025-T4",)}
-    embedded, site = (Site.simulated(tmp_path / name, **options) for name in ("one", "many"))
+    embedded, site = (one_of_everything(tmp_path / name) for name in ("one", "many"))
     embedded.run()
 
     with local_cluster(site.workspace, workers=2) as workers:

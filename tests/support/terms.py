@@ -49,6 +49,11 @@ def one_term(root):
     return site
 
 
+def one_of_everything(root):
+    """The least simulated year that exercises every asset: one term of one year level."""
+    return Site.simulated(root, students=150, year_levels=("year1",), terms=("2025-T4",))
+
+
 def year1_export():
     return export(range(100, 140), year_level="year1", school="south")
 
