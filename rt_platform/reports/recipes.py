@@ -72,7 +72,7 @@ def _recipe(
         build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), students_in),
         reads=_merged([*reads, *(tolerant(table, "student_id") for table in students_in)]),
         policy=tuple(dict.fromkeys(["simulated", *policy, *(one.key for one in assumed)])),
-        code_version=2,
+        code_version=3,
     )
 
 

@@ -9,6 +9,7 @@ from rt_platform.policy.assumptions import assumptions
 from rt_platform.policy.loading import parse_policy
 from rt_platform.reports import cells, names
 from rt_platform.reports.identifiers import holds_an_id, readable_text
+from rt_platform.reports.response_times import bands
 from rt_platform.reports.response_times.not_reached import reach_figure
 
 HOSTILE = '</svg><script>a</script> $\\frac{$ "id="x" 数'
@@ -70,6 +71,15 @@ def test_numbers_and_names_read_plainly(shown, expected):
 )
 def test_an_id_is_found_in_text_and_not_mistaken_for_a_number(page, student_id, found):
     assert holds_an_id(readable_text(page), pd.Series([student_id])) is found
+
+
+@pytest.mark.parametrize(("under_m0", "established"), [(47, False), (90, True)])
+def test_the_bands_are_called_harder_on_slow_children_only_beyond_chance(under_m0, established):
+    # Wilson's interval for 41 of 317 ends at 17.1%, which is 54 children.
+    slowest = pd.DataFrame({"score": ["m0", "a2"], "n": [under_m0, 41]}).assign(
+        group="Year 1", speed_quintile=1, band="high_risk", n_accurate=0, n_total=317
+    )
+    assert bands.finding(bands.at_risk(slowest)).established is established
 
 
 def test_assumptions_are_the_marked_keys_at_any_depth_with_the_policys_values():

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rt_platform.achievement.tables import AT_RISK
+from rt_platform.outcomes.rates import rate
 from rt_platform.reports import cells, marks
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table
 from rt_platform.reports.cells import HIDDEN, Cell
@@ -44,7 +45,7 @@ def figure(bands: pd.DataFrame) -> Figure:
 def _compose(results: Results) -> Blocks:
     yield (
         "Live bands come from the raw score, M0, and read no time. Yet under a time limit a "
-        "slower child reaches fewer items, and so scores less. A2 treats unreached items as "
+        "slower child may reach fewer items, and score less. A2 treats unreached items as "
         "missing. Here A2 fills bands of the same sizes, so any difference lies in who is in them."
     )
     bands = results["bands_by_speed"]
@@ -63,18 +64,28 @@ def _compose(results: Results) -> Blocks:
         note="An accurate child who is at risk carries the caution “accurate but few reached”.",
         export="bands_by_speed",
     )
-    slowest = risk[risk["speed_quintile"] == 1].pivot(index="group", columns="score")["share"]
-    if len(both := slowest.reindex(columns=list(SCORES)).dropna().astype(float)):
-        harsher = (both["m0"] > both["a2"]).all()
-        yield Finding(
-            "The live bands are harder on slow children."
-            if harsher
-            else "The live bands are not always harder on slow children.",
-            f"Of the slowest fifth, {cells.span(both['m0'], cells.percent)} are banded at risk. "
-            "With a score that ignores unreached items (A2), it would be "
-            f"{cells.span(both['a2'], cells.percent)}.",
-            leads=True,
-        )
+    yield finding(risk)
+
+
+def finding(risk: pd.DataFrame) -> Finding | None:
+    """The bands are called harder only where M0's share lies above the interval of A2's."""
+    slowest = risk[(risk["speed_quintile"] == 1) & ~risk["hidden"]]
+    m0, a2 = (slowest[slowest["score"] == score].set_index("group") for score in SCORES)
+    m0, a2 = m0.align(a2, join="inner", axis="index")
+    if m0.empty:
+        return None
+    harder = m0["share"] > rate("share", a2["n"], a2["total"])["share_upper"]
+    where = "" if harder.all() else f" in {cells.listed(harder.index[harder])}"
+    return Finding(
+        f"The live bands are harder on slow children{where}."
+        if harder.any()
+        else "That the live bands are harder on slow children.",
+        f"Of the slowest fifth, {cells.span(m0['share'], cells.percent)} are banded at risk. "
+        "With a score that ignores unreached items (A2), it would be "
+        f"{cells.span(a2['share'], cells.percent)}.",
+        established=bool(harder.any()),
+        leads=bool(harder.any()),
+    )
 
 
 def _cells(scores: pd.DataFrame) -> list[Cell]:
