@@ -13,7 +13,6 @@ from rt_platform.policy.model_checks import ModelChecks
 from rt_platform.policy.operations import Calendar
 from rt_platform.policy.outcomes import Outcomes
 from rt_platform.policy.profiles import Evidence, Profiles
-from rt_platform.policy.reports import Reports
 from rt_platform.policy.sampling import Calibration, Diagnostics, Priors, Sampler
 from rt_platform.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS, Probe, YearLevel
 from rt_platform.policy.section import Name, Section, Term, Text
@@ -50,7 +49,6 @@ class Policy(Section):
     profiles: Profiles = Profiles()
     evidence: Evidence = Evidence()
     outcomes: Outcomes = Outcomes()
-    reports: Reports = Reports()
     calendar: Calendar = Calendar()
 
     @model_validator(mode="after")

@@ -1,7 +1,0 @@
-"""What reports show."""
-
-from rt_platform.policy.section import Section
-
-
-class Reports(Section):
-    """The HTML reports."""
