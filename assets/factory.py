@@ -122,5 +122,5 @@ def _materialization(state: State) -> dg.MaterializeResult:
     return dg.MaterializeResult(
         asset_key=state.asset,
         metadata=details,
-        data_version=dg.DataVersion(state.version.key if state.version else state.status),
+        data_version=dg.DataVersion(state.version.key if state.version else state.status.value),
     )

@@ -77,7 +77,7 @@ def _slot(state: State) -> str:
 
 
 def _as_shown(state: State) -> str:
-    return state.version.key if state.version else state.status
+    return state.version.key if state.version else state.status.value
 
 
 def note_shown(instance: dg.DagsterInstance, state: State) -> None:

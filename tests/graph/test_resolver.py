@@ -1,8 +1,10 @@
 """Exactly what a change touches is rebuilt."""
 
 import shutil
+import subprocess
 
-from support.terms import export, rebuilt, with_cell
+from support.daemon import COMMAND
+from support.terms import export, one_term, rebuilt, with_cell
 from support.workspaces import Site
 
 NORTH = "responses/2025-T3/north.csv"
@@ -100,3 +102,17 @@ def test_a_damaged_table_is_refused_and_then_built_anew(small_site):
     assert small_site.command("verify").exit_code == 0
     assert small_site.export("live_bands").equals(before)
     assert [event.action for event in small_site.workspace.store.trail()] == ["replaced"]
+
+
+def test_an_asset_that_turns_out_to_have_no_rows_is_skipped_without_noise(tmp_path):
+    site = one_term(tmp_path)
+    site.set_policy({"probes": {"MQ1-10": {"family": "match_quantity", "timing": "untimed"}}})
+    command = [*COMMAND, "run", "-w", site.root, "--select", "predictive_checks_t1b"]
+
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    launched = site.materialize(["fit_t1b", "predictive_checks_t1b"], "2025.year1")
+
+    assert {line.split()[0] for line in run.stderr.splitlines()} == {"Building", "Reading"}
+    assert "no rows for year1" in site.status()["fit_t1b", "2025.year1"]["reason"]
+    shown = [event.materialization for event in launched.get_asset_materialization_events()]
+    assert [m.tags["dagster/data_version"] for m in shown] == ["skipped", "skipped"]
