@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import dagster as dg
@@ -34,14 +35,18 @@ def _last_run(instance: dg.DagsterInstance, **filters: Any) -> dg.DagsterRun | N
 def _just_tried(instance: dg.DagsterInstance, run: DueRun) -> bool:
     """A run that failed or was cancelled is not repeated until its inputs change, or tonight.
 
+    Nor is one that has twice succeeded and is still due, as after an upgrade under a running UI.
     A run key would not do: it also refuses a file that goes back to an earlier version.
     """
-    last = _last_run(instance, job_name=run.job, tags={"dagster/partition": run.partition.key})
-    if last is None or last.is_success or last.tags.get(SIGNATURE_TAG) != run.signature:
-        return False
     night = instance.get_run_records(dg.RunsFilter(tags={NIGHTLY_TAG: "start"}), limit=1)
-    (tried,) = instance.get_run_records(dg.RunsFilter(run_ids=[last.run_id]))
-    return not night or night[0].create_timestamp < tried.create_timestamp
+    since_then = dg.RunsFilter(
+        job_name=run.job,
+        tags={"dagster/partition": run.partition.key},
+        created_after=night[0].create_timestamp if night else None,
+    )
+    latest = instance.get_runs(since_then, limit=2)
+    alike = list(takewhile(lambda tried: tried.tags.get(SIGNATURE_TAG) == run.signature, latest))
+    return len(alike) == 2 or any(not tried.is_success for tried in alike)
 
 
 def next_runs(instance: dg.DagsterInstance, workspace: Workspace, tags: dict[str, str]) -> Tick:
