@@ -42,7 +42,7 @@ docs: .venv/.product ## Write the generated pages of the manual
 bench: .venv/.bench ## Each model's speed, beside PyMC with nutpie. LITERAL=1 adds the literal J1
 	$(BIN)/python -m benchmarks.sampler_speed $(if $(LITERAL),--literal)
 
-bench-scale: .venv/.product ## CPU and memory by stage at 1, 10 and 100 times the pilot
+bench-scale: .venv/.product ## Each stage's CPU and memory, from the pilot's size to a hundredfold
 	$(BIN)/python -m benchmarks.scale
 
 .venv/.created:

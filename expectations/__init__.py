@@ -1,1 +1,1 @@
-"""Great Expectations suites, built from the policy and the column declarations."""
+"""The rules behind each asset check, and the running of them in Great Expectations."""

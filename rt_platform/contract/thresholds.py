@@ -62,7 +62,7 @@ def item_thresholds(
 
 
 def with_j2b_flags(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
-    """Flag responses no slower than both the item's and the family's 5th percentile."""
+    """A row is rapid up to its item's threshold, the lesser of two 5th percentiles."""
     groups, _ = pd.factorize(group_numbers(rows, ITEM))
     firsts = rows[ITEM][~pd.Series(groups).duplicated().to_numpy()].astype(str)
     cuts = firsts.merge(items.astype(dict.fromkeys(ITEM, str)), how="left", validate="1:1")

@@ -1,6 +1,6 @@
 """The 2PL by marginal maximum likelihood, with EM on 61 points, and its EAP scores.
 
-P(correct) = logistic(slope·θ + intercept). The population has mean 0 and total variance 1. In
+P(correct) = logistic(slope·θ + intercept). θ is standardised over all respondents. In
 the latent regression θ ~ N(r·x, 1 − r²), where x is the standardised number of completed items.
 
 Given θ, a child's likelihood depends only on the set of items seen and the slope-weighted score.

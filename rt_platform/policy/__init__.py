@@ -1,1 +1,1 @@
-"""The policy: every rule that a person may have to defend."""
+"""The cuts, priors and conventions of policy.toml."""

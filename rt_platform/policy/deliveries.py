@@ -39,7 +39,7 @@ class Layout(Section):
     columns: dict[str, Text] = {}
     """Our column name = the export's header, such as student_id = "Identifier"."""
     constants: dict[str, str | int | float | bool] = {}
-    """The value of a column that the export lacks, such as year_level = "foundation"."""
+    """A fixed value to stand in for an absent column, such as year_level = "foundation"."""
 
     @field_validator("encoding")
     @classmethod

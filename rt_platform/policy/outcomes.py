@@ -64,7 +64,7 @@ class Outcomes(Section):
     """The outcome packs."""
 
     reference_date: str = "12-01"
-    """Month-day of the end-of-year reference."""
+    """The day, as MM-DD, on which end-of-year attainment is estimated."""
     rating_categories: int = Field(5, ge=2, le=20)
     """Teacher ratings run from 1 (lowest) to this."""
     rating_intercept: Literal["by_year_level", "shared"] = "by_year_level"

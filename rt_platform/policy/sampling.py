@@ -23,7 +23,7 @@ class Sampler(Section):
     max_treedepth: int = Field(10, ge=1, le=15)
     """A draw takes at most 2 to this power steps."""
     max_attempts: int = Field(4, ge=1, le=10)
-    """A fit short of `pass` is extended or retried until it has had this many attempts."""
+    """The most runs, counting extensions and restarts, that a fit gets to reach `pass`."""
     seed: int = Field(0, ge=0)
     """Mixed into each fit's seed, which otherwise comes from its data, program and settings."""
 

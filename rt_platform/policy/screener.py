@@ -13,7 +13,7 @@ class YearLevel(Section):
     aliases: list[Text] = []
     """Other spellings in the exports."""
     pat_mean: float | None = None
-    """The national PAT norm's mean. No default: outcome packs refuse to guess it."""
+    """The national PAT norm's mean. It has no default, and the packs need it."""
     pat_sd: float | None = Field(None, gt=0)
     """The national PAT norm's standard deviation. No default."""
 
@@ -24,7 +24,7 @@ class Probe(Section):
     timing: Timing
     """timed, untimed, anchor or deferred: only timed probes enter the speed models."""
     items: int | None = Field(None, gt=0)
-    """Items that each student is offered; needed to count not-reached items."""
+    """The probe's length. Without it, not-reached items cannot be counted."""
     cap_sec: float | None = Field(None, gt=0)
     """The longest time that the platform records; omit where times are not capped."""
     scoring: Literal["binary", "continuous"] | None = None

@@ -12,7 +12,7 @@ from rt_platform.policy.model import Policy
 from rt_platform.policy.section import Section
 
 _PREAMBLE = """\
-# Every rule that a person may have to defend. An omitted key takes its default.
+# The cuts, priors and conventions behind every result. Delete a key to get its default.
 # "Assumed." marks a default that none of the published sources gives.
 """
 
