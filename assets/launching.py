@@ -1,4 +1,4 @@
-"""Runs what is due from the command line, through Dagster, in the instance that the UI shows."""
+"""Launches what is due from the command line, as Dagster runs that the UI lists with its own."""
 
 import logging
 import threading

@@ -34,7 +34,7 @@ def diff(
     partition: PartitionOption = None,
     out: TableFileOption = None,
 ) -> None:
-    """Show what changed since the previous version, and whether a child's own data moved."""
+    """Compare a table with its last version, and trace each child's change to its cause."""
     import pandas as pd
 
     from rt_platform.audit.changes import differences

@@ -10,7 +10,7 @@ Period = Annotated[str, typer.Argument(metavar="TERM|YEAR", help="Such as 2025-T
 
 
 def close(period: Period, workspace: WorkspaceOption = HERE) -> None:
-    """Pin issued results with their cuts and policy. Only a withdrawal then changes them."""
+    """Hold a term's or year's results still against new files, policy and releases."""
     from rt_platform.graph import pinning
 
     pin = pinning.close(resolve(workspace).workspace, period)
