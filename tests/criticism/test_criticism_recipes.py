@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -55,6 +54,7 @@ def test_heavy_tails_fail_the_predictive_check_and_block_nothing(tmp_path):
     )
 
 
+@pytest.mark.long
 def test_with_no_row_flagged_the_prior_dominates_gamma_rapid(tmp_path):
     site = site_with(tmp_path, Design(persons=100), rapid={"legacy_cut_sec": 0.1})
     site.run("prior_sensitivity_j2a")
@@ -63,6 +63,7 @@ def test_with_no_row_flagged_the_prior_dominates_gamma_rapid(tmp_path):
     assert "data_outweigh_priors" in warnings_of(site, "prior_sensitivity_j2a")
 
 
+@pytest.mark.long
 def test_past_the_size_limit_the_checks_use_the_calibration_s_sample(tmp_path):
     site = site_with(tmp_path, Design(persons=120), calibration={"max_persons": 60})
     site.run("predictive_checks_t1b")
@@ -81,21 +82,13 @@ def test_an_unlinked_design_raises_a_warning():
 
 
 @pytest.mark.long
-def test_absent_fits_are_named_and_hold_up_no_comparison(tmp_path):
-    site = site_with(tmp_path, Design(persons=60))
-    # Scores between 0 and 1 suit no joint model.
-    site.change_policy("probes.ARITHMETIC.scoring", "continuous")
-    rows = pd.read_csv(site.root / "inbox/responses/2025-T3/a.csv")
-    site.deliver(
-        "responses/2025-T3/a.csv",
-        rows.assign(score=np.where(rows["probe"] == "ARITHMETIC", 0.5, rows["score"])),
-    )
-    site.run("speed_comparisons")
-    joint = {name for name, model in MODELS.items() if model.joint}
-    assert set(site.export("speed_comparisons.absent")["model"]) == joint
-    table = site.export("speed_comparisons")
-    assert set(table["model"]) == MODELS.keys() - joint
-    assert table.query("comparison == 'fixed_effects'")["correlation"].item() > 0.9
+def test_failed_fits_are_named_and_do_not_block_the_comparisons(tmp_path):
+    site = site_with(tmp_path, Design(persons=40), sampler={"draws": 10, "max_attempts": 1})
+    site.run("speed_comparisons", expect=1)
+    assert site.status()["speed_comparisons", "2025.foundation"]["status"] == "current"
+    absent = site.export("speed_comparisons.absent").set_index("model")["status"]
+    assert absent.to_dict() == dict.fromkeys(MODELS, "blocked")
+    assert site.export("speed_comparisons").empty
 
 
 @pytest.mark.long
