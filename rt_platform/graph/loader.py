@@ -126,10 +126,13 @@ class BuildInputs:
         return StoredVersion(self.partition, version)
 
     def _covered(self, read: Read) -> list[tuple[InputVersion, State]]:
-        pairs = zip(
-            self.basis.inputs, self.resolver.inputs(self.recipe, self.partition), strict=True
-        )
-        return [(held, state) for held, (candidate, state) in pairs if candidate == read]
+        inputs = self.resolver.inputs(self.recipe, self.partition)
+        states = {state.partition.key: state for candidate, state in inputs if candidate == read}
+        return [
+            (held, states[held.partition])
+            for held in self.basis.inputs
+            if (held.table, held.previous_term) == (read.table, read.previous_term)
+        ]
 
     def _read(self, name: str, previous_term: bool = False) -> Read:
         reads = {(read.table, read.previous_term): read for read in self.recipe.reads}

@@ -204,11 +204,16 @@ class Resolver:
                 waits_for=tuple(dict.fromkeys((s.asset, s.partition) for s in unbuilt)),
             )
         for read, covered in required.items():
-            level = _year_level_read(read, partition)
-            current = [s.version for s in covered if s.version and s.status is Status.CURRENT]
-            if level and not any(version.receipt.rows(read.table, level) for version in current):
-                raise _NoBasis(Status.SKIPPED, f"{read.table} has no rows for {level}.")
-        return tuple(_input_version(read, state, partition) for read, state in pairs)
+            current = [state for state in covered if state.status is Status.CURRENT]
+            if all(_has_no_rows(read, state, partition) for state in current):
+                reason = f"{read.table} has no rows for {partition.year_level}."
+                raise _NoBasis(Status.SKIPPED, reason)
+        return tuple(
+            _input_version(read, state, partition)
+            for read, state in pairs
+            # A term that only another year level sat changes nothing here.
+            if not (state.partition.scope is Scope.TERM and _has_no_rows(read, state, partition))
+        )
 
     def _frozen(self, recipe: Recipe, partition: Partition) -> FrozenVersion | None:
         name = self.periods.policy_for(partition).calibration.frozen.get(partition.cohort)
@@ -238,6 +243,14 @@ def _stan_hashes(program: Program) -> dict[str, str]:
 
 def _year_level_read(read: Read, reader: Partition) -> str | None:
     return reader.year_level if catalogue.is_sliced(catalogue.tables()[read.table]) else None
+
+
+def _has_no_rows(read: Read, state: State, reader: Partition) -> bool:
+    """Whether a current input has nothing for the reader's year level."""
+    level, version = _year_level_read(read, reader), state.version
+    if level is None or version is None or state.status is not Status.CURRENT:
+        return False
+    return version.receipt.rows(read.table, level) == 0
 
 
 def _input_version(read: Read, state: State, reader: Partition) -> InputVersion:

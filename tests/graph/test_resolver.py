@@ -64,7 +64,7 @@ def test_going_back_to_an_earlier_delivery_reuses_its_versions(small_site):
 
 def test_a_deleted_term_leaves_its_cohort_stale_and_its_rows_unexported(small_site):
     small_site.deliver("responses/2025-T4/north.csv", export(seed=4))
-    small_site.run("rapid_flags")
+    assert ("rapid_flags", "2025.year1") not in rebuilt(small_site, "rapid_flags")
     shutil.rmtree(small_site.root / "inbox/responses/2025-T4")
 
     assert small_site.status()["item_p05_thresholds", "2025.foundation"]["status"] == "stale"

@@ -68,6 +68,7 @@ class Ui:
                  ... on LaunchBackfillSuccess { backfillId } ... on Error { message } } }""",
             p={"assetSelection": [{"path": [asset]}], "partitionNames": [partition]},
         )
+        assert "backfillId" in launched, launched
 
         def ended():
             status = self.instance.get_backfill(launched["backfillId"]).status.value
