@@ -11,6 +11,7 @@ from rt_platform.assets.partitions import PARTITIONS, register_partitions
 from rt_platform.assets.resources import WorkspaceResource
 from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
+from rt_platform.graph import catalogue
 from rt_platform.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
 from rt_platform.graph.loader import StoredVersion
 from rt_platform.graph.partition import Scope
@@ -45,12 +46,16 @@ def _check_specs(recipe: Recipe) -> list[dg.AssetCheckSpec]:
 
 
 def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
-    """Dynamic partitions have no order, so in a backfill "the term before" waits for them all."""
-    across_terms = {read.asset for read in recipe.reads if read.previous_term}
+    """Dagster cannot tell which terms a cohort or a later term reads, so a backfill awaits all."""
+    own = PARTITIONS[recipe.scope]
+    elsewhere = {
+        read.asset
+        for read in recipe.reads
+        if read.previous_term or PARTITIONS[catalogue.recipes()[read.asset].scope] != own
+    }
+    every = dg.AllPartitionMapping()
     return [
-        dg.AssetDep(
-            asset, partition_mapping=dg.AllPartitionMapping() if asset in across_terms else None
-        )
+        dg.AssetDep(asset, partition_mapping=every if asset in elsewhere else None)
         for asset in sorted({read.asset for read in recipe.reads})
     ]
 
