@@ -30,7 +30,8 @@ def assert_near_truth(estimates, truth, spread):
         ("j2b", WITH_RAPID, Design(**HALF_SAT)),
         pytest.param("t1b", ONE_SPEED, Design(300, 12, rounding="exact", cap_sec=10), marks=long),
         pytest.param("t1c", INDEPENDENT, Design(**HALF_SAT), marks=long),
-        pytest.param("j0", ONE_SPEED, Design(400, 12), marks=long),
+        # With 400 children the error in θ's SD, which all share, alone moves that spread by 0.1.
+        pytest.param("j0", ONE_SPEED, Design(1200, 12), marks=long),
         pytest.param("j1", Population(), Design(**HALF_SAT, rounding="floor"), marks=long),
         pytest.param("j2a", WITH_RAPID, Design(**HALF_SAT, flag="rapid_j2a"), marks=long),
     ],
