@@ -146,7 +146,15 @@ def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(t
 
 @pytest.mark.shared
 @pytest.mark.parametrize(
-    "name", ["vocabulary", "matrices", "guessing", "speeded", "pisa", "licensure"]
+    "name",
+    [
+        "speeded",
+        "pisa",
+        *(
+            pytest.param(name, marks=pytest.mark.long)
+            for name in ("vocabulary", "matrices", "guessing", "licensure")
+        ),
+    ],
 )
 def test_a2_passes_on_public_data_and_orders_people_much_as_their_accuracy_does(
     shared_data, tmp_path, name

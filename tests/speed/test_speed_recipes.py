@@ -78,9 +78,15 @@ VOCABULARY, SPEEDED, LICENSURE = 30_212, 2_695, 294_480 - 109
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
-    ("name", "n_rows"), [("pisa", PISA), ("matrices", MATRICES), ("guessing", GUESSING)]
+    ("name", "n_rows", "model"),
+    [
+        pytest.param(
+            name, n_rows, model, marks=[pytest.mark.long] * (name != "pisa" and model != "t1b")
+        )
+        for name, n_rows in [("pisa", PISA), ("matrices", MATRICES), ("guessing", GUESSING)]
+        for model in MODELS
+    ],
 )
 def test_every_model_fits_the_public_data(public, name, n_rows, model):
     assert "beta0" in public(name, model, n_rows).index
