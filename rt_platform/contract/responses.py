@@ -1,7 +1,7 @@
 """From a term's files to its responses. No fault in a time can block or change the rest."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,13 @@ from rt_platform.contract.interpretation import Faults, interpret
 from rt_platform.contract.set_aside import rows_set_aside
 from rt_platform.contract.suspects import PLACE, suspects
 from rt_platform.contract.tables import FILES, RESPONSES, STUDENTS, TIME_FAULTS
-from rt_platform.graph.recipe import Result, SourceFile
+from rt_platform.graph.recipe import Result, SourceFile, Withdrawn
 from rt_platform.inputs.coded import distinct, first_that_applies, in_use, recode, spread
 from rt_platform.inputs.delimited import ends_in_mid_line
 from rt_platform.inputs.delivery import Delivery, read_files
 from rt_platform.inputs.header import Wanted
 from rt_platform.policy.deliveries import OPTIONAL_RESPONSE_COLUMNS, RESPONSE_COLUMNS
 from rt_platform.policy.model import Policy
-
-# Maps ids to a mask that is true where consent has been withdrawn.
-Withdrawn = Callable[[pd.Series], pd.Series]
 
 logger = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 Each delivered row is kept, or is in the ledger with one reason, or blocks the delivery.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.graph.recipe import Result, SourceFile
+from rt_platform.graph.recipe import Result, SourceFile, Withdrawn
 from rt_platform.inputs.cells import dates, names, numbers
 from rt_platform.inputs.delivery import read_delivery
 from rt_platform.outcomes.agreement import place
@@ -17,8 +17,6 @@ from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, WITHDRA
 from rt_platform.outcomes.type_gate import included_types, type_gate
 from rt_platform.policy.model import Policy
 from rt_platform.policy.outcomes import MISSING_TYPE
-
-Withdrawn = Callable[[pd.Series], pd.Series]
 
 STUDENT = ["student_id", "school_id", "year_level"]
 ORIGIN = ["source_file", "source_row"]
