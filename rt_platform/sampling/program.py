@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # These let the compiler vectorise marked loops. None changes how arithmetic is rounded.
 HEADER_FLAGS = "-fopenmp-simd -fno-math-errno -fno-trapping-math"
+_STAN = Path(str(files("rt_platform.stan")))
+_RUNTIME = _STAN / "kernel/runtime.hpp"
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,7 @@ class Program:
     main: str
     includes: tuple[str, ...] = ()
     header: str | None = None  # C++ that defines the functions which the program only declares
-    folder: Path = field(default_factory=lambda: Path(str(files("rt_platform.stan"))))
+    folder: Path = _STAN
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -49,7 +51,8 @@ def compiled(program: Program) -> "CmdStanModel":
     # cmdstanpy would print each chain's start and end, and warnings that the gate supersedes.
     logging.getLogger("cmdstanpy").disabled = True
     tools = toolchain()
-    key = hashlib.sha256(f"{program.digest()} {tools.cmdstan} {HEADER_FLAGS}".encode()).hexdigest()
+    build = f"{program.digest()} {tools.cmdstan} {HEADER_FLAGS}".encode()
+    key = hashlib.sha256(build + (_RUNTIME.read_bytes() if program.header else b"")).hexdigest()
     executable = cache_root() / "programs" / f"{Path(program.main).stem}-{key[:16]}"
     if not executable.exists():
         executable.parent.mkdir(parents=True, exist_ok=True)
@@ -72,7 +75,8 @@ def _build(program: Program, tools: Toolchain, executable: Path) -> None:
     stanc_flags, options = f"--include-paths={folder} --filename-in-msg={program.main}", []
     if program.header:
         stanc_flags += " --allow-undefined"
-        options = [f"USER_HEADER={folder / program.header}", f"CXXFLAGS_OPTIM={HEADER_FLAGS}"]
+        flags = f"{HEADER_FLAGS} -include {shutil.copy(_RUNTIME, folder)}"
+        options = [f"USER_HEADER={folder / program.header}", f"CXXFLAGS_OPTIM={flags}"]
     made = subprocess.run(
         ["make", f"STANCFLAGS={stanc_flags}", *options, str(target)],
         cwd=tools.cmdstan,
