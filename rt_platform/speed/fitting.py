@@ -1,6 +1,5 @@
 """From a data frame of clean rows to a fitted model."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from rt_platform.sampling.cohort import (
     person_digests,
 )
 from rt_platform.sampling.fit import Fit, fit
+from rt_platform.sampling.fitted import Fitted, Notes
 from rt_platform.schema.columns import SHADOW_ONLY
 from rt_platform.scoring.persons import score_persons
 from rt_platform.speed.calibration import Calibration
@@ -31,17 +31,7 @@ if TYPE_CHECKING:
 ONLY_ITS_PRIOR = "No row is flagged, so gamma_rapid is only its prior."
 
 
-@dataclass(frozen=True)
-class SpeedFit:
-    """A model's tables and draws. A fit whose status is `fail` gives no person estimates."""
-
-    fit: Fit
-    summary: pd.DataFrame
-    persons: pd.DataFrame
-    items: pd.DataFrame
-    draws: "xr.DataTree"
-    notes: dict[str, str | int | float]
-
+class SpeedFit(Fitted):
     @property
     def calibration(self) -> Calibration:
         return Calibration.from_draws(self.draws)
@@ -78,16 +68,18 @@ def fit_model(
 
 
 def score_frozen(
-    calibration: Calibration, status: str, earlier: pd.DataFrame, rows: pd.DataFrame
-) -> pd.DataFrame:
+    rows: pd.DataFrame, draws: "xr.DataTree", earlier: pd.DataFrame
+) -> tuple[pd.DataFrame, Notes]:
     """The persons table under a frozen calibration, which moves nobody whose rows are unchanged."""
+    calibration = Calibration.from_draws(draws)
+    known = calibration.speed_index(rows) >= 0
     persons = keep_scored(
-        rows[calibration.speed_index(rows) >= 0],
+        rows[known],
         _response_columns(calibration.model),
         earlier,
-        lambda new_rows: _scored(calibration, new_rows),
+        lambda new: _scored(calibration, new),
     )
-    return persons.assign(fit_status=status, use=SHADOW_ONLY)
+    return persons.assign(use=SHADOW_ONLY), {"rows_in_uncalibrated_families": int((~known).sum())}
 
 
 def _with_residual_flag(rows: pd.DataFrame, policy: Policy, scratch: Path | None) -> pd.DataFrame:
@@ -115,8 +107,8 @@ def _constant_data(design: Design) -> "xr.Dataset":
     return xr.Dataset(columns, attrs={"model": design.model.name})
 
 
-def _notes(design: Design, n_persons: int, result: Fit) -> dict[str, str | int | float]:
-    notes: dict[str, str | int | float] = {
+def _notes(design: Design, n_persons: int, result: Fit) -> Notes:
+    notes: Notes = {
         "status": result.status,
         "cmdstan": result.cmdstan_version,
         "rows_fitted": len(design.item),
@@ -135,9 +127,7 @@ def _notes(design: Design, n_persons: int, result: Fit) -> dict[str, str | int |
     return notes
 
 
-def _summary(
-    model: Model, result: Fit, persons: pd.DataFrame, notes: dict[str, str | int | float]
-) -> pd.DataFrame:
+def _summary(model: Model, result: Fit, persons: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     rows = result.summary.to_dict("records")
     for row in rows:
         remarks = [str(notes[key]) for key in (row["parameter"], "calibration") if key in notes]

@@ -5,6 +5,7 @@ import pytest
 from rt_platform.policy.model import Policy
 from rt_platform.policy.sampling import Priors, Sampler
 from rt_platform.sampling.posterior import as_netcdf
+from rt_platform.sampling.program import compiled
 from rt_platform.speed.calibration import Calibration
 from rt_platform.speed.design import Design, NotFittable
 from rt_platform.speed.fitting import fit_model, score_frozen
@@ -66,11 +67,8 @@ def test_a_frozen_calibration_moves_only_children_whose_rows_changed(unflagged, 
     rows = rows.assign(rapid_j2a=False)
     late = rows[rows["student_id"] == "S000007"].assign(student_id="late")
     rows.loc[rows["student_id"] == "S000001", "score"] = 0.0
-    persons = (
-        score_frozen(unflagged.calibration, "pass", unflagged.persons, pd.concat([rows, late]))
-        .set_index(KEY)
-        .sort_index()
-    )
+    persons, _ = score_frozen(pd.concat([rows, late]), unflagged.draws, unflagged.persons)
+    persons = persons.set_index(KEY).sort_index()
     before = unflagged.persons.set_index(KEY).sort_index()
     moved = persons["mean"] != before["mean"].reindex(persons.index)
     assert set(persons[moved].index.get_level_values(0)) == {"S000001", "late"}
@@ -147,3 +145,20 @@ def test_degenerate_rows_still_give_a_usable_fit(rows, change):
     fitted = fit_model(MODELS["j2b"], change(rows[rows["student_id"] < "S000030"]))
     assert fitted.fit.status != "fail"
     assert np.isfinite(fitted.persons[["mean", "sd"]]).all(axis=None)
+
+
+def test_the_program_writes_numbers_as_printf_would(rows, tmp_path):
+    problem = stan_problem(Design.of(MODELS["j1"], rows), Priors())
+    written = {}
+    for digits in (7, 17):
+        compiled(problem.program).sample(
+            problem.data,
+            inits=problem.inits(np.random.default_rng(1)),
+            **{"chains": 1, "seed": 1, "iter_warmup": 20, "iter_sampling": 5, "max_treedepth": 3},
+            sig_figs=digits,
+            output_dir=tmp_path / str(digits),
+            show_progress=False,
+        )
+        (path,) = (tmp_path / str(digits)).glob("*.csv")
+        written[digits] = pd.read_csv(path, comment="#", dtype=str).to_numpy().ravel()
+    assert list(written[7]) == [f"{float(text):.7g}" for text in written[17]]

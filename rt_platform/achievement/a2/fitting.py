@@ -1,6 +1,5 @@
 """From A2's rows to its tables and draws."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,8 @@ from rt_platform.achievement.a2.rows import ITEM, PERSON
 from rt_platform.achievement.a2.scorer import score_persons
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.cohort import SCORER, calibration_rows, keep_scored, person_digests
-from rt_platform.sampling.fit import Fit, fit
+from rt_platform.sampling.fit import fit
+from rt_platform.sampling.fitted import Fitted, Notes
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -20,19 +20,7 @@ if TYPE_CHECKING:
 _RESPONSE = [*ITEM, "points"]
 
 
-@dataclass(frozen=True)
-class A2Fit:
-    """A fit whose status is `fail` gives no person estimates."""
-
-    fit: Fit
-    summary: pd.DataFrame
-    persons: pd.DataFrame
-    items: pd.DataFrame
-    draws: "xr.DataTree"
-    notes: dict[str, str | int | float]
-
-
-def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> A2Fit:
+def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> Fitted:
     """Calibrate on one year level's `a2_rows`, or on a sample of them, and score everyone."""
     # A2 has a parameter for each probe, so it is probes that the sample must not miss.
     sample = calibration_rows(rows.assign(family=rows["probe"]), policy.calibration.max_persons)
@@ -41,7 +29,7 @@ def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> A
     draws = result.draws(constant_data(items, problem.data["lattice"]))
     calibration = Calibration.from_draws(draws)
 
-    notes: dict[str, str | int | float] = {
+    notes: Notes = {
         "status": result.status,
         "rows_fitted": len(sample),
         "cmdstan": result.cmdstan_version,
@@ -55,7 +43,7 @@ def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> A
             "person-administrations, stratified by school and term; all were then scored."
         )
         notes["rows_of_uncalibrated_items"] = len(rows) - int(persons["n_rows"].sum())
-    return A2Fit(
+    return Fitted(
         fit=result,
         summary=result.summary.assign(note=notes.get("calibration")),
         persons=persons.assign(estimated_by=SCORER, fit_status=result.status),
@@ -66,8 +54,9 @@ def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> A
 
 
 def score_frozen(
-    calibration: Calibration, status: str, earlier: pd.DataFrame, rows: pd.DataFrame
-) -> pd.DataFrame:
+    rows: pd.DataFrame, draws: "xr.DataTree", earlier: pd.DataFrame
+) -> tuple[pd.DataFrame, Notes]:
     """The persons table under a frozen calibration, which moves nobody whose rows are unchanged."""
+    calibration = Calibration.from_draws(draws)
     persons = keep_scored(rows, _RESPONSE, earlier, lambda new: score_persons(calibration, new))
-    return persons.assign(fit_status=status)
+    return persons, {"rows_of_uncalibrated_items": len(rows) - int(persons["n_rows"].sum())}
