@@ -15,7 +15,6 @@ from rt_platform.expectations.engine import ROWS_SHOWN, Verdict, judge
 from rt_platform.expectations.rule import Expect, Rule
 from rt_platform.graph.recipe import Recipe, Result
 from rt_platform.policy.model import Policy
-from rt_platform.schema.frames import conform
 from rt_platform.store.receipt import Check
 
 DECLARED_SCHEMA = "declared_schema"
@@ -100,6 +99,6 @@ def _problem(rule: Rule, frame: pd.DataFrame, row: int, policy: Policy) -> str:
 
 
 def _schema_check(recipe: Recipe, result: Result) -> Check:
-    frames = {table: conform(table, result.tables[table.name]) for table in recipe.tables}
+    frames = {table: result.conformed(table) for table in recipe.tables}
     faults = tuple(declaration_faults(frames))
     return Check(name=DECLARED_SCHEMA, passed=not faults, n_failed=len(faults), messages=faults)

@@ -10,7 +10,6 @@ from rt_platform.graph import catalogue
 from rt_platform.graph.partition import Partition
 from rt_platform.graph.periods import Periods
 from rt_platform.graph.recipe import Recipe, Result
-from rt_platform.schema.frames import conform
 from rt_platform.store.pins import PinKind, slot
 from rt_platform.store.receipt import Basis, Check, Outcome, Receipt
 from rt_platform.store.records import now
@@ -39,7 +38,7 @@ def stage(
     faults = [text for check in checks if check.blocking for text in check.messages]
     rejected = any(check.blocking and not check.passed for check in checks)
     frames = {
-        table: conform(table, result.tables[table.name])
+        table: result.conformed(table)
         for table in catalogue.recipes()[basis.asset].tables
         if table.name in result.tables and (table.kept_when_rejected or not rejected)
     }

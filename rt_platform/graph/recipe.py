@@ -15,6 +15,7 @@ import pandas as pd
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.program import Program
+from rt_platform.schema.frames import conform
 from rt_platform.schema.table import Table
 from rt_platform.store.receipt import InputVersion
 
@@ -127,6 +128,13 @@ class Result:
     evidence: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     # Remarks for the receipt and the Dagster UI. They hold no student id.
     notes: Mapping[str, str | int | float] = field(default_factory=dict)
+    _conformed: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
+
+    def conformed(self, table: Table) -> pd.DataFrame:
+        """A table typed and sorted, once: the frame that is judged is the one that is stored."""
+        if table.name not in self._conformed:
+            self._conformed[table.name] = conform(table, self.tables[table.name])
+        return self._conformed[table.name]
 
 
 class Skip(Exception):

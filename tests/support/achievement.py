@@ -12,7 +12,7 @@ from rt_platform.graph import catalogue
 from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import conform, typed
+from rt_platform.schema.frames import typed
 
 TERM = "2025-T3"
 
@@ -87,7 +87,7 @@ class Bench:
             checks = validate(self.recipe, self.result, self.policy)
             failed |= {check.name: check for check in checks if not check.passed}
             for table in self.recipe.tables:
-                frame = conform(table, self.result.tables[table.name])
+                frame = self.result.conformed(table)
                 self.tables[table.name] = frame if "term" in frame else frame.assign(term=TERM)
         return failed
 

@@ -11,7 +11,6 @@ from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.recipe import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import conform
 
 TERM = "2025-T3"
 RECIPE = {recipe.name: recipe for recipe in RECIPES}
@@ -76,7 +75,7 @@ class Given:
 
     def _keep(self, recipe, result):
         for table in recipe.tables:
-            frame = conform(table, result.tables[table.name])
+            frame = result.conformed(table)
             self.tables[table.name] = frame if "term" in frame else frame.assign(term=self.term)
 
 

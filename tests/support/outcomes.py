@@ -13,7 +13,7 @@ from rt_platform.outcomes.evidence import student_evidence
 from rt_platform.outcomes.recipes import RECIPES
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import conform, typed
+from rt_platform.schema.frames import typed
 from rt_platform.simulation import outcomes as simulated
 
 RECIPE = {recipe.name: recipe for recipe in RECIPES}
@@ -106,7 +106,7 @@ class Year:
         self.failed |= {check.name: check for check in checks if not check.passed}
         if all(check.passed or not check.blocking for check in checks):
             for table in self.recipe.tables:
-                self.tables[table.name] = conform(table, result.tables[table.name])
+                self.tables[table.name] = result.conformed(table)
             for name, content in result.files.items():
                 self.file(self.recipe.name, name).write_bytes(content)
 

@@ -11,7 +11,7 @@ from rt_platform.graph.loader import load
 from rt_platform.graph.recipe import Absence, Recipe
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import conform, typed
+from rt_platform.schema.frames import typed
 
 TERM, FAMILY = "2025-T3", "missing_number"
 SLOW, FAST = -2.0, 2.0
@@ -96,7 +96,7 @@ def build(asset, tables, policy=None, frozen=None, checked=False):
     result = recipe.build(inputs)
     if checked:
         assert [c for c in validate(recipe, result, inputs.policy) if not c.passed] == []
-    return {table.name: conform(table, result.tables[table.name]) for table in recipe.tables}
+    return {table.name: result.conformed(table) for table in recipe.tables}
 
 
 def labelled(given, frozen=None, checked=False):
