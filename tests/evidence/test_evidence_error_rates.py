@@ -1,18 +1,20 @@
 """How often the gates are wrong, and what they say after real fits."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from rt_platform.evidence import children, fairness, validity
 from rt_platform.policy.profiles import Evidence
-from rt_platform.simulation.workspace import simulate_workspace
+from rt_platform.simulation.outcomes import simulate_outcomes
 from support.evidence import results
 from support.profiles import build
 from support.workspaces import Site
 
 pytestmark = pytest.mark.long
 RULES = Evidence()
-YEAR = {"students": 600, "year_levels": ["foundation"], "terms": ["2025-T4"]}
+YEAR = {"students": 2000, "year_levels": ["foundation"], "terms": ["2025-T4"]}
 
 
 def verdicts(given):
@@ -34,20 +36,28 @@ def test_with_no_effect_and_no_bias_the_gates_err_at_most_one_time_in_twenty():
     assert (found["fairness"] == "met").sum() >= 38
 
 
-def validity_against_true_outcomes(site, speed_effect):
-    """T1c's gate, given a pack that knows the truth: a fitted one is too noisy at this size."""
-    simulate_workspace(site.root, **YEAR, speed_effect=speed_effect)
-    truth = pd.read_csv(site.root / "truth/outcomes.csv")
-    pack = truth.assign(p_below_p25=truth["below_p25"], inconclusive=False, follow_up=False)
-    fitted = ["fit_t1c.persons", "fit_a2.persons", "score_m0", "responses.students"]
+def validity_of_t1c(site):
+    site.run("fit_t1c", "fit_a2", "score_m0", "outcome_pack_b")
     # Built from these alone: a run of the asset would fit every other model first.
-    given = {name: site.export(name) for name in fitted} | {"outcome_pack_b": pack}
-    gates = build("evidence_gates", given)["evidence_gates"].set_index(["model", "gate"])
-    return gates.loc[("t1c", "external_validity"), "status"]
+    read = ["fit_t1c.persons", "fit_a2.persons", "score_m0", "responses.students", "outcome_pack_b"]
+    gates = build("evidence_gates", {name: site.export(name) for name in read})["evidence_gates"]
+    gate = gates.set_index(["model", "gate"]).loc["t1c", "external_validity"]
+    print(gate["evidence"])
+    return gate["status"]
 
 
-def test_after_real_fits_external_validity_follows_the_simulated_effect_of_speed(tmp_path):
-    site = Site.simulated(tmp_path, **YEAR)
-    site.run("fit_t1c", "fit_a2", "score_m0")
-    assert validity_against_true_outcomes(site, speed_effect=0) == "not_met"
-    assert validity_against_true_outcomes(site, speed_effect=0.6) == "met"
+def deliver_outcomes_that_follow_a2_alone(site):
+    """Outcomes that follow the true θ would not do: speed tells of the θ that A2 misses."""
+    a2 = site.export("fit_a2.persons").set_index("student_id")["mean"]
+    students = pd.read_csv(site.root / "truth/students.csv").join(a2, "student_id", "inner")
+    students["theta"] = stats.zscore(students["mean"])
+    made = simulate_outcomes(students, np.random.default_rng(1))
+    for kind in ("pat", "ratings", "roster"):
+        site.deliver(f"{kind}/2025/{kind}.csv", getattr(made, kind))
+
+
+def test_after_real_fits_external_validity_is_met_only_if_speed_adds_to_a2(tmp_path):
+    site = Site.simulated(tmp_path, **YEAR, speed_effect=0.6)
+    assert validity_of_t1c(site) == "met"
+    deliver_outcomes_that_follow_a2_alone(site)
+    assert validity_of_t1c(site) == "not_met"
