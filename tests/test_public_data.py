@@ -2,19 +2,29 @@
 
 import pytest
 
+from rt_platform.speed.models import MODELS
+from support import public
 from support.workspaces import Site
 
 pytestmark = [pytest.mark.shared, pytest.mark.long]
-WORKSPACES = ["guessing", "kindergarten", "licensure", "matrices", "pisa", "speeded", "vocabulary"]
 
 
-@pytest.mark.parametrize("name", WORKSPACES)
-def test_a_plain_run_builds_everything_that_has_an_input(shared_data, tmp_path, name):
-    site = Site.copy_of(shared_data / name, tmp_path / name)
-
+def after_a_plain_run(source, root, report):
+    site = Site.copy_of(source, root)
     site.run()
-
     status = site.status()
     assert {row["status"] for row in status.values()} == {"current", "skipped"}
-    report = "report_outcome_packs" if name == "kindergarten" else "report_response_times"
     assert status[report, "2025"]["status"] == "current"
+    return site
+
+
+@pytest.mark.parametrize("name", public.CLEAN_ROWS)
+def test_a_plain_run_on_responses_brings_every_model_to_pass(shared_data, tmp_path, name):
+    site = after_a_plain_run(shared_data / name, tmp_path / name, "report_response_times")
+    for model in MODELS.values():
+        public.assert_passed_on_every_clean_row(site, model.asset, name)
+    public.assert_a2_passed_and_follows_accuracy(site)
+
+
+def test_a_plain_run_on_outcomes_alone_builds_the_packs(shared_data, tmp_path):
+    after_a_plain_run(shared_data / "kindergarten", tmp_path / "site", "report_outcome_packs")

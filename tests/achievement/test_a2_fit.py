@@ -14,6 +14,7 @@ from rt_platform.graph.recipe import Skip
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.program import Program, compiled
 from support.achievement import Bench, responses, simulate_a2, sitting
+from support.public import assert_a2_passed_and_follows_accuracy
 from support.workspaces import Site
 
 TESTLET_SD = {"AADD": 0.9, "BNL0-20": 0.4, "MQ1-10": 0.0}
@@ -145,22 +146,10 @@ def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(t
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize(
-    "name",
-    [
-        "speeded",
-        "pisa",
-        *(
-            pytest.param(name, marks=pytest.mark.long)
-            for name in ("vocabulary", "matrices", "guessing", "licensure")
-        ),
-    ],
-)
+@pytest.mark.parametrize("name", ["speeded", "pisa"])
 def test_a2_passes_on_public_data_and_orders_people_much_as_their_accuracy_does(
     shared_data, tmp_path, name
 ):
     site = Site.copy_of(shared_data / name, tmp_path / name)
     site.run("fit_a2", "live_bands", "not_reached_scores")
-    assert site.export("fit_a2.diagnostics")["status"].item() == "pass"
-    people = site.export("fit_a2.persons").merge(site.export("live_bands"), on="student_id")
-    assert people["mean"].corr(people["reached_accuracy"], method="spearman") > 0.85
+    assert_a2_passed_and_follows_accuracy(site)

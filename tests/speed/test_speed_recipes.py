@@ -4,6 +4,7 @@ import pytest
 
 from rt_platform.speed.models import MODELS
 from rt_platform.speed.simulate import Design, simulate
+from support.public import assert_passed_on_every_clean_row
 from support.workspaces import Site
 
 PARTITION = "2025.year1"
@@ -61,63 +62,41 @@ def public(shared_data, tmp_path_factory):
     """A model's scalar table on a public data set, once `run` has fitted it to `pass`."""
     copies = tmp_path_factory.mktemp("public")
 
-    def fitted(name, model, n_rows):
+    def fitted(name, model):
         root, asset = copies / name, MODELS[model].asset
         site = Site(root) if root.exists() else Site.copy_of(shared_data / name, root)
         site.run(asset)
-        assert site.export(f"{asset}.diagnostics")["status"].tolist() == ["pass"]
-        assert site.export(f"{asset}.persons").query("trait != 'theta'")["n_rows"].sum() == n_rows
+        assert_passed_on_every_clean_row(site, asset, name)
         return site.export(asset).set_index("parameter")
 
     return fitted
 
 
-# Clean rows: those delivered, less the unscorable and the zero times.
-PISA, MATRICES, GUESSING = 500 * 12, 11_598 - 152, 25_344 - 477
-VOCABULARY, SPEEDED, LICENSURE = 30_212, 2_695, 294_480 - 109
+@pytest.mark.shared
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_fits_pisa(public, model):
+    assert "beta0" in public("pisa", model).index
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize(
-    ("name", "n_rows", "model"),
-    [
-        pytest.param(
-            name, n_rows, model, marks=[pytest.mark.long] * (name != "pisa" and model != "t1b")
-        )
-        for name, n_rows in [("pisa", PISA), ("matrices", MATRICES), ("guessing", GUESSING)]
-        for model in MODELS
-    ],
-)
-def test_every_model_fits_the_public_data(public, name, n_rows, model):
-    assert "beta0" in public(name, model, n_rows).index
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize(
-    ("name", "n_rows"),
-    [
-        ("vocabulary", VOCABULARY),
-        ("speeded", SPEEDED),
-        pytest.param("licensure", LICENSURE, marks=pytest.mark.long),
-    ],
-)
-def test_t1b_fits_the_other_public_data(public, name, n_rows):
-    assert "sd_person[pooled]" in public(name, "t1b", n_rows).index
+@pytest.mark.parametrize("name", ["guessing", "matrices", "speeded", "vocabulary"])
+def test_t1b_fits_the_other_public_data(public, name):
+    assert "sd_person[pooled]" in public(name, "t1b").index
 
 
 @pytest.mark.shared
 def test_pisa_agrees_with_lnirt(public):
-    speed_sd = public("pisa", "t1b", PISA).loc["sd_person[pooled]", "mean"]
+    speed_sd = public("pisa", "t1b").loc["sd_person[pooled]", "mean"]
     assert speed_sd == pytest.approx(0.307, abs=0.04)
-    assert -0.532 < public("pisa", "j0", PISA).loc["cor[theta,pooled]", "mean"] < -0.335
+    assert -0.532 < public("pisa", "j0").loc["cor[theta,pooled]", "mean"] < -0.335
 
 
 @pytest.mark.shared
 def test_flagged_rows_are_clearly_less_accurate_where_adults_guess(public):
-    assert public("guessing", "j2b", GUESSING).loc["gamma_rapid", "q975"] < -0.3
+    assert public("guessing", "j2b").loc["gamma_rapid", "q975"] < -0.3
 
 
 @pytest.mark.shared
 def test_flagged_rows_are_not_guesses_where_children_know_the_word(public):
-    guessing = public("guessing", "j2b", GUESSING).loc["gamma_rapid"]
-    assert public("vocabulary", "j2b", VOCABULARY).loc["gamma_rapid", "q025"] > guessing["q975"]
+    guessing = public("guessing", "j2b").loc["gamma_rapid"]
+    assert public("vocabulary", "j2b").loc["gamma_rapid", "q025"] > guessing["q975"]
