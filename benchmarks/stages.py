@@ -24,6 +24,13 @@ def _usage(process: psutil.Process) -> tuple[float, float]:
     return cpu_sec, resident
 
 
+def _stage_after(progress: str, stage: str) -> str:
+    """Scoring is set apart from its fit, since it alone grows with the cohort."""
+    if progress.startswith("Building "):
+        return progress.split()[1]
+    return f"{stage} scoring" if progress.startswith("Scored 0 ") else stage
+
+
 def measure_run(workspace: Path, *assets: str) -> pd.DataFrame:
     """By asset, over all its partitions: wall seconds, CPU-seconds and peak memory."""
     command = [sys.executable, "-m", "rt_platform", "run", "-w", str(workspace)]
@@ -36,7 +43,7 @@ def measure_run(workspace: Path, *assets: str) -> pd.DataFrame:
         samples.append((stage, time.monotonic(), *_usage(run)))
         with suppress(queue.Empty):
             said.append(lines.get(timeout=POLL_SEC))
-            stage = said[-1].split()[1] if said[-1].startswith("Building ") else stage
+            stage = _stage_after(said[-1], stage)
     if run.returncode:
         raise SystemExit("".join([*said[-20:], *lines.queue]))
     usage = pd.DataFrame(samples, columns=["stage", "wall_sec", "cpu_sec", "peak_gib"])
