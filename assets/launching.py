@@ -56,7 +56,6 @@ def _minding_orphans(instance: dg.DagsterInstance, workspace: Workspace) -> Iter
         while not done.wait(ORPHAN_POLL_SEC):
             fail_orphaned_runs(instance, workspace.store)
 
-    fail_orphaned_runs(instance, workspace.store)
     minder = threading.Thread(target=mind, daemon=True)
     minder.start()
     try:
@@ -72,13 +71,9 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
     resolver = Resolver(workspace)
     forget_crashes(resolver, resolver.with_upstream(assets, within))
     execute = _on_workers if read_cluster(workspace) else _in_process
-    with (
-        database_errors(),
-        open_instance(workspace) as instance,
-        _owning(workspace) as owner,
-        _minding_orphans(instance, workspace),
-    ):
+    with database_errors(), open_instance(workspace) as instance, _owning(workspace) as owner:
         while True:
+            fail_orphaned_runs(instance, workspace.store)
             resolver = Resolver(workspace)
             register_partitions(instance, resolver.periods)
             due = due_runs(instance, resolver.with_upstream(assets, within))
@@ -86,7 +81,9 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
             if run is None:
                 return
             tried.add(run.signature)
-            result = execute(run, workspace, instance, {OWNER_TAG: owner})
+            # In this order, since SQLAlchemy's listeners must not change while a thread connects.
+            with deferred_checkpoints(), _minding_orphans(instance, workspace):
+                result = execute(run, workspace, instance, {OWNER_TAG: owner})
             if not result.success:
                 _attend_to_errors(result)
                 notify_failure(workspace, instance, result.run_id)
@@ -109,15 +106,14 @@ def _in_process(
     run: DueRun, workspace: Workspace, instance: dg.DagsterInstance, tags: dict[str, str]
 ) -> Finished:
     job = graph_definitions().resolve_job_def(run.job)
-    with deferred_checkpoints():
-        return job.execute_in_process(
-            instance=instance,
-            partition_key=run.partition.key,
-            asset_selection=run.asset_keys,
-            run_config=run_config(workspace),
-            tags=tags,
-            raise_on_error=False,
-        )
+    return job.execute_in_process(
+        instance=instance,
+        partition_key=run.partition.key,
+        asset_selection=run.asset_keys,
+        run_config=run_config(workspace),
+        tags=tags,
+        raise_on_error=False,
+    )
 
 
 def _on_workers(

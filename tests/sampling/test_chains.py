@@ -58,7 +58,12 @@ def samplers(parent, scratch):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_sampler_outlives_its_run(tmp_path, ending):
-    as_in_a_terminal = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    # A background job ignores SIGINT, and an earlier Dagster run copies that to SIGTERM.
+    as_in_a_terminal = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+"""
     with separate_fit(tmp_path, as_in_a_terminal) as parent:
         running = samplers(parent, tmp_path)
         parent.send_signal(ending)
