@@ -132,7 +132,7 @@ def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(t
     partial = distinct["partial"].to_numpy()
     data |= {"n_steps": partial.sum(), "step_of": partial * partial.cumsum()}
     literal = compiled(Program("a2_literal.stan", folder=Path(__file__).parent)).sample(
-        data, seed=1, iter_warmup=400, iter_sampling=1000, output_dir=tmp_path, show_progress=False
+        data, seed=1, iter_warmup=400, iter_sampling=4000, output_dir=tmp_path, show_progress=False
     )
 
     scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"]
