@@ -37,7 +37,7 @@ def agreement(fitted: SpeedFit, rows: pd.DataFrame) -> pd.DataFrame:
 
 def main(
     models: Annotated[list[str] | None, typer.Argument()] = None,
-    draws: Annotated[int, typer.Option(help="For each chain; fewer blur the fit's SDs.")] = 3000,
+    draws: Annotated[int, typer.Option(help="For each chain; fewer blur the fit's SDs.")] = 6000,
 ) -> None:
     rows = simulate(1, Design(cap_sec=60), Population(gamma_rapid=-1.04)).rows
     policy = Policy.model_validate({"sampler": {"draws": draws}})
