@@ -8,9 +8,9 @@ import dagster as dg
 from rt_platform.assets.instance import not_shown
 from rt_platform.assets.jobs import job_name
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State
+from rt_platform.schema.partition import Partition, Scope
 from rt_platform.store.hashing import digest
 
 

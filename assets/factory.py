@@ -14,12 +14,12 @@ from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, vali
 from rt_platform.graph import catalogue
 from rt_platform.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
 from rt_platform.graph.loader import StoredVersion
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.periods import ROOT_ASSET, Periods
 from rt_platform.graph.recipe import Recipe
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State, Status
 from rt_platform.reports.mirror import mirror_pages
+from rt_platform.schema.partition import Scope
 from rt_platform.store.receipt import Check
 from rt_platform.workspace import Workspace
 

@@ -3,8 +3,8 @@
 import dagster as dg
 
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Recipe
+from rt_platform.schema.partition import Scope
 
 _SCOPE_JOBS = {
     Scope.TERM: ("terms", "A term's export, to clean rows and live bands."),

@@ -10,9 +10,9 @@ import dagster as dg
 from rt_platform.assets.resources import REPORTS_URL_VARIABLE
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import StoredVersion
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Recipe
 from rt_platform.reports.key_figures import key_figure
+from rt_platform.schema.partition import Scope
 from rt_platform.schema.table import Column, Table
 from rt_platform.store.receipt import Check
 

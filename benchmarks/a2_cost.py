@@ -14,7 +14,7 @@ from rt_platform.achievement.a2.fitting import fit_a2
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import PERSON, a2_rows
 from rt_platform.contract.responses import build_responses
-from rt_platform.graph.recipe import SourceFile
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.policy.sampling import Calibration
 from rt_platform.sampling.program import compiled

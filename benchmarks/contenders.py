@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.cost import Cost, measured
 from benchmarks.literal import LITERAL, literal_scalars, sample_literal
 from rt_platform.sampling.program import compiled
-from rt_platform.speed.simulate import simulate
+from rt_platform.simulation.speed import simulate
 
 SEED = 2025
 
@@ -53,8 +53,8 @@ def with_nutpie(rows: pd.DataFrame) -> Outcome:
 
 def product(name: str, rows: pd.DataFrame) -> Outcome:
     """From the data frame to the tables, with every attempt and the gate. J3 includes its T1c."""
+    from rt_platform.models import MODELS
     from rt_platform.speed.fitting import fit_model
-    from rt_platform.speed.models import MODELS
     from rt_platform.speed.program import PROGRAM
 
     compiled(PROGRAM)

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import pandas as pd
 
-from rt_platform.speed.models import MODELS
+from rt_platform.models import MODELS
 
 # How many times a peer's rate J1 must reach, and what any model may cost.
 LEAST_LEAD = {"literal": 75, "nutpie": 10}

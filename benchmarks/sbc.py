@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from rt_platform.models import MODELS
 from rt_platform.policy.model import Policy
+from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import fit_model
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, Population, simulate
 
 # `ceiling` records every time as 1 s or more, so no row is lost to a zero.
 DESIGN = Design(persons=30, items=4, time_limit_sec=np.inf, rounding="ceiling", cap_sec=60)

@@ -7,12 +7,12 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from rt_platform.models import MODELS, RESIDUAL_FLAG
 from rt_platform.policy.model import Policy
 from rt_platform.scoring.persons import score_persons
+from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import SpeedFit, fit_model
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import MODELS, RESIDUAL_FLAG
-from rt_platform.speed.simulate import Design, Population, simulate
 
 LEAST_CORRELATION, SD_WITHIN = 0.995, 0.05
 

@@ -5,9 +5,9 @@ import sys
 
 import pandas as pd
 
+from rt_platform.models import MODELS, Model
+from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import fit_model
-from rt_platform.speed.models import MODELS, Model
-from rt_platform.speed.simulate import Design, Population, simulate
 
 GAMMA_RAPID = -1.04
 SHOWN = ["status", "attempts", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi", "cpu_sec"]

@@ -2,7 +2,7 @@
 
 from rt_platform.expectations.rule import Rule, expect, true
 from rt_platform.expectations.sampling import gate_rules
-from rt_platform.speed.models import MODELS
+from rt_platform.models import MODELS
 
 RULES = (
     Rule(

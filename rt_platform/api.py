@@ -16,12 +16,12 @@ from rt_platform.errors import InputError, NotCurrentError, PlatformError
 from rt_platform.graph.loader import declaration, usable_versions
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.results import read_table
+from rt_platform.models import MODELS
 from rt_platform.policy.loading import parse_policy
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.tables import DRAWS_FILE
 from rt_platform.speed import fitting
 from rt_platform.speed.design import NotFittable
-from rt_platform.speed.models import MODELS
 from rt_platform.workspace import Workspace
 
 __all__ = ["Results", "fit_model", "open_workspace"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from rt_platform.errors import PlatformError
-from rt_platform.graph.inbox import FOLDERS, Inbox
+from rt_platform.inputs.inbox import FOLDERS, Inbox
 from rt_platform.policy.loading import load_policy, parse_policy
 from rt_platform.policy.model import Policy
 from rt_platform.policy.template import render_policy

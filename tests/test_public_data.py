@@ -2,7 +2,7 @@
 
 import pytest
 
-from rt_platform.speed.models import MODELS
+from rt_platform.models import MODELS
 from support import public
 from support.workspaces import Site
 

@@ -4,8 +4,10 @@ from rt_platform.achievement import bands, tables
 from rt_platform.achievement.a2.recipe import FIT_A2
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY, read_responses
 from rt_platform.achievement.m0 import score_m0
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Tables, Withdrawn
+from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.inputs.inbox import Withdrawn
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Tables
 
 
 def _build_m0(inputs: Inputs) -> Result:

@@ -9,9 +9,9 @@ import pandas as pd
 from rt_platform.audit.lineage import address, ancestry
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import load, usable_versions
-from rt_platform.graph.partition import Partition
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import what_changed
+from rt_platform.schema.partition import Partition
 from rt_platform.schema.table import Table
 from rt_platform.store.store import Store
 from rt_platform.store.version import Version

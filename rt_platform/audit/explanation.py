@@ -8,9 +8,9 @@ import pandas as pd
 
 from rt_platform.audit.child import Dossier
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Partition, Scope
 from rt_platform.policy.model import Policy
 from rt_platform.schema.columns import SHADOW_ONLY
+from rt_platform.schema.partition import Partition, Scope
 
 _PLACE = ["source_file", "source_row"]
 

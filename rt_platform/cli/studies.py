@@ -14,7 +14,7 @@ def not_reached(
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same tables.")] = 1,
 ) -> None:
     """Simulate how far each treatment of not-reached items biases ability."""
-    from rt_platform.not_reached.study import run_study
+    from rt_platform.achievement.not_reached.study import run_study
 
     for path in run_study(replications, out, seed):
         typer.echo(path)

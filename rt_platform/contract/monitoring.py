@@ -10,8 +10,9 @@ from rt_platform.contract.monitoring_tables import (
     TERM_CHANGES,
     TERM_SUMMARY,
 )
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe, Result
+from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result
 
 GROUP = "monitoring"
 _SUMMARIES = (TERM_SUMMARY, SCHOOL_SUMMARY, ITEM_SUMMARY)

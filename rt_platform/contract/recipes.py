@@ -5,10 +5,11 @@ from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
 from rt_platform.contract.monitoring import MONITORING_RECIPES
 from rt_platform.contract.responses import build_responses, redact
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
+from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.inputs.coded import constant
 from rt_platform.schema.columns import SHADOW_ONLY
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result
 
 GROUP = "rt_contract"
 

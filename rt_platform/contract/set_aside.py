@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import SourceFile
 from rt_platform.inputs.delimited import SUFFIXES
 from rt_platform.inputs.delivery import read_file
 from rt_platform.inputs.header import Wanted
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.inputs.limits import MAX_FILE_BYTES
 
 

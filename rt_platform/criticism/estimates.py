@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rt_platform.graph.recipe import Inputs, Need, Read
-from rt_platform.speed.models import MODELS
+from rt_platform.models import MODELS
 
 _READS = {
     name: Read(

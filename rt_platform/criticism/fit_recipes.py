@@ -5,16 +5,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rt_platform.criticism.power_scaling import prior_sensitivity
 from rt_platform.criticism.stored_draws import scalar_draws
-from rt_platform.criticism.tables import predictive_checks_table, prior_sensitivity_table
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
+from rt_platform.criticism.tables import predictive_checks_table
+from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.models import RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import calibration_rows
-from rt_platform.sampling.tables import DRAWS_FILE
-from rt_platform.speed.calibration import Calibration
+from rt_platform.sampling.power_scaling import prior_sensitivity
+from rt_platform.sampling.tables import DRAWS_FILE, prior_sensitivity_table
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.speed.flags import residual_cut_sec
-from rt_platform.speed.models import RESIDUAL_FLAG, Model
 from rt_platform.speed.reading import row_policy, row_reads
 
 GROUP = "model_checks"

@@ -9,8 +9,8 @@ from rt_platform.criticism.replicates import Recording, replicates
 from rt_platform.criticism.statistics import Statistics
 from rt_platform.policy.model_checks import Predictive
 from rt_platform.policy.profiles import Profiles
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import PERSON, code_rows, posterior_mean
-from rt_platform.speed.calibration import Calibration
 
 
 def predictive_checks(

@@ -8,9 +8,10 @@ from rt_platform.criticism.estimates import PERSON_READS, absent_models, stacked
 from rt_platform.criticism.fit_recipes import GROUP, predictive_recipe, prior_sensitivity_recipe
 from rt_platform.criticism.fixed_effects import fit_fixed_effects
 from rt_platform.criticism.rounding_recipe import ROUNDING_SENSITIVITY
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result
-from rt_platform.speed.models import MODELS
+from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.models import MODELS
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result
 
 
 def _fixed_effects(inputs: Inputs) -> Result:

@@ -8,10 +8,10 @@ from scipy.special import expit
 
 from rt_platform.contract.bounds import OFFSETS
 from rt_platform.policy.deliveries import Rounding
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import posterior_mean, thinned_draws
 from rt_platform.scoring.likelihood import Responses
 from rt_platform.scoring.posterior import PersonPosterior
-from rt_platform.speed.calibration import Calibration
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Self
 import pandas as pd
 
 from rt_platform.contract.bounds import OFFSETS
+from rt_platform.models import RESIDUAL_FLAG
 from rt_platform.policy.deliveries import Rounding
 from rt_platform.policy.profiles import Profiles
 from rt_platform.profiles.labelling import audit_cohorts, label
 from rt_platform.profiles.tables import KEY
-from rt_platform.speed.models import RESIDUAL_FLAG
 
 
 def possible_conventions(rt_sec: pd.Series) -> tuple[Rounding, ...]:

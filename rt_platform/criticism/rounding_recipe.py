@@ -8,14 +8,15 @@ from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.criticism import tables
 from rt_platform.criticism.rounding import Findings, label_movement, movement, possible_conventions
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe, Result, Skip
+from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.models import MODELS, RESIDUAL_FLAG
 from rt_platform.policy.deliveries import Rounding
 from rt_platform.profiles.tables import REACH_COLUMNS
 from rt_platform.sampling.tables import FIT_POLICY
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 from rt_platform.speed.design import NotFittable
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import MODELS, RESIDUAL_FLAG
 from rt_platform.speed.program import PROGRAM
 
 log = logging.getLogger(__name__)

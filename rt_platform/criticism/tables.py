@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from rt_platform.criticism.power_scaling import DIAGNOSES
 from rt_platform.sampling.tables import diagnostics_table
 from rt_platform.schema.columns import (
     FAMILY,
@@ -68,32 +67,6 @@ def predictive_checks_table(model: str) -> Table:
                 "Only family rows judge the model: some of many items fail by chance.",
             ),
             FIT_STATUS,
-        ),
-    )
-
-
-def prior_sensitivity_table(name: str) -> Table:
-    """The declaration of a table of this name that `prior_sensitivity` fills."""
-    return Table(
-        name,
-        "a scalar parameter",
-        ("parameter",),
-        (
-            Column("parameter", "text", "The parameter's name, as in the fit."),
-            Column(
-                "sensitivity",
-                "number",
-                "How far its posterior moves as the top-level priors are power-scaled.",
-                minimum=0,
-            ),
-            Column(
-                "mean_shift",
-                "number",
-                "The priors' pull on its mean, in posterior SDs for each unit of power.",
-            ),
-            share("prior_share", "The share of its posterior precision that the priors supply."),
-            Column("diagnosis", "text", "Why it is sensitive, if it is.", allowed=DIAGNOSES),
-            Column("passed", "boolean", "Whether the sensitivity is within the threshold."),
         ),
     )
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.graph.erasure import erase_withdrawn
 from rt_platform.graph.loader import BuildInputs
-from rt_platform.graph.partition import Partition
 from rt_platform.graph.publishing import adopt, stage
-from rt_platform.graph.recipe import Recipe, Result, Skip
+from rt_platform.graph.recipe import Recipe
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State
 from rt_platform.policy.model import Policy
+from rt_platform.schema.partition import Partition
+from rt_platform.schema.result import Result, Skip
 from rt_platform.store.receipt import Check, Receipt
 from rt_platform.workspace import Workspace
 

@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 import rt_platform
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.recipe import Recipe
+from rt_platform.schema.partition import Scope
 from rt_platform.schema.table import Table
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from pydantic import Field
 
 from rt_platform.errors import InputError
-from rt_platform.graph.inbox import WITHDRAWN, Inbox
 from rt_platform.inputs.cells import loose_ids
 from rt_platform.inputs.delivery import read_delivery
+from rt_platform.inputs.inbox import WITHDRAWN, Inbox
 from rt_platform.policy.deliveries import Layout
 from rt_platform.store.hashing import digest
 from rt_platform.store.records import Record

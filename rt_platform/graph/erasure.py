@@ -11,11 +11,12 @@ import pandas as pd
 from rt_platform.errors import DamagedError, PolicyError
 from rt_platform.graph import catalogue
 from rt_platform.graph.consent import Withdrawals, register_path
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.publishing import stage
-from rt_platform.graph.recipe import Recipe, Result
+from rt_platform.graph.recipe import Recipe
 from rt_platform.policy.deliveries import Layout
 from rt_platform.schema.frames import typed
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result
 from rt_platform.store.pins import PinKind, slot
 from rt_platform.store.receipt import InputVersion
 from rt_platform.store.store import Store

@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from rt_platform.errors import NotCurrentError, PlatformError
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Partition, Scope
-from rt_platform.graph.recipe import Absence, Read, Recipe, SourceFile
+from rt_platform.graph.recipe import Absence, Read, Recipe
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State, Status
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
 from rt_platform.schema.frames import arrow_schema, typed
+from rt_platform.schema.partition import Partition, Scope
 from rt_platform.schema.table import Table
 from rt_platform.store.receipt import Basis, InputVersion
 from rt_platform.store.version import Version

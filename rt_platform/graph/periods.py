@@ -4,10 +4,10 @@ from datetime import datetime
 from functools import cached_property
 
 from rt_platform.errors import DamagedError, PlatformError
-from rt_platform.graph.inbox import DATED_FOLDERS
-from rt_platform.graph.partition import Partition, Scope
+from rt_platform.inputs.inbox import DATED_FOLDERS
 from rt_platform.policy.loading import parse_policy
 from rt_platform.policy.model import Policy
+from rt_platform.schema.partition import Partition, Scope
 from rt_platform.store.pins import Pin, PinKind
 from rt_platform.workspace import Workspace
 

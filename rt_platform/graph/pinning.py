@@ -4,10 +4,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from rt_platform.errors import NotCurrentError, PlatformError
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Scope
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State, Status
 from rt_platform.policy.section import Name
+from rt_platform.schema.partition import Scope
 from rt_platform.store.pins import Pin, PinKind, slot
 from rt_platform.store.records import now
 from rt_platform.workspace import Workspace

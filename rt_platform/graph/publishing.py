@@ -7,9 +7,10 @@ from importlib.metadata import version as installed_version
 from pathlib import Path
 
 from rt_platform.graph import catalogue
-from rt_platform.graph.partition import Partition
 from rt_platform.graph.periods import Periods
-from rt_platform.graph.recipe import Recipe, Result
+from rt_platform.graph.recipe import Recipe
+from rt_platform.schema.partition import Partition
+from rt_platform.schema.result import Result
 from rt_platform.store.pins import PinKind, slot
 from rt_platform.store.receipt import Basis, Check, Outcome, Receipt
 from rt_platform.store.records import now

@@ -4,23 +4,21 @@ The declarations are the asset's cache key. A build sees only the columns and po
 its recipe names, so it cannot depend on something that would not make it stale.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Protocol
 
 import pandas as pd
 
-from rt_platform.graph.partition import Partition, Scope
+from rt_platform.inputs.inbox import SourceFile, Withdrawn
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.program import Program
-from rt_platform.schema.frames import conform
+from rt_platform.schema.partition import Partition, Scope
+from rt_platform.schema.result import Result, Stored, Tables
 from rt_platform.schema.table import Table
 from rt_platform.store.receipt import InputVersion
-
-Tables = Mapping[str, pd.DataFrame]
-Withdrawn = Callable[[pd.Series], pd.Series]  # student ids to a mask
 
 
 class Need(StrEnum):
@@ -51,28 +49,12 @@ class Read:
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    """A file in the inbox. `name` includes its folder: `2025-T3/export.csv`."""
-
-    name: str
-    path: Path
-
-
-@dataclass(frozen=True)
 class Absence:
     """Why one partition of an input is not there."""
 
     partition: str
     status: str  # blocked or skipped
     reason: str
-
-
-class Stored(Protocol):
-    """One stored version of an asset."""
-
-    def table(self, name: str) -> pd.DataFrame: ...
-
-    def file(self, name: str) -> Path: ...
 
 
 class Inputs(Protocol):
@@ -116,29 +98,6 @@ class Inputs(Protocol):
 
     def withdrawn(self, student_ids: pd.Series) -> pd.Series:
         """For a recipe with an inbox folder: True where consent has been withdrawn."""
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a build made. Nothing is stored until the asset's blocking checks pass."""
-
-    tables: Mapping[str, pd.DataFrame]
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    # Frames for the asset's rules to judge, by name. They are never stored.
-    evidence: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    # Remarks for the receipt and the Dagster UI. They hold no student id.
-    notes: Mapping[str, str | int | float] = field(default_factory=dict)
-    _conformed: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
-
-    def conformed(self, table: Table) -> pd.DataFrame:
-        """A table typed and sorted, once: the frame that is judged is the one that is stored."""
-        if table.name not in self._conformed:
-            self._conformed[table.name] = conform(table, self.tables[table.name])
-        return self._conformed[table.name]
-
-
-class Skip(Exception):
-    """Raised by a build that has nothing to work on. Its text is the reason that users see."""
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from typing import Any
 from rt_platform.errors import DamagedError, InputError
 from rt_platform.graph import catalogue
 from rt_platform.graph.consent import Withdrawals
-from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.periods import ROOT_ASSET, Periods
-from rt_platform.graph.recipe import Need, Read, Recipe, SourceFile
+from rt_platform.graph.recipe import Need, Read, Recipe
 from rt_platform.graph.state import State, Status, what_changed
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import values_of
 from rt_platform.sampling.program import Program
+from rt_platform.schema.partition import Partition, Scope
 from rt_platform.store.hashing import remembered_hash
 from rt_platform.store.pins import PinKind, slot
 from rt_platform.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source

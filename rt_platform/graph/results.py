@@ -8,9 +8,9 @@ import pandas as pd
 from rt_platform.errors import NotCurrentError
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import declaration, load, usable_versions
-from rt_platform.graph.partition import Partition, Scope
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State, Status
+from rt_platform.schema.partition import Partition, Scope
 from rt_platform.schema.table import Table
 from rt_platform.store.version import Version
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rt_platform.graph.partition import Partition
+from rt_platform.schema.partition import Partition
 from rt_platform.store.receipt import Basis
 from rt_platform.store.version import Version
 

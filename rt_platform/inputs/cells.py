@@ -10,8 +10,8 @@ import pandas as pd
 from rt_platform.inputs import days, decimals
 from rt_platform.inputs.coded import distinct, holds, recode, spread
 from rt_platform.inputs.grid import PADDING
-from rt_platform.inputs.names import plain
 from rt_platform.policy.deliveries import Layout
+from rt_platform.policy.names import plain
 
 NUMBER_ADVICE = (
     "Write a plain number or leave the cell blank. Where 1,234 could be read two ways, set "

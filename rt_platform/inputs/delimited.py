@@ -9,9 +9,9 @@ from itertools import islice
 from typing import TextIO
 
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import SourceFile
 from rt_platform.inputs.grid import Batch, batches
 from rt_platform.inputs.header import Header, Wanted
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_HEADER_ROW, too_long
 
 SUFFIXES = (".csv", ".tsv")

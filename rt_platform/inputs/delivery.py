@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import SourceFile
 from rt_platform.inputs import limits
 from rt_platform.inputs.cells import tidy, tidy_ids
 from rt_platform.inputs.coded import matches, recode
 from rt_platform.inputs.delimited import read_delimited
 from rt_platform.inputs.grid import Batch
 from rt_platform.inputs.header import Wanted
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.inputs.parquet import read_parquet
 from rt_platform.inputs.typed import as_text
 from rt_platform.inputs.workbook import read_workbook

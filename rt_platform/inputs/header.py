@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from rt_platform.errors import InputError
 from rt_platform.inputs.limits import MAX_COLUMNS, MAX_HEADER_ROW, too_wide
-from rt_platform.inputs.names import plain
 from rt_platform.policy.deliveries import Layout
+from rt_platform.policy.names import plain
 
 
 @dataclass(frozen=True)

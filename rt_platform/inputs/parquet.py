@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import SourceFile
 from rt_platform.inputs import limits
 from rt_platform.inputs.grid import Batch
 from rt_platform.inputs.header import Wanted
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.inputs.typed import as_text
 
 _BATCH_ROWS = 262_144

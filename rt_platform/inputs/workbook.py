@@ -8,10 +8,10 @@ from typing import Any
 from zipfile import ZipFile
 
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import SourceFile
 from rt_platform.inputs import limits
 from rt_platform.inputs.grid import Batch, batches
 from rt_platform.inputs.header import Header, Wanted
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.inputs.typed import as_text
 
 SHEET_ROWS = 1_048_576

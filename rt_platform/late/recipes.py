@@ -7,8 +7,9 @@ from rt_platform.achievement.bands import band_by_cuts
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.contract import recipes as contract
 from rt_platform.contract.responses import build_responses
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
+from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 from rt_platform.schema.table import Table
 
 _ISSUED = {recipe.name: recipe for recipe in (*contract.RECIPES, *achievement.RECIPES)}

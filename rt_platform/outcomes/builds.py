@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from rt_platform.criticism.power_scaling import prior_sensitivity
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import Inputs, Result, Skip
+from rt_platform.graph.recipe import Inputs
 from rt_platform.outcomes import agreement, anchor, comparison, reconciliation, schools
 from rt_platform.outcomes.benchmark import benchmark, stacked
 from rt_platform.outcomes.evidence import eligibility, in_pack, student_evidence
@@ -17,7 +16,9 @@ from rt_platform.outcomes.tables.anchor import FROM_PERCENTILE
 from rt_platform.outcomes.tables.columns import PACKS
 from rt_platform.outcomes.tables.eligibility import REASONS
 from rt_platform.outcomes.type_gate import frame_names, type_gate_counts
+from rt_platform.sampling.power_scaling import prior_sensitivity
 from rt_platform.sampling.tables import DRAWS_FILE
+from rt_platform.schema.result import Result, Skip
 
 NAMED_STUDENTS = ("pat_records.students", "teacher_ratings.students")
 

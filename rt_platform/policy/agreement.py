@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from rt_platform.inputs.names import plain
 from rt_platform.policy.deliveries import INPUT_COLUMNS
+from rt_platform.policy.names import plain
 from rt_platform.policy.screener import Probe, YearLevel
 
 if TYPE_CHECKING:

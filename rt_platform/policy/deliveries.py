@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
-from rt_platform.graph.partition import TERM_PATTERN
-from rt_platform.inputs.names import plain
+from rt_platform.policy.names import plain
 from rt_platform.policy.section import Name, Section, Share, Term, Text
+from rt_platform.schema.partition import TERM_PATTERN
 
 Rounding = Literal["nearest", "floor", "ceiling", "exact"]
 TermOfYear = Annotated[str, StringConstraints(pattern=r"^T\d$")]

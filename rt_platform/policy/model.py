@@ -5,7 +5,6 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from rt_platform.graph.partition import TERM_PATTERN
 from rt_platform.policy.achievement import A2Priors, Bands, NotReached
 from rt_platform.policy.agreement import check_deliveries
 from rt_platform.policy.deliveries import Layout, Monitoring, Rapid, Responses
@@ -16,6 +15,7 @@ from rt_platform.policy.profiles import Evidence, Profiles
 from rt_platform.policy.sampling import Calibration, Diagnostics, Priors, Sampler
 from rt_platform.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS, Probe, YearLevel
 from rt_platform.policy.section import Name, Section, Term, Text
+from rt_platform.schema.partition import TERM_PATTERN
 
 
 class Policy(Section):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from rt_platform.graph.partition import TERM_PATTERN
+from rt_platform.schema.partition import TERM_PATTERN
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Term = Annotated[str, StringConstraints(pattern=f"^{TERM_PATTERN}$")]

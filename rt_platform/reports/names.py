@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from rt_platform.speed.models import POOLED, THETA
+from rt_platform.models import POOLED, THETA
 
 FLAGS = {
     "rapid_j2b": "J2b",

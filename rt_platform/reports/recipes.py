@@ -5,8 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
+from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.policy.assumptions import assumptions
 from rt_platform.reports import page
 from rt_platform.reports.closing import closing_sections
@@ -22,6 +21,8 @@ from rt_platform.reports.tables import (
     SKIPPED,
     sections_table,
 )
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 
 
 def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs: Inputs) -> Result:

@@ -1,6 +1,16 @@
 """The tables that every fit has."""
 
-from rt_platform.schema.columns import FIT_STATUS, ITEM_ID, PROBE, STUDENT_ID, TERM, USE, count
+from rt_platform.sampling.power_scaling import DIAGNOSES
+from rt_platform.schema.columns import (
+    FIT_STATUS,
+    ITEM_ID,
+    PROBE,
+    STUDENT_ID,
+    TERM,
+    USE,
+    count,
+    share,
+)
 from rt_platform.schema.table import Column, Table
 
 FIT_POLICY = ("sampler", "diagnostics")
@@ -85,4 +95,30 @@ def items_table(asset: str) -> Table:
         "an item and parameter",
         key=("probe", "item_id", "parameter"),
         columns=(PROBE, ITEM_ID, PARAMETER, MEAN, SD),
+    )
+
+
+def prior_sensitivity_table(name: str) -> Table:
+    """The declaration of a table of this name that `prior_sensitivity` fills."""
+    return Table(
+        name,
+        "a scalar parameter",
+        ("parameter",),
+        (
+            Column("parameter", "text", "The parameter's name, as in the fit."),
+            Column(
+                "sensitivity",
+                "number",
+                "How far its posterior moves as the top-level priors are power-scaled.",
+                minimum=0,
+            ),
+            Column(
+                "mean_shift",
+                "number",
+                "The priors' pull on its mean, in posterior SDs for each unit of power.",
+            ),
+            share("prior_share", "The share of its posterior precision that the priors supply."),
+            Column("diagnosis", "text", "Why it is sensitive, if it is.", allowed=DIAGNOSES),
+            Column("passed", "boolean", "Whether the sensitivity is within the threshold."),
+        ),
     )

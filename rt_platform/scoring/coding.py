@@ -10,8 +10,8 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.likelihood import Accuracy, Draw, Responses
-from rt_platform.speed.calibration import Calibration
 
 PERSON = ["student_id", "term"]
 # E expit(x + σZ) ≈ expit(x / √(1 + cσ²)) (Zeger, Liang and Albert, 1988).

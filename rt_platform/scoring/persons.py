@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import PERSON, code_rows, posterior_mean, thinned_draws
 from rt_platform.scoring.likelihood import Draw, Responses
 from rt_platform.scoring.posterior import PersonPosterior
-from rt_platform.speed.calibration import Calibration
 
 log = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from rt_platform.models import MODELS, RESIDUAL_FLAG, Model
 from rt_platform.policy.model import Policy
 from rt_platform.sampling.cohort import (
     PERSON,
@@ -17,12 +18,11 @@ from rt_platform.sampling.cohort import (
 from rt_platform.sampling.fit import Fit, fit
 from rt_platform.sampling.fitted import Fitted, Notes
 from rt_platform.schema.columns import SHADOW_ONLY
+from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.persons import score_persons
-from rt_platform.speed.calibration import Calibration
 from rt_platform.speed.design import ITEM, Design, NotFittable
 from rt_platform.speed.estimates import estimate_correlations, item_estimates, sampled_persons
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import MODELS, RESIDUAL_FLAG, Model
 from rt_platform.speed.stan_problem import stan_problem
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from rt_platform.graph.recipe import Inputs, Read
+from rt_platform.models import RESIDUAL_FLAG, Model
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import RESIDUAL_FLAG, Model
 
 _RESPONSE = ("student_id", "probe", "item_id")
 _T1C = (

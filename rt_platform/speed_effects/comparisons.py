@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from rt_platform.criticism.correlations import correlation_table
-from rt_platform.speed.models import POOLED, THETA
+from rt_platform.models import POOLED, THETA
 from rt_platform.speed_effects.quintiles import PERSON
 
 

@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.not_reached.tables import METHODS
 from rt_platform.achievement.tables import BANDS, HIGH_RISK, LOW_RISK
-from rt_platform.not_reached.tables import METHODS
 from rt_platform.profiles.counts import quintile
 
 PERSON = ["term", "student_id"]

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from rt_platform.criticism.estimates import PERSON_READS, absent_models, stacked_estimates
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe, Result, Skip
+from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 from rt_platform.speed_effects import tables
 from rt_platform.speed_effects.comparisons import achievement_comparisons, completion_rates
 from rt_platform.speed_effects.quintiles import band_counts, bands_under_a2, method_shifts

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from rt_platform.achievement.not_reached.tables import METHOD, METHODS
 from rt_platform.achievement.tables import BANDS
 from rt_platform.criticism.tables import ABSENT_MODELS, CORRELATION_COLUMNS, CORRELATION_KEY
-from rt_platform.not_reached.tables import METHOD, METHODS
 from rt_platform.schema.columns import FIT_STATUS, PROBE, count, share
 from rt_platform.schema.table import Column, Table
 

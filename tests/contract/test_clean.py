@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rt_platform.expectations.validation import validate
-from rt_platform.graph.recipe import SourceFile
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from support.contract import RECIPE, TERM, Given, export, given
 

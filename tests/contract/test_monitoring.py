@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from rt_platform.graph.recipe import SourceFile
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.simulation.workspace import TERMS, simulate_workspace
 from support.contract import Given, given

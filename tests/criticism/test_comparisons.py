@@ -5,7 +5,7 @@ import pytest
 from rt_platform.criticism.comparisons import speed_comparisons
 from rt_platform.criticism.fixed_effects import fit_fixed_effects
 from rt_platform.scoring.persons import score_persons
-from rt_platform.speed.simulate import Design, simulate
+from rt_platform.simulation.speed import Design, simulate
 from support.scoring import known_calibration
 
 SIMULATION = simulate(5, Design(persons=80, first_family_share=0.5))

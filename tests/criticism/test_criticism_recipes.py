@@ -3,9 +3,9 @@ import pytest
 
 from rt_platform.expectations.validation import validate
 from rt_platform.graph import catalogue
+from rt_platform.models import MODELS
 from rt_platform.policy.model import Policy
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, Population, simulate
+from rt_platform.simulation.speed import Design, Population, simulate
 from support.contract import Given
 from support.workspaces import Site
 

@@ -6,7 +6,7 @@ from rt_platform.criticism.predictive import judge, predictive_checks
 from rt_platform.criticism.replicates import Recording
 from rt_platform.policy.model_checks import Predictive
 from rt_platform.policy.profiles import Profiles
-from rt_platform.speed.simulate import Design, Population, simulate
+from rt_platform.simulation.speed import Design, Population, simulate
 from support.scoring import known_calibration
 
 

@@ -4,8 +4,8 @@ import pytest
 from pydantic import ValidationError
 
 from rt_platform.evidence.tables import GATES
+from rt_platform.models import MODELS
 from rt_platform.policy.model import Policy
-from rt_platform.speed.models import MODELS
 from support.evidence import diagnostics, results
 from support.profiles import build
 

@@ -1,9 +1,9 @@
 import pytest
 
+from rt_platform.models import MODELS
 from rt_platform.scoring.persons import score_persons
+from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import fit_model
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, Population, simulate
 
 
 @pytest.mark.parametrize(

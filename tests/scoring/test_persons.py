@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit
 
 from rt_platform.scoring.persons import score_persons
-from rt_platform.speed.simulate import Design, Population, simulate
+from rt_platform.simulation.speed import Design, Population, simulate
 from support.scoring import known_calibration
 
 POPULATION = Population(gamma_rapid=-1.04, sd_person=(1.5, 0.35, 0.3), cor=(0.5, 0.3, 0.55))

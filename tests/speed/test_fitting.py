@@ -2,17 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.models import MODELS
 from rt_platform.policy.model import Policy
 from rt_platform.policy.sampling import Priors, Sampler
 from rt_platform.sampling.posterior import as_netcdf
 from rt_platform.sampling.program import compiled
-from rt_platform.speed.calibration import Calibration
+from rt_platform.scoring.calibration import Calibration
+from rt_platform.simulation.speed import Design as Term
+from rt_platform.simulation.speed import simulate
 from rt_platform.speed.design import Design, NotFittable
 from rt_platform.speed.fitting import fit_model, score_frozen
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design as Term
-from rt_platform.speed.simulate import simulate
 from rt_platform.speed.stan_problem import stan_problem
 from support.sampling import sampler_policy
 

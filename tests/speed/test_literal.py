@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.models import MODELS
+from rt_platform.simulation.speed import Design, simulate
 from rt_platform.speed.fitting import fit_model
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, simulate
 from support.sampling import sampler_policy
 
 

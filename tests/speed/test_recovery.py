@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from rt_platform.models import MODELS
+from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import fit_model
 from rt_platform.speed.flags import residual_flag
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, Population, simulate
 
 ONE_SPEED = Population(("pooled",), sigma_rt=(0.5,), sd_person=(1.0, 0.35), cor=(0.4,))
 INDEPENDENT = Population(cor=(0, 0, 0))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Design, simulate
+from rt_platform.models import MODELS
+from rt_platform.simulation.speed import Design, simulate
 from support.public import assert_passed_on_every_clean_row
 from support.workspaces import Site
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from rt_platform.contract.recipes import RECIPES
 from rt_platform.expectations.validation import validate
-from rt_platform.graph.partition import Partition, Scope
-from rt_platform.graph.recipe import SourceFile
+from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
+from rt_platform.schema.partition import Partition, Scope
 
 TERM = "2025-T3"
 RECIPE = {recipe.name: recipe for recipe in RECIPES}

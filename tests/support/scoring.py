@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rt_platform.speed.calibration import Calibration
-from rt_platform.speed.models import MODELS
-from rt_platform.speed.simulate import Population
+from rt_platform.models import MODELS
+from rt_platform.scoring.calibration import Calibration
+from rt_platform.simulation.speed import Population
 
 
 def known_calibration(simulation, model="j1", population=None, draws=4):

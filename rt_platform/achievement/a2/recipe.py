@@ -6,8 +6,7 @@ from functools import partial
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import ITEM, a2_rows
 from rt_platform.achievement.credit import CREDIT_POLICY, read_responses
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Recipe, Result, Skip
+from rt_platform.graph.recipe import Inputs, Recipe
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
 from rt_platform.sampling.fitted import frozen_result
 from rt_platform.sampling.tables import (
@@ -17,6 +16,8 @@ from rt_platform.sampling.tables import (
     persons_table,
     summary_table,
 )
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 from rt_platform.schema.table import Table
 
 

@@ -1,8 +1,7 @@
 """The tables of a pack's fit."""
 
-from rt_platform.criticism.tables import prior_sensitivity_table
 from rt_platform.outcomes.tables.columns import PACK
-from rt_platform.sampling.tables import diagnostics_table, summary_table
+from rt_platform.sampling.tables import diagnostics_table, prior_sensitivity_table, summary_table
 from rt_platform.schema.columns import count
 from rt_platform.schema.table import Column, Table
 

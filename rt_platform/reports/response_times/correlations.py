@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from rt_platform.models import MODELS
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Figure
 from rt_platform.reports.cells import BLANK, HIDDEN, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.section import Results, in_order, tolerant
-from rt_platform.speed.models import MODELS
 
 TABLES = ("speed_comparisons", "achievement_comparisons")
 READS = tuple(tolerant(table) for table in TABLES)

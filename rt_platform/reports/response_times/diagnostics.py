@@ -1,9 +1,9 @@
 """Whether each fit's sampler converged."""
 
+from rt_platform.models import MODELS
 from rt_platform.reports import fits
 from rt_platform.reports.blocks import Blocks
 from rt_platform.reports.section import Results, Section, for_each
-from rt_platform.speed.models import MODELS
 
 FITTED = (*MODELS, "a2")
 

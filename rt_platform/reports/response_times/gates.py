@@ -4,12 +4,12 @@ import pandas as pd
 
 from rt_platform.evidence.tables import GATES
 from rt_platform.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.models import MODELS
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import BLANK, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.section import Results, Section, in_order, tolerant
-from rt_platform.speed.models import MODELS
 
 JUDGED = (*MODELS, "profiles", "a2")
 STATUSES = {

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rt_platform.models import MODELS, THETA
 from rt_platform.reports import cells, fits, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
 from rt_platform.reports.charts import Chart
@@ -9,7 +10,6 @@ from rt_platform.reports.response_times import correlations
 from rt_platform.reports.response_times.correlations import MEASURES, against
 from rt_platform.reports.response_times.speeds import ALIKE
 from rt_platform.reports.section import Results, Section, for_each
-from rt_platform.speed.models import MODELS, THETA
 
 JOINT = [name for name, model in MODELS.items() if model.joint]
 BEHAVIOUR = ("median_rt", "rapid_j2b_rate", "accuracy")

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from rt_platform.models import MODELS
 from rt_platform.reports import cells, fits, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import is_safe_rate
 from rt_platform.reports.response_times.diagnostics import FITTED
 from rt_platform.reports.section import Results, Section, for_each, in_order
-from rt_platform.speed.models import MODELS
 
 CANDIDATES = ("j2b", "j1", "t1c", "t1b")  # the first that has checks is drawn
 _COLUMNS = (

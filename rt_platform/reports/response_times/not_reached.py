@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.not_reached.tables import COUNTS_ONLY
+from rt_platform.achievement.not_reached.tables import COUNTS_ONLY
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
 from rt_platform.reports.charts import Chart

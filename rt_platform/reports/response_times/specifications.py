@@ -1,9 +1,9 @@
 """The models, for an auditor's reference."""
 
+from rt_platform.models import MODELS, Model
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Blocks, Table
 from rt_platform.reports.section import Results, Section
-from rt_platform.speed.models import MODELS, Model
 
 
 def _specification(model: Model) -> list[str]:

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from rt_platform.models import MODELS, POOLED
 from rt_platform.reports import cells, fits, names
 from rt_platform.reports.blocks import Blocks, Finding, Subheading, Table, open_question
 from rt_platform.reports.response_times import correlations
 from rt_platform.reports.response_times.correlations import MEASURES, SITTING, against
 from rt_platform.reports.section import Results, Section, for_each
-from rt_platform.speed.models import MODELS, POOLED
 
 SPEED_ONLY = [name for name, model in MODELS.items() if not model.joint]
 FIXED_EFFECTS = f"t1_fe:{POOLED}"

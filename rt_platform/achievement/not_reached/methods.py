@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rt_platform.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
+from rt_platform.achievement.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
 from rt_platform.policy.achievement import NotReached
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rt_platform.speed.models import THETA
+from rt_platform.models import THETA
 
 # The interval of a recorded t is (t − offset, t − offset + 1].
 _OFFSETS = {"nearest": 0.5, "floor": 0.0, "ceiling": 1.0}

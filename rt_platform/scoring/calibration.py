@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from rt_platform.speed.models import MODELS, Model
+from rt_platform.models import MODELS, Model
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.stats import gaussian_kde
 
-from rt_platform.not_reached.design import Condition
+from rt_platform.achievement.not_reached.design import Condition
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE = "#0072B2", "#D55E00"

@@ -1,10 +1,11 @@
 """The assets on items that children never reached. Neither reads a response time."""
 
 from rt_platform.achievement.credit import ASSESSED_POLICY, CONTINUOUS_POLICY, read_responses
-from rt_platform.graph.partition import Scope
-from rt_platform.graph.recipe import Inputs, Read, Recipe, Result, Skip
-from rt_platform.not_reached import tables
-from rt_platform.not_reached.reach import item_reach
+from rt_platform.achievement.not_reached import tables
+from rt_platform.achievement.not_reached.reach import item_reach
+from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.schema.partition import Scope
+from rt_platform.schema.result import Result, Skip
 
 _REACH_POLICY = (*ASSESSED_POLICY, "responses.blank_rows")
 _RESPONSES = read_responses("item_id", "position")
@@ -18,7 +19,7 @@ def _build_reach(inputs: Inputs) -> Result:
 
 
 def _build_scores(inputs: Inputs) -> Result:
-    from rt_platform.not_reached.scores import not_reached_scores
+    from rt_platform.achievement.not_reached.scores import not_reached_scores
 
     made = not_reached_scores(
         inputs.table("responses"), inputs.table("item_reach.probes"), inputs.policy

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rt_platform.not_reached.reach import item_reach
-from rt_platform.not_reached.scores import not_reached_scores
+from rt_platform.achievement.not_reached.reach import item_reach
+from rt_platform.achievement.not_reached.scores import not_reached_scores
 from rt_platform.policy.model import Policy
 from support.achievement import Bench, responses, simulate_a2, sitting
 

@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
-from rt_platform.criticism.power_scaling import prior_sensitivity
+from rt_platform.sampling.power_scaling import prior_sensitivity
 
 
 def conjugate(estimate, standard_error):

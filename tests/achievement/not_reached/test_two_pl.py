@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, optimize, stats
 from scipy.special import expit, logsumexp
 
-from rt_platform.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
+from rt_platform.achievement.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
 from rt_platform.policy.achievement import NotReached
 
 SLOPE = np.array([0.7, 1.0, 1.3, 1.6, 0.9, 1.1])

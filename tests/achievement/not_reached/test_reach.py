@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from rt_platform.graph.recipe import Skip
-from rt_platform.not_reached.reach import item_reach
+from rt_platform.achievement.not_reached.reach import item_reach
 from rt_platform.policy.model import Policy
+from rt_platform.schema.result import Skip
 from support.achievement import Bench, responses, sitting
 from support.workspaces import Site
 

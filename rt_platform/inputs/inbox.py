@@ -2,12 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from rt_platform.graph.partition import TERM_PATTERN, YEAR_PATTERN
-from rt_platform.graph.recipe import SourceFile
+from rt_platform.schema.partition import TERM_PATTERN, YEAR_PATTERN
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Withdrawn = Callable[["pd.Series"], "pd.Series"]  # student ids to a mask
 
 # Each kind of input, with the pattern and an example of its subfolders' names.
 _DATED = {
@@ -19,6 +24,14 @@ _DATED = {
 DATED_FOLDERS = tuple(_DATED)
 WITHDRAWN = "withdrawn"
 FOLDERS = (*DATED_FOLDERS, WITHDRAWN)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file in the inbox. `name` includes its folder: `2025-T3/export.csv`."""
+
+    name: str
+    path: Path
 
 
 def _is_stray(name: str) -> bool:

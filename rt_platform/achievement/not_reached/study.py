@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.not_reached import design
+from rt_platform.achievement.not_reached.design import TARGET_ABILITY, Condition
+from rt_platform.achievement.not_reached.figure import draw_bias_against_speed
+from rt_platform.achievement.not_reached.methods import three_methods
+from rt_platform.achievement.not_reached.tables import METHODS
 from rt_platform.errors import PlatformError
-from rt_platform.not_reached import design
-from rt_platform.not_reached.design import TARGET_ABILITY, Condition
-from rt_platform.not_reached.figure import draw_bias_against_speed
-from rt_platform.not_reached.methods import three_methods
-from rt_platform.not_reached.tables import METHODS
 
 logger = logging.getLogger(__name__)
 

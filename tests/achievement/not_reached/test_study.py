@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
+from rt_platform.achievement.not_reached.design import TARGET_ABILITY
+from rt_platform.achievement.not_reached.study import outcome_measures, run_study
 from rt_platform.errors import PlatformError
-from rt_platform.not_reached.design import TARGET_ABILITY
-from rt_platform.not_reached.study import outcome_measures, run_study
 
 # An independent run of the design. For each condition: the correlation of speed and effective
 # ability, then the non-compliers' bias under ignorable, latent regression and imputation.
