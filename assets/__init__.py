@@ -1,13 +1,1 @@
-"""The Dagster layer: it connects recipes to assets, jobs and sensors, and holds no rules."""
-
-import logging
-import warnings
-
-from dagster import BetaWarning, PreviewWarning
-
-# Partitioned checks and column lineage are previews. pyproject.toml holds Dagster's minor version.
-for _category in (BetaWarning, PreviewWarning):
-    warnings.filterwarnings("ignore", category=_category)
-
-# A skipped asset has no check results, which Dagster would warn of for each step below it.
-logging.getLogger("dagster._core.execution.plan.active").setLevel(logging.ERROR)
+"""The assets, in a file for each group of the UI. `catalogue` lists them."""

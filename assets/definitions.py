@@ -5,10 +5,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from rt_platform.assets.automation import make_automation
-from rt_platform.assets.cluster import read_cluster
-from rt_platform.assets.graph import graph_definitions
-from rt_platform.assets.resources import WORKSPACE_VARIABLE
+from rt_platform.assets.hosting.cluster import read_cluster
+from rt_platform.assets.wiring.automation import make_automation
+from rt_platform.assets.wiring.graph import graph_definitions
+from rt_platform.assets.wiring.resources import WORKSPACE_VARIABLE
 from rt_platform.workspace import Workspace
 
 

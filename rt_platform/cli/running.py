@@ -23,7 +23,7 @@ def run(
     partition: PartitionOption = None,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
-    from rt_platform.assets.launching import run_until_settled
+    from rt_platform.assets.hosting.launching import run_until_settled
     from rt_platform.graph import catalogue
     from rt_platform.graph.erasure import erase_withdrawn
     from rt_platform.reports.mirror import mirror_pages
@@ -70,20 +70,20 @@ def ui(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
 ) -> None:
     """Start the Dagster UI and daemon, which then build each delivery as it arrives."""
-    from rt_platform.assets.serving import serve
+    from rt_platform.assets.hosting.serving import serve
 
     raise typer.Exit(serve(resolve(workspace).workspace, port))
 
 
 def worker(workspace: WorkspaceOption = HERE) -> None:
     """Run a Celery worker for a workspace that has a cluster.toml."""
-    from rt_platform.assets.cluster import FILE_NAME, read_cluster
+    from rt_platform.assets.hosting.cluster import FILE_NAME, read_cluster
 
     opened = resolve(workspace).workspace
     if (cluster := read_cluster(opened)) is None:
         raise PlatformError(f"{opened.root} has no {FILE_NAME}, so its runs need no worker.")
 
-    from rt_platform.assets.worker import work
+    from rt_platform.assets.hosting.worker import work
 
     work(opened, cluster)
 
@@ -93,8 +93,8 @@ def cluster(
     workers: Annotated[int, typer.Option(min=1, help="Celery workers to start.")] = 2,
 ) -> None:
     """Run Postgres, Redis and workers on 127.0.0.1. Until Ctrl-C, the workspace's runs use them."""
-    from rt_platform.assets.local_cluster import local_cluster
-    from rt_platform.assets.serving import STOP_SIGNALS
+    from rt_platform.assets.hosting.local_cluster import local_cluster
+    from rt_platform.assets.hosting.serving import STOP_SIGNALS
 
     for stop in STOP_SIGNALS:
         signal.signal(stop, signal.default_int_handler)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rt_platform.achievement.bands import band_by_cuts, set_cuts
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.achievement.tables import LIVE_BANDS
-from rt_platform.assets.graph import graph_definitions
+from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.contract.responses import build_responses
 from rt_platform.contract.tables import RESPONSES
 from rt_platform.graph import catalogue

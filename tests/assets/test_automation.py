@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 import pytest
 
-from rt_platform.assets.automation import NIGHTLY_TAG
 from rt_platform.assets.definitions import workspace_definitions
-from rt_platform.assets.instance import open_instance
-from rt_platform.assets.launching import run_config
+from rt_platform.assets.hosting.instance import open_instance
+from rt_platform.assets.hosting.launching import run_config
+from rt_platform.assets.wiring.automation import NIGHTLY_TAG
 from support.terms import export, one_term
 
 

@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from rt_platform.assets.due import due_runs
+from rt_platform.assets.wiring.due import due_runs
 from rt_platform.graph import catalogue
 from rt_platform.graph.resolver import Resolver
 from support import webhook

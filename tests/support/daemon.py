@@ -11,7 +11,7 @@ import dagster as dg
 import psutil
 import requests
 
-from rt_platform.assets.instance import open_instance, unfinished_runs
+from rt_platform.assets.hosting.instance import open_instance, unfinished_runs
 
 COMMAND = [sys.executable, "-m", "rt_platform"]
 REPOSITORY = {

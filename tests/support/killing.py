@@ -30,7 +30,9 @@ def run_apart(site, assets, fatal=None):
     Gives the exit code, and the number of changes of each kind.
     """
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["rt_platform.assets.launching", "great_expectations", "arviz"])
+    context.set_forkserver_preload(
+        ["rt_platform.assets.hosting.launching", "great_expectations", "arviz"]
+    )
     counter = {kind: context.RawValue("i", 0) for kind in ("store", "dagster")}
     process = context.Process(target=_run, args=(site.root, assets, fatal, counter))
     process.start()

@@ -11,10 +11,10 @@ import pandas as pd
 import tomli_w
 from typer.testing import CliRunner
 
-from rt_platform.assets.graph import graph_definitions
-from rt_platform.assets.instance import open_instance
-from rt_platform.assets.jobs import job_name
-from rt_platform.assets.launching import run_config
+from rt_platform.assets.hosting.instance import open_instance
+from rt_platform.assets.hosting.launching import run_config
+from rt_platform.assets.wiring.graph import graph_definitions
+from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.cli.app import app
 from rt_platform.graph import catalogue
 from rt_platform.simulation.workspace import simulate_workspace

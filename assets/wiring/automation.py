@@ -8,12 +8,12 @@ from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets import deliveries
-from rt_platform.assets.due import DueRun, due_runs, forget_crashes
-from rt_platform.assets.instance import fail_orphaned_runs, unfinished_runs
-from rt_platform.assets.notices import notify_failure
-from rt_platform.assets.partitions import register_partitions
-from rt_platform.assets.resources import WorkspaceResource
+from rt_platform.assets import inbox as deliveries
+from rt_platform.assets.hosting.instance import fail_orphaned_runs, unfinished_runs
+from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
+from rt_platform.assets.wiring.notices import notify_failure
+from rt_platform.assets.wiring.partitions import register_partitions
+from rt_platform.assets.wiring.resources import WorkspaceResource
 from rt_platform.errors import PlatformError
 from rt_platform.graph import catalogue
 from rt_platform.graph.erasure import erase_withdrawn

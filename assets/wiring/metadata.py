@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets.resources import REPORTS_URL_VARIABLE
+from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE
 from rt_platform.graph import catalogue
 from rt_platform.graph.loader import StoredVersion
 from rt_platform.graph.recipe import Recipe

@@ -10,7 +10,7 @@ import dagster as dg
 import yaml
 from sqlalchemy.exc import OperationalError
 
-from rt_platform.assets.cluster import read_cluster
+from rt_platform.assets.hosting.cluster import read_cluster
 from rt_platform.errors import PlatformError
 from rt_platform.graph.state import State
 from rt_platform.store.records import write_durably
@@ -34,7 +34,10 @@ def dagster_home(workspace: Workspace) -> Path:
 
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     home = dagster_home(workspace)
-    settings, cluster = (files(__package__) / "dagster.yaml").read_bytes(), read_cluster(workspace)
+    settings, cluster = (
+        (files("rt_platform.assets") / "dagster.yaml").read_bytes(),
+        read_cluster(workspace),
+    )
     if cluster:
         settings = yaml.safe_dump(cluster.instance_settings(yaml.safe_load(settings))).encode()
     with workspace.store.lock():  # two first runs must not both create the databases

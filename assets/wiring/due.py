@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from rt_platform.assets.instance import not_shown
-from rt_platform.assets.jobs import job_name
+from rt_platform.assets.hosting.instance import not_shown
+from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.graph import catalogue
 from rt_platform.graph.resolver import Resolver
 from rt_platform.graph.state import State

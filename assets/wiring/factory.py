@@ -5,10 +5,10 @@ from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets import metadata
-from rt_platform.assets.instance import note_shown
-from rt_platform.assets.partitions import PARTITIONS, register_partitions
-from rt_platform.assets.resources import WorkspaceResource
+from rt_platform.assets.hosting.instance import note_shown
+from rt_platform.assets.wiring import metadata
+from rt_platform.assets.wiring.partitions import PARTITIONS, register_partitions
+from rt_platform.assets.wiring.resources import WorkspaceResource
 from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
 from rt_platform.graph import catalogue

@@ -10,18 +10,18 @@ from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets.cluster import read_cluster
-from rt_platform.assets.due import DueRun, due_runs, forget_crashes
-from rt_platform.assets.graph import graph_definitions
-from rt_platform.assets.instance import (
+from rt_platform.assets.hosting.cluster import read_cluster
+from rt_platform.assets.hosting.instance import (
     OWNER_TAG,
     database_errors,
     fail_orphaned_runs,
     open_instance,
 )
-from rt_platform.assets.notices import notify_failure
-from rt_platform.assets.partitions import register_partitions
-from rt_platform.assets.sqlite import deferred_checkpoints
+from rt_platform.assets.hosting.sqlite import deferred_checkpoints
+from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
+from rt_platform.assets.wiring.graph import graph_definitions
+from rt_platform.assets.wiring.notices import notify_failure
+from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.graph.resolver import Resolver
 from rt_platform.workspace import Workspace
 
@@ -121,7 +121,7 @@ def _on_workers(
 ) -> Finished:
     log.info("Sending %s %s to the workers", run.job, run.partition.key)
     job = dg.build_reconstructable_job(
-        f"{__package__}.definitions",
+        "rt_platform.assets.definitions",
         "job_for_workers",
         reconstructable_kwargs={"root": str(workspace.root), "name": run.job},
     )

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from rt_platform.assets.metadata import check_result
-from rt_platform.assets.partitions import register_partitions
-from rt_platform.assets.resources import WorkspaceResource
+from rt_platform.assets.wiring.metadata import check_result
+from rt_platform.assets.wiring.partitions import register_partitions
+from rt_platform.assets.wiring.resources import WorkspaceResource
 from rt_platform.errors import PlatformError
 from rt_platform.graph.erasure import erase_withdrawn
 from rt_platform.graph.periods import Periods

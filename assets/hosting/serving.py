@@ -12,9 +12,14 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from rt_platform.assets.instance import UI_LOCK, dagster_home, fail_orphaned_runs, open_instance
-from rt_platform.assets.partitions import register_partitions
-from rt_platform.assets.resources import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
+from rt_platform.assets.hosting.instance import (
+    UI_LOCK,
+    dagster_home,
+    fail_orphaned_runs,
+    open_instance,
+)
+from rt_platform.assets.wiring.partitions import register_partitions
+from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
 from rt_platform.errors import PlatformError
 from rt_platform.graph.periods import Periods
 from rt_platform.workspace import Workspace
@@ -64,7 +69,7 @@ def serve(workspace: Workspace, port: int) -> int:
             REPORTS_URL_VARIABLE: reports_url,
             "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
         }
-        command = [sys.executable, "-m", "dagster", "dev", "-m", f"{__package__}.definitions"]
+        command = [sys.executable, "-m", "dagster", "dev", "-m", "rt_platform.assets.definitions"]
         command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
         # Set first: a shell's background job ignores SIGINT, and Dagster would inherit that.
         for stop in STOP_SIGNALS:

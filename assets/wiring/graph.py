@@ -4,10 +4,10 @@ from functools import cache
 
 import dagster as dg
 
-from rt_platform.assets.deliveries import deliveries, deliveries_job
-from rt_platform.assets.factory import make_asset
-from rt_platform.assets.jobs import make_jobs
-from rt_platform.assets.resources import WORKSPACE_VARIABLE, WorkspaceResource
+from rt_platform.assets.inbox import deliveries, deliveries_job
+from rt_platform.assets.wiring.factory import make_asset
+from rt_platform.assets.wiring.jobs import make_jobs
+from rt_platform.assets.wiring.resources import WORKSPACE_VARIABLE, WorkspaceResource
 from rt_platform.graph import catalogue
 
 

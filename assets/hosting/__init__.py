@@ -1,0 +1,1 @@
+"""Running Dagster: the instance, the UI and the cluster."""
