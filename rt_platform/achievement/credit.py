@@ -3,26 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.graph.recipe import Read
 from rt_platform.policy.model import Policy
 
-# What `assessed` and `scorable` look at. No time is among them.
-_COLUMNS = (
-    "student_id",
-    "year_level",
-    "probe",
-    "score",
-    "is_attempted",
-    "is_practice",
-    "skipped_as",
-)
 ASSESSED_POLICY = ("probes.*.timing",)
 CONTINUOUS_POLICY = ("probes.*.family", "probes.*.scoring")
 CREDIT_POLICY = (*ASSESSED_POLICY, *CONTINUOUS_POLICY, "bands.partial_credit")
-
-
-def read_responses(*further_columns: str) -> Read:
-    return Read("responses", (*_COLUMNS, *further_columns))
 
 
 def assessed(responses: pd.DataFrame, policy: Policy) -> pd.Series:

@@ -3,9 +3,7 @@
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
-from pathlib import Path
 
-import rt_platform
 from rt_platform.graph.recipe import Recipe
 from rt_platform.schema.partition import Scope
 from rt_platform.schema.table import Table
@@ -14,8 +12,11 @@ from rt_platform.schema.table import Table
 @cache
 def recipes() -> dict[str, Recipe]:
     """The RECIPES of every subject: a subpackage with a recipes.py."""
-    subjects = sorted(p.parent.name for p in Path(rt_platform.__file__).parent.glob("*/recipes.py"))
-    modules = [import_module(f"rt_platform.{subject}.recipes") for subject in subjects]
+    subjects = (
+        "achievement.bands achievement.not_reached comparisons evidence late_children profiles "
+        "model_checks.speed_comparisons outcomes.declarations reports rt_contract speed_models.fits"
+    ).split()
+    modules = [import_module(f"rt_platform.assets.{subject}") for subject in subjects]
     by_name = {recipe.name: recipe for module in modules for recipe in module.RECIPES}
     inputs = {name: [read.asset for read in recipe.reads] for name, recipe in by_name.items()}
     ordered = [

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
+from rt_platform.assets.outcomes import packs as builds
 from rt_platform.assets.wiring.graph import graph_definitions
-from rt_platform.outcomes import anchor, builds, comparison, deliveries
+from rt_platform.outcomes import anchor, comparison, deliveries
 from rt_platform.outcomes.tables.anchor import TRUTH_SOURCES
 from rt_platform.outcomes.type_gate import type_gate
 from support.outcomes import RECIPE, YEAR_LEVELS, Year, policy_with, simulated_year

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rt_platform.contract.recipes import RECIPES
+from rt_platform.assets.rt_contract import RECIPES
 from rt_platform.expectations.validation import validate
 from rt_platform.inputs.inbox import SourceFile
 from rt_platform.policy.model import Policy

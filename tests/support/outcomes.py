@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rt_platform.assets.outcomes.declarations import RECIPES
 from rt_platform.expectations.validation import validate
 from rt_platform.graph.recipe import Recipe
 from rt_platform.inputs.inbox import SourceFile
 from rt_platform.outcomes.evidence import student_evidence
-from rt_platform.outcomes.recipes import RECIPES
 from rt_platform.policy.model import Policy
 from rt_platform.policy.selection import restricted
 from rt_platform.schema.frames import typed

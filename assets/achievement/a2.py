@@ -5,7 +5,8 @@ from functools import partial
 
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import ITEM, a2_rows
-from rt_platform.achievement.credit import CREDIT_POLICY, read_responses
+from rt_platform.achievement.credit import CREDIT_POLICY
+from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.graph.recipe import Inputs, Recipe
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
 from rt_platform.sampling.fitted import frozen_result

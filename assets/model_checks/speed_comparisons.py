@@ -2,12 +2,16 @@
 
 import pandas as pd
 
+from rt_platform.assets.model_checks.fit_checks import (
+    GROUP,
+    predictive_recipe,
+    prior_sensitivity_recipe,
+)
+from rt_platform.assets.model_checks.rounding import ROUNDING_SENSITIVITY
+from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
 from rt_platform.criticism import tables
 from rt_platform.criticism.comparisons import speed_comparisons
-from rt_platform.criticism.estimates import PERSON_READS, absent_models, stacked_estimates
-from rt_platform.criticism.fit_recipes import GROUP, predictive_recipe, prior_sensitivity_recipe
 from rt_platform.criticism.fixed_effects import fit_fixed_effects
-from rt_platform.criticism.rounding_recipe import ROUNDING_SENSITIVITY
 from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.models import MODELS
 from rt_platform.schema.partition import Scope

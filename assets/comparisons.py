@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.criticism.estimates import PERSON_READS, absent_models, stacked_estimates
+from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
 from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
 from rt_platform.schema.partition import Scope
 from rt_platform.schema.result import Result, Skip

@@ -1,9 +1,9 @@
 """The assets of the RT contract."""
 
+from rt_platform.assets.monitoring import MONITORING_RECIPES
 from rt_platform.contract import tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
-from rt_platform.contract.monitoring import MONITORING_RECIPES
 from rt_platform.contract.responses import build_responses, redact
 from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.inputs.coded import constant

@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from rt_platform.assets.outcomes import packs as builds
 from rt_platform.graph.recipe import Need, Read, Recipe
-from rt_platform.outcomes import builds, deliveries
+from rt_platform.outcomes import deliveries
 from rt_platform.outcomes.benchmark import BENCHMARK_POLICY
 from rt_platform.outcomes.design import DESIGN_POLICY
 from rt_platform.outcomes.labels import LABEL_POLICY

@@ -1,9 +1,10 @@
 """The achievement assets."""
 
 from rt_platform.achievement import bands, tables
-from rt_platform.achievement.a2.recipe import FIT_A2
-from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY, read_responses
+from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.m0 import score_m0
+from rt_platform.assets.achievement.a2 import FIT_A2
+from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.inputs.inbox import Withdrawn
 from rt_platform.schema.partition import Scope

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from rt_platform.assets.speed_models.rows import row_policy, row_reads
 from rt_platform.criticism.stored_draws import scalar_draws
 from rt_platform.criticism.tables import predictive_checks_table
 from rt_platform.graph.recipe import Inputs, Read, Recipe
@@ -16,7 +17,6 @@ from rt_platform.schema.partition import Scope
 from rt_platform.schema.result import Result, Skip
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.speed.flags import residual_cut_sec
-from rt_platform.speed.reading import row_policy, row_reads
 
 GROUP = "model_checks"
 _ROW_COLUMNS = ("student_id", "school_id", "probe", "family", "item_id", "score", "rt_sec")

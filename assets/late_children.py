@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from rt_platform.achievement import recipes as achievement
 from rt_platform.achievement.bands import band_by_cuts
 from rt_platform.achievement.m0 import score_m0
-from rt_platform.contract import recipes as contract
+from rt_platform.assets import rt_contract as contract
+from rt_platform.assets.achievement import bands as achievement
 from rt_platform.contract.responses import build_responses
 from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.schema.partition import Scope

@@ -1,8 +1,9 @@
 """The assets on items that children never reached. Neither reads a response time."""
 
-from rt_platform.achievement.credit import ASSESSED_POLICY, CONTINUOUS_POLICY, read_responses
+from rt_platform.achievement.credit import ASSESSED_POLICY, CONTINUOUS_POLICY
 from rt_platform.achievement.not_reached import tables
 from rt_platform.achievement.not_reached.reach import item_reach
+from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.graph.recipe import Inputs, Read, Recipe
 from rt_platform.schema.partition import Scope
 from rt_platform.schema.result import Result, Skip

@@ -1,0 +1,1 @@
+"""The achievement assets. None reads a response time."""

@@ -1,0 +1,1 @@
+"""The assets that criticise and compare the fits."""

@@ -1,0 +1,1 @@
+"""The outcome assets, each by school year."""

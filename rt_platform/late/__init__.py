@@ -1,1 +1,0 @@
-"""Children whose files arrive after their term has closed."""
