@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from rt_platform.analysis.speed_effects import tables
+from rt_platform.analysis.speed_effects.comparisons import achievement_comparisons, completion_rates
+from rt_platform.analysis.speed_effects.quintiles import band_counts, bands_under_a2, method_shifts
 from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
-from rt_platform.speed_effects import tables
-from rt_platform.speed_effects.comparisons import achievement_comparisons, completion_rates
-from rt_platform.speed_effects.quintiles import band_counts, bands_under_a2, method_shifts
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
 
 _ESTIMATE = ("student_id", "term", "mean", "n_rows", "fit_status")
 _SPEEDS = Read("fit_t1b.persons", _ESTIMATE)

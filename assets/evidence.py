@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from rt_platform.evidence import tables
-from rt_platform.evidence.assessment import A2, Children, Fit, assess
-from rt_platform.evidence.children import PERSON, achievement, memberships, traits
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.analysis.evidence import tables
+from rt_platform.analysis.evidence.assessment import A2, Children, Fit, assess
+from rt_platform.analysis.evidence.children import PERSON, achievement, memberships, traits
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
 from rt_platform.models import MODELS, THETA
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result
 
 _DIAGNOSTICS = ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi")
 _TOLERATED = {

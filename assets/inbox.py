@@ -7,10 +7,10 @@ import dagster as dg
 from rt_platform.assets.wiring.metadata import check_result
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
+from rt_platform.base.store.receipt import Check
+from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.engine.graph.periods import Periods
 from rt_platform.errors import PlatformError
-from rt_platform.graph.erasure import erase_withdrawn
-from rt_platform.graph.periods import Periods
-from rt_platform.store.receipt import Check
 
 NAME = "deliveries"
 _CHECKS = {

@@ -6,11 +6,11 @@ from rt_platform.achievement.bands import band_by_cuts
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.assets import rt_contract as contract
 from rt_platform.assets.achievement import bands as achievement
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.base.schema.table import Table
 from rt_platform.contract.responses import build_responses
-from rt_platform.graph.recipe import Inputs, Read, Recipe
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
-from rt_platform.schema.table import Table
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 
 _ISSUED = {recipe.name: recipe for recipe in (*contract.RECIPES, *achievement.RECIPES)}
 _RESPONSES, _M0, _BANDS = (_ISSUED[name] for name in ("responses", "score_m0", "live_bands"))

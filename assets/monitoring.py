@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
 from rt_platform.contract import changes, summary
 from rt_platform.contract.monitoring_tables import (
     ITEM_SUMMARY,
@@ -10,9 +12,7 @@ from rt_platform.contract.monitoring_tables import (
     TERM_CHANGES,
     TERM_SUMMARY,
 )
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
 
 GROUP = "monitoring"
 _SUMMARIES = (TERM_SUMMARY, SCHOOL_SUMMARY, ITEM_SUMMARY)

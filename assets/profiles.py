@@ -2,15 +2,15 @@
 
 import pandas as pd
 
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
-from rt_platform.profiles import counts, tables
-from rt_platform.profiles.cuts import carry_cuts, set_cuts
-from rt_platform.profiles.labelling import audit_cohorts, judge, profile
-from rt_platform.profiles.measures import measure
-from rt_platform.profiles.wording import ADVERSE, with_wording
-from rt_platform.schema.columns import SHADOW_ONLY
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result
+from rt_platform.analysis.profiles import counts, tables
+from rt_platform.analysis.profiles.cuts import carry_cuts, set_cuts
+from rt_platform.analysis.profiles.labelling import audit_cohorts, judge, profile
+from rt_platform.analysis.profiles.measures import measure
+from rt_platform.analysis.profiles.wording import ADVERSE, with_wording
+from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
 
 
 def _build_cohorts(inputs: Inputs) -> Result:

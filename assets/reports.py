@@ -5,8 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from rt_platform.graph.recipe import Inputs, Read, Recipe
-from rt_platform.policy.assumptions import assumptions
+from rt_platform.base.policy.assumptions import assumptions
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 from rt_platform.reports import page
 from rt_platform.reports.closing import closing_sections
 from rt_platform.reports.data_quality import contents as data_quality
@@ -21,8 +23,6 @@ from rt_platform.reports.tables import (
     SKIPPED,
     sections_table,
 )
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
 
 
 def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs: Inputs) -> Result:

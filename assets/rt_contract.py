@@ -1,15 +1,15 @@
 """The assets of the RT contract."""
 
 from rt_platform.assets.monitoring import MONITORING_RECIPES
+from rt_platform.base.inputs.coded import constant
+from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
 from rt_platform.contract import tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
 from rt_platform.contract.responses import build_responses, redact
-from rt_platform.graph.recipe import Inputs, Read, Recipe
-from rt_platform.inputs.coded import constant
-from rt_platform.schema.columns import SHADOW_ONLY
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 
 GROUP = "rt_contract"
 

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.pack_years import PILOT_STUDENTS, POLICY, simulated_year
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.outcomes import MISSING_TYPE
 from rt_platform.outcomes.evidence import student_evidence
 from rt_platform.outcomes.fitting import fit_pack
 from rt_platform.outcomes.norms import distance_days
 from rt_platform.outcomes.pack import score_pack
 from rt_platform.outcomes.type_gate import included_types
-from rt_platform.policy.model import Policy
-from rt_platform.policy.outcomes import MISSING_TYPE
 
 CHILDREN_PER_CELL = 2000
 CELL = ["source", "year_level"]

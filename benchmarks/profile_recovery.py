@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from rt_platform.profiles.wording import ADVERSE
+from rt_platform.analysis.profiles.wording import ADVERSE
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 

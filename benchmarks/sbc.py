@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.models import MODELS
-from rt_platform.policy.model import Policy
 from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import fit_model
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.models import MODELS, RESIDUAL_FLAG
-from rt_platform.policy.model import Policy
 from rt_platform.scoring.persons import score_persons
 from rt_platform.simulation.speed import Design, Population, simulate
 from rt_platform.speed.fitting import SpeedFit, fit_model

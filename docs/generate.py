@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from rt_platform.graph import catalogue
-from rt_platform.graph.loader import partition_columns
-from rt_platform.policy.model import Policy
-from rt_platform.policy.template import entry_type, toml_value
-from rt_platform.schema.table import Column
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.template import entry_type, toml_value
+from rt_platform.base.schema.table import Column
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import partition_columns
 
 NOTICE = "<!-- Written by `make docs`. Edit the declarations, not this page. -->"
 

@@ -1,8 +1,8 @@
 """Checks on the live bands, on items reached, and on A2."""
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import Expect, Rule, expect
 from rt_platform.expectations.sampling import gate_rules
-from rt_platform.policy.model import Policy
 
 
 def _accuracy_is_below_the_caution(policy: Policy) -> list[Expect]:

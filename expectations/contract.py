@@ -1,8 +1,8 @@
 """The RT contract: what blocks a term's responses, and what blocks only its clean rows."""
 
+from rt_platform.base.inputs.cells import NUMBER_ADVICE
+from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import LOCATED, Expect, Rule, expect, true
-from rt_platform.inputs.cells import NUMBER_ADVICE
-from rt_platform.policy.model import Policy
 
 _OR_SET_ASIDE = "To go on without the file, list it under [[responses.set_aside]] in policy.toml."
 

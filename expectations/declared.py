@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.expectations.engine import judge
 from rt_platform.expectations.rule import Expect, expect
-from rt_platform.schema.table import Column, Table
 
 
 def _none(column: str) -> Expect:

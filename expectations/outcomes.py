@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+from rt_platform.base.inputs.cells import DATE_ADVICE, NUMBER_ADVICE
+from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import LOCATED, Expect, Rule, expect, not_null, true
 from rt_platform.expectations.sampling import gate_rules
-from rt_platform.inputs.cells import DATE_ADVICE, NUMBER_ADVICE
 from rt_platform.outcomes.tables.anchor import TRUTH_SOURCES
 from rt_platform.outcomes.type_gate import included_types, trusted_frames
-from rt_platform.policy.model import Policy
 
 _LAYOUTS = {"pat_records": "pat", "teacher_ratings": "ratings", "roster": "roster"}
 _PACKS = ("outcome_pack_a", "outcome_pack_b")

@@ -1,7 +1,7 @@
 """The protection of accurate children."""
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import Expect, Rule, expect
-from rt_platform.policy.model import Policy
 
 
 def _accuracy_is_not_high(policy: Policy) -> list[Expect]:

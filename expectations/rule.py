@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 
 LOCATED = "{source_file}, row {source_row}, column {column}"
 

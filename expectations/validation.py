@@ -10,13 +10,13 @@ from string import Formatter
 import pandas as pd
 
 from rt_platform import expectations
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.result import Result
+from rt_platform.base.store.receipt import Check
+from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.declared import declaration_faults
 from rt_platform.expectations.engine import ROWS_SHOWN, Verdict, judge
 from rt_platform.expectations.rule import Expect, Rule
-from rt_platform.graph.recipe import Recipe
-from rt_platform.policy.model import Policy
-from rt_platform.schema.result import Result
-from rt_platform.store.receipt import Check
 
 DECLARED_SCHEMA = "declared_schema"
 

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.loading import parse_policy
+from rt_platform.base.policy.model import Policy
 from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
+from rt_platform.engine.graph.loader import declaration, usable_versions
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.results import read_table
 from rt_platform.errors import InputError, NotCurrentError, PlatformError
-from rt_platform.graph.loader import declaration, usable_versions
-from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.results import read_table
 from rt_platform.models import MODELS
-from rt_platform.policy.loading import parse_policy
-from rt_platform.policy.model import Policy
 from rt_platform.sampling.tables import DRAWS_FILE
 from rt_platform.speed import fitting
 from rt_platform.speed.design import NotFittable

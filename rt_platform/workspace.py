@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from rt_platform.base.inputs.inbox import FOLDERS, Inbox
+from rt_platform.base.policy.loading import load_policy, parse_policy
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.template import render_policy
+from rt_platform.base.store.store import Store
 from rt_platform.errors import PlatformError
-from rt_platform.inputs.inbox import FOLDERS, Inbox
-from rt_platform.policy.loading import load_policy, parse_policy
-from rt_platform.policy.model import Policy
-from rt_platform.policy.template import render_policy
-from rt_platform.store.store import Store
 
 
 @dataclass(frozen=True)

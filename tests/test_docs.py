@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rt_platform.policy.loading import parse_policy
+from rt_platform.base.policy.loading import parse_policy
 from support.daemon import running_ui
 from support.workspaces import Site, cli
 

@@ -7,7 +7,10 @@ from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import ITEM, a2_rows
 from rt_platform.achievement.credit import CREDIT_POLICY
 from rt_platform.assets.achievement.rows import read_responses
-from rt_platform.graph.recipe import Inputs, Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.base.schema.table import Table
+from rt_platform.engine.graph.recipe import Inputs, Recipe
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
 from rt_platform.sampling.fitted import frozen_result
 from rt_platform.sampling.tables import (
@@ -17,9 +20,6 @@ from rt_platform.sampling.tables import (
     persons_table,
     summary_table,
 )
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
-from rt_platform.schema.table import Table
 
 
 def _from_scores(table: Table) -> Table:

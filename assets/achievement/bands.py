@@ -5,10 +5,10 @@ from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.assets.achievement.a2 import FIT_A2
 from rt_platform.assets.achievement.rows import read_responses
-from rt_platform.graph.recipe import Inputs, Read, Recipe
-from rt_platform.inputs.inbox import Withdrawn
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Tables
+from rt_platform.base.inputs.inbox import Withdrawn
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Tables
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 
 
 def _build_m0(inputs: Inputs) -> Result:

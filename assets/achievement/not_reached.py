@@ -4,9 +4,9 @@ from rt_platform.achievement.credit import ASSESSED_POLICY, CONTINUOUS_POLICY
 from rt_platform.achievement.not_reached import tables
 from rt_platform.achievement.not_reached.reach import item_reach
 from rt_platform.assets.achievement.rows import read_responses
-from rt_platform.graph.recipe import Inputs, Read, Recipe
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 
 _REACH_POLICY = (*ASSESSED_POLICY, "responses.blank_rows")
 _RESPONSES = read_responses("item_id", "position")

@@ -1,6 +1,6 @@
 """What an achievement asset reads of the responses."""
 
-from rt_platform.graph.recipe import Read
+from rt_platform.engine.graph.recipe import Read
 
 # What `assessed` and `scorable` look at. No time is among them.
 _COLUMNS = (

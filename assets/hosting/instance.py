@@ -11,10 +11,10 @@ import yaml
 from sqlalchemy.exc import OperationalError
 
 from rt_platform.assets.hosting.cluster import read_cluster
+from rt_platform.base.store.records import write_durably
+from rt_platform.base.store.store import Store
+from rt_platform.engine.graph.state import State
 from rt_platform.errors import PlatformError
-from rt_platform.graph.state import State
-from rt_platform.store.records import write_durably
-from rt_platform.store.store import Store
 from rt_platform.workspace import Workspace
 
 # The tag that names the lock which a run's process holds. Runs without it are the UI's.

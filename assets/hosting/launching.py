@@ -22,7 +22,7 @@ from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.assets.wiring.notices import notify_failure
 from rt_platform.assets.wiring.partitions import register_partitions
-from rt_platform.graph.resolver import Resolver
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.workspace import Workspace
 
 ORPHAN_POLL_SEC = 10

@@ -17,7 +17,7 @@ import tomli_w
 from rt_platform.assets.hosting.cluster import FILE_NAME
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.serving import HOST
-from rt_platform.conda import conda_prefix
+from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 

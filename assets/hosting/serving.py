@@ -20,8 +20,8 @@ from rt_platform.assets.hosting.instance import (
 )
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
+from rt_platform.engine.graph.periods import Periods
 from rt_platform.errors import PlatformError
-from rt_platform.graph.periods import Periods
 from rt_platform.workspace import Workspace
 
 HOST = "127.0.0.1"  # the UI has no login

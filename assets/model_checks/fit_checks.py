@@ -5,16 +5,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from rt_platform.analysis.criticism.stored_draws import scalar_draws
+from rt_platform.analysis.criticism.tables import predictive_checks_table
 from rt_platform.assets.speed_models.rows import row_policy, row_reads
-from rt_platform.criticism.stored_draws import scalar_draws
-from rt_platform.criticism.tables import predictive_checks_table
-from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 from rt_platform.models import RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import calibration_rows
 from rt_platform.sampling.power_scaling import prior_sensitivity
 from rt_platform.sampling.tables import DRAWS_FILE, prior_sensitivity_table
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.speed.flags import residual_cut_sec
 
@@ -70,8 +70,8 @@ def _t1c_reads(model: Model) -> list[Read]:
 
 
 def _predictive_checks(model: Model, inputs: Inputs) -> Result:
-    from rt_platform.criticism.predictive import predictive_checks
-    from rt_platform.criticism.replicates import Recording
+    from rt_platform.analysis.criticism.predictive import predictive_checks
+    from rt_platform.analysis.criticism.replicates import Recording
 
     policy, calibration = inputs.policy, Calibration.read(inputs.file(model.asset, DRAWS_FILE))
     rows = calibration_rows(inputs.table("rounding_bounds"), policy.calibration.max_persons)

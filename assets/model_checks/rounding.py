@@ -4,17 +4,22 @@ import logging
 
 import pandas as pd
 
+from rt_platform.analysis.criticism import tables
+from rt_platform.analysis.criticism.rounding import (
+    Findings,
+    label_movement,
+    movement,
+    possible_conventions,
+)
+from rt_platform.analysis.profiles.tables import REACH_COLUMNS
+from rt_platform.base.policy.deliveries import Rounding
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
 from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
-from rt_platform.criticism import tables
-from rt_platform.criticism.rounding import Findings, label_movement, movement, possible_conventions
-from rt_platform.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
 from rt_platform.models import MODELS, RESIDUAL_FLAG
-from rt_platform.policy.deliveries import Rounding
-from rt_platform.profiles.tables import REACH_COLUMNS
 from rt_platform.sampling.tables import FIT_POLICY
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
 from rt_platform.speed.design import NotFittable
 from rt_platform.speed.flags import residual_flag
 from rt_platform.speed.program import PROGRAM

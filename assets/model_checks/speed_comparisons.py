@@ -2,6 +2,9 @@
 
 import pandas as pd
 
+from rt_platform.analysis.criticism import tables
+from rt_platform.analysis.criticism.comparisons import speed_comparisons
+from rt_platform.analysis.criticism.fixed_effects import fit_fixed_effects
 from rt_platform.assets.model_checks.fit_checks import (
     GROUP,
     predictive_recipe,
@@ -9,13 +12,10 @@ from rt_platform.assets.model_checks.fit_checks import (
 )
 from rt_platform.assets.model_checks.rounding import ROUNDING_SENSITIVITY
 from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
-from rt_platform.criticism import tables
-from rt_platform.criticism.comparisons import speed_comparisons
-from rt_platform.criticism.fixed_effects import fit_fixed_effects
-from rt_platform.graph.recipe import Inputs, Read, Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 from rt_platform.models import MODELS
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result
 
 
 def _fixed_effects(inputs: Inputs) -> Result:

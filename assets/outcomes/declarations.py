@@ -3,7 +3,8 @@
 from functools import partial
 
 from rt_platform.assets.outcomes import packs as builds
-from rt_platform.graph.recipe import Need, Read, Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.engine.graph.recipe import Need, Read, Recipe
 from rt_platform.outcomes import deliveries
 from rt_platform.outcomes.benchmark import BENCHMARK_POLICY
 from rt_platform.outcomes.design import DESIGN_POLICY
@@ -19,7 +20,6 @@ from rt_platform.outcomes.tables.fits import fit_tables
 from rt_platform.outcomes.tables.packs import COMPARISON, pack_tables
 from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY
 from rt_platform.sampling.tables import DRAWS_FILE, FIT_POLICY
-from rt_platform.schema.partition import Scope
 
 _recipe = partial(Recipe, group="outcomes", scope=Scope.YEAR)
 _delivery = partial(_recipe, redact=deliveries.redact)

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs
 from rt_platform.errors import InputError
-from rt_platform.graph.recipe import Inputs
 from rt_platform.outcomes import agreement, anchor, comparison, reconciliation, schools
 from rt_platform.outcomes.benchmark import benchmark, stacked
 from rt_platform.outcomes.evidence import eligibility, in_pack, student_evidence
@@ -18,7 +19,6 @@ from rt_platform.outcomes.tables.eligibility import REASONS
 from rt_platform.outcomes.type_gate import frame_names, type_gate_counts
 from rt_platform.sampling.power_scaling import prior_sensitivity
 from rt_platform.sampling.tables import DRAWS_FILE
-from rt_platform.schema.result import Result, Skip
 
 NAMED_STUDENTS = ("pat_records.students", "teacher_ratings.students")
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.graph.recipe import Inputs, Need, Read
+from rt_platform.engine.graph.recipe import Inputs, Need, Read
 from rt_platform.models import MODELS
 
 _READS = {

@@ -3,12 +3,12 @@
 from functools import partial
 
 from rt_platform.assets.speed_models.rows import model_rows, row_policy, row_reads
-from rt_platform.graph.recipe import Inputs, Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Recipe
 from rt_platform.models import MODELS, Model
 from rt_platform.sampling.fitted import frozen_result
 from rt_platform.sampling.tables import FIT_POLICY
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.result import Result, Skip
 from rt_platform.speed.design import NotFittable
 from rt_platform.speed.program import PROGRAM
 from rt_platform.speed.tables import fit_tables

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.graph.recipe import Inputs, Read
+from rt_platform.engine.graph.recipe import Inputs, Read
 from rt_platform.models import RESIDUAL_FLAG, Model
 from rt_platform.speed.flags import residual_flag
 

@@ -14,12 +14,12 @@ from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.wiring.notices import notify_failure
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
+from rt_platform.base.policy.operations import Calendar
+from rt_platform.base.store.hashing import digest
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
-from rt_platform.graph import catalogue
-from rt_platform.graph.erasure import erase_withdrawn
-from rt_platform.graph.resolver import Resolver
-from rt_platform.policy.operations import Calendar
-from rt_platform.store.hashing import digest
 from rt_platform.workspace import Workspace
 
 SIGNATURE_TAG = "rt-platform/signature"

@@ -7,11 +7,11 @@ import dagster as dg
 
 from rt_platform.assets.hosting.instance import not_shown
 from rt_platform.assets.wiring.jobs import job_name
-from rt_platform.graph import catalogue
-from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.state import State
-from rt_platform.schema.partition import Partition, Scope
-from rt_platform.store.hashing import digest
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.store.hashing import digest
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State
 
 
 @dataclass(frozen=True)

@@ -9,18 +9,18 @@ from rt_platform.assets.hosting.instance import note_shown
 from rt_platform.assets.wiring import metadata
 from rt_platform.assets.wiring.partitions import PARTITIONS, register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.store.receipt import Check
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
+from rt_platform.engine.graph.loader import StoredVersion
+from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
+from rt_platform.engine.graph.recipe import Recipe
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
-from rt_platform.graph import catalogue
-from rt_platform.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
-from rt_platform.graph.loader import StoredVersion
-from rt_platform.graph.periods import ROOT_ASSET, Periods
-from rt_platform.graph.recipe import Recipe
-from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.state import State, Status
 from rt_platform.reports.mirror import mirror_pages
-from rt_platform.schema.partition import Scope
-from rt_platform.store.receipt import Check
 from rt_platform.workspace import Workspace
 
 SAMPLER_POOL = "sampler"

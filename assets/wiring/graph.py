@@ -8,7 +8,7 @@ from rt_platform.assets.inbox import deliveries, deliveries_job
 from rt_platform.assets.wiring.factory import make_asset
 from rt_platform.assets.wiring.jobs import make_jobs
 from rt_platform.assets.wiring.resources import WORKSPACE_VARIABLE, WorkspaceResource
-from rt_platform.graph import catalogue
+from rt_platform.engine.graph import catalogue
 
 
 @cache

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
-from rt_platform.graph import catalogue
-from rt_platform.graph.recipe import Recipe
-from rt_platform.schema.partition import Scope
+from rt_platform.base.schema.partition import Scope
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.recipe import Recipe
 
 _SCOPE_JOBS = {
     Scope.TERM: ("terms", "A term's export, to clean rows and live bands."),

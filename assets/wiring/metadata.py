@@ -8,13 +8,13 @@ from typing import Any
 import dagster as dg
 
 from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE
-from rt_platform.graph import catalogue
-from rt_platform.graph.loader import StoredVersion
-from rt_platform.graph.recipe import Recipe
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.table import Column, Table
+from rt_platform.base.store.receipt import Check
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import StoredVersion
+from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.reports.key_figures import key_figure
-from rt_platform.schema.partition import Scope
-from rt_platform.schema.table import Column, Table
-from rt_platform.store.receipt import Check
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from rt_platform.graph.periods import Periods
-from rt_platform.schema.partition import Scope
+from rt_platform.base.schema.partition import Scope
+from rt_platform.engine.graph.periods import Periods
 
 _TERMS = dg.DynamicPartitionsDefinition(name="term")
 _YEARS = dg.DynamicPartitionsDefinition(name="year")

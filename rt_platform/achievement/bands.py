@@ -10,9 +10,9 @@ from rt_platform.achievement.tables import (
     BANDS,
     LIVE_BAND_CUTS,
 )
+from rt_platform.base.policy.achievement import Bands
+from rt_platform.base.policy.model import Policy
 from rt_platform.errors import PolicyError
-from rt_platform.policy.achievement import Bands
-from rt_platform.policy.model import Policy
 
 FORM = ["year_level", "form"]
 CUTS = ["high_risk_max", "moderate_risk_max"]

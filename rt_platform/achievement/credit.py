@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 
 ASSESSED_POLICY = ("probes.*.timing",)
 CONTINUOUS_POLICY = ("probes.*.family", "probes.*.scoring")

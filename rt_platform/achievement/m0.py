@@ -7,7 +7,7 @@ import pandas as pd
 
 from rt_platform.achievement.credit import assessed, credit, reached
 from rt_platform.achievement.distinct import distinct_rows
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 
 CHILD = ["year_level", "student_id"]
 

@@ -1,7 +1,7 @@
 """The tables of M0 and the live bands."""
 
-from rt_platform.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.table import Column, Table
 
 HIGH_RISK, MODERATE_RISK, LOW_RISK = BANDS = ("high_risk", "moderate_risk", "low_risk")
 AT_RISK = (HIGH_RISK, MODERATE_RISK)

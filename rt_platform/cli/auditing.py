@@ -22,8 +22,8 @@ def explain(
     student_id: str, workspace: WorkspaceOption = HERE, stale_ok: StaleOkOption = False
 ) -> None:
     """Show one child's source rows, exclusions, estimates, and the rule behind each label."""
-    from rt_platform.audit import explanation
-    from rt_platform.audit.child import open_dossier
+    from rt_platform.engine.audit import explanation
+    from rt_platform.engine.audit.child import open_dossier
 
     typer.echo(explanation.explain(open_dossier(resolve(workspace), student_id, stale_ok=stale_ok)))
 
@@ -37,10 +37,10 @@ def diff(
     """Compare a table with its last version, and trace each child's change to its cause."""
     import pandas as pd
 
-    from rt_platform.audit.changes import differences
-    from rt_platform.audit.explanation import grid
-    from rt_platform.exporting import save
-    from rt_platform.graph.loader import declaration
+    from rt_platform.engine.audit.changes import differences
+    from rt_platform.engine.audit.explanation import grid
+    from rt_platform.engine.exporting import save
+    from rt_platform.engine.graph.loader import declaration
 
     resolver = resolve(workspace, partition)
     found = list(differences(resolver, declaration(table), partition))
@@ -63,8 +63,8 @@ def audit(
     stale_ok: StaleOkOption = False,
 ) -> None:
     """Write a self-contained record of a result: a page, and OpenLineage events."""
-    from rt_platform.audit import record
-    from rt_platform.exporting import writing
+    from rt_platform.engine.audit import record
+    from rt_platform.engine.exporting import writing
 
     resolver = resolve(workspace, partition)
     written = record.audit(resolver, asset, partition, stale_ok=stale_ok)
@@ -78,7 +78,7 @@ def audit(
 
 def verify(workspace: WorkspaceOption = HERE) -> None:
     """Re-hash the store against its receipts, and name whatever differs."""
-    from rt_platform.audit import verifying
+    from rt_platform.engine.audit import verifying
     from rt_platform.workspace import Workspace
 
     store = Workspace.open(workspace).store

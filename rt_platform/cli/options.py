@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from rt_platform.graph.resolver import Resolver
+    from rt_platform.engine.graph.resolver import Resolver
 
 HERE = Path()
 WorkspaceOption = Annotated[
@@ -33,7 +33,7 @@ TableArgument = Annotated[str, typer.Argument(help="An asset's name, or ASSET.PA
 
 
 def _table_file(path: Path | None) -> Path | None:
-    from rt_platform.exporting import WRITERS
+    from rt_platform.engine.exporting import WRITERS
 
     if path and path.suffix.lower() not in WRITERS:
         raise typer.BadParameter(f"Name a file that ends in {', '.join(WRITERS)}.")
@@ -47,7 +47,7 @@ TableFileOption = Annotated[
 
 
 def known_asset(name: str) -> str:
-    from rt_platform.graph import catalogue
+    from rt_platform.engine.graph import catalogue
 
     if name not in catalogue.recipes():
         nearest = " or ".join(get_close_matches(name, catalogue.recipes()))
@@ -58,7 +58,7 @@ def known_asset(name: str) -> str:
 
 def resolve(root: Path, partition: str | None = None) -> "Resolver":
     """The state of the workspace that the user named."""
-    from rt_platform.graph.resolver import Resolver
+    from rt_platform.engine.graph.resolver import Resolver
     from rt_platform.workspace import Workspace
 
     resolver = Resolver(Workspace.open(root))

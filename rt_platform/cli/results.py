@@ -24,7 +24,7 @@ def status(
     partition: PartitionOption = None,
 ) -> None:
     """Show each asset and partition: current, missing, stale, blocked or skipped, and why."""
-    from rt_platform.graph.overview import overview
+    from rt_platform.engine.graph.overview import overview
 
     resolver = resolve(workspace, partition)
     rows = overview(resolver, partition)
@@ -48,7 +48,7 @@ def status(
 
 def tables() -> None:
     """List the tables that can be exported, with what a row is."""
-    from rt_platform.graph import catalogue
+    from rt_platform.engine.graph import catalogue
 
     width = max(map(len, catalogue.tables()))
     for name, table in catalogue.tables().items():
@@ -63,8 +63,8 @@ def export(
     partition: PartitionOption = None,
 ) -> None:
     """Write all partitions of a table, as CSV on standard output or to a file."""
-    from rt_platform.exporting import save, write_csv
-    from rt_platform.graph.results import read_table
+    from rt_platform.engine.exporting import save, write_csv
+    from rt_platform.engine.graph.results import read_table
 
     resolver = resolve(workspace, partition)
     frame = read_table(resolver, table, partition, stale_ok=stale_ok)

@@ -11,7 +11,7 @@ from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, know
 from rt_platform.errors import PlatformError
 
 if TYPE_CHECKING:
-    from rt_platform.graph.state import State
+    from rt_platform.engine.graph.state import State
 
 
 def run(
@@ -24,8 +24,8 @@ def run(
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.hosting.launching import run_until_settled
-    from rt_platform.graph import catalogue
-    from rt_platform.graph.erasure import erase_withdrawn
+    from rt_platform.engine.graph import catalogue
+    from rt_platform.engine.graph.erasure import erase_withdrawn
     from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
 
@@ -48,7 +48,7 @@ def run(
 
 def _report(states: "list[State]", misplaced: list[str]) -> bool:
     """Say how the run left things, and whether all is well."""
-    from rt_platform.graph.state import Status
+    from rt_platform.engine.graph.state import Status
 
     unwell = [state for state in states if state.pending or state.status is Status.BLOCKED]
     for state in states:

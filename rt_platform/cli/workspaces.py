@@ -41,7 +41,7 @@ def simulate(
 
 def demo(folder: Folder = Path("demo")) -> None:
     """Simulate a school year and build everything from it."""
-    from rt_platform.graph import catalogue
+    from rt_platform.engine.graph import catalogue
     from rt_platform.sampling.program import compiled
     from rt_platform.workspace import Workspace
 

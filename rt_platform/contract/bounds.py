@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from rt_platform.inputs.coded import distinct, spread
-from rt_platform.policy.deliveries import Rounding
+from rt_platform.base.inputs.coded import distinct, spread
+from rt_platform.base.policy.deliveries import Rounding
 
 # From a recorded t, the true time lies in (t + below, t + above].
 OFFSETS: dict[Rounding, tuple[float, float]] = {

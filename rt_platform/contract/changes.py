@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.inputs.cells import loose_ids
+from rt_platform.base.policy.deliveries import Monitoring
 from rt_platform.contract.summary import ITEM, PROBE
-from rt_platform.inputs.cells import loose_ids
-from rt_platform.policy.deliveries import Monitoring
 
 # With fewer items, a probe's overall shift cannot be told from one item's drift.
 MIN_ITEMS = 3

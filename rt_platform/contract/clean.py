@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from rt_platform.base.inputs.coded import first_that_applies
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.result import Result
 from rt_platform.contract.interpretation import Faults
 from rt_platform.contract.suspects import PLACE, suspects
 from rt_platform.contract.tables import CLEAN, CLEAN_RT_ROWS, EXCLUDED, LEDGER_SUMMARY, REASONS
-from rt_platform.inputs.coded import first_that_applies
-from rt_platform.policy.model import Policy
-from rt_platform.schema.result import Result
 
 LOST_TIMES = ("missing_rt", "zero_rt")
 MIN_ROWS_FOR_A_FILE_MEDIAN = 20

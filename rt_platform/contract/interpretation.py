@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from rt_platform.inputs import cells
-from rt_platform.inputs.coded import first_that_applies, holds, recode
-from rt_platform.policy.model import Policy
+from rt_platform.base.inputs import cells
+from rt_platform.base.inputs.coded import first_that_applies, holds, recode
+from rt_platform.base.policy.model import Policy
 
 # For each rule on single rows, the rows that break it.
 Faults = dict[str, pd.Series | np.ndarray]

@@ -1,7 +1,7 @@
 """The tables that compare a term with the one before."""
 
-from rt_platform.schema.columns import ITEM_ID, PROBE, SCHOOL_ID, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.columns import ITEM_ID, PROBE, SCHOOL_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.table import Column, Table
 
 MEASURES = (
     "probe_students",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.inputs.cells import loose_ids
-from rt_platform.inputs.coded import codes, first_that_applies, group_numbers, recode
+from rt_platform.base.inputs.cells import loose_ids
+from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers, recode
 
 RESPONSE = ("student_id", "probe", "item_id")
 # A repeat that matches in these is a duplicate, whatever its time.

@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from rt_platform.base.inputs.coded import distinct, first_that_applies, in_use, recode, spread
+from rt_platform.base.inputs.delimited import ends_in_mid_line
+from rt_platform.base.inputs.delivery import Delivery, read_files
+from rt_platform.base.inputs.header import Wanted
+from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.policy.deliveries import OPTIONAL_RESPONSE_COLUMNS, RESPONSE_COLUMNS
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.result import Result
 from rt_platform.contract import repeats
 from rt_platform.contract.interpretation import Faults, interpret
 from rt_platform.contract.set_aside import rows_set_aside
 from rt_platform.contract.suspects import PLACE, suspects
 from rt_platform.contract.tables import FILES, RESPONSES, STUDENTS, TIME_FAULTS
-from rt_platform.inputs.coded import distinct, first_that_applies, in_use, recode, spread
-from rt_platform.inputs.delimited import ends_in_mid_line
-from rt_platform.inputs.delivery import Delivery, read_files
-from rt_platform.inputs.header import Wanted
-from rt_platform.inputs.inbox import SourceFile, Withdrawn
-from rt_platform.policy.deliveries import OPTIONAL_RESPONSE_COLUMNS, RESPONSE_COLUMNS
-from rt_platform.policy.model import Policy
-from rt_platform.schema.result import Result
 
 logger = logging.getLogger(__name__)
 

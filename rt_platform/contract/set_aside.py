@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.inputs.delimited import SUFFIXES
+from rt_platform.base.inputs.delivery import read_file
+from rt_platform.base.inputs.header import Wanted
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.inputs.limits import MAX_FILE_BYTES
 from rt_platform.errors import InputError
-from rt_platform.inputs.delimited import SUFFIXES
-from rt_platform.inputs.delivery import read_file
-from rt_platform.inputs.header import Wanted
-from rt_platform.inputs.inbox import SourceFile
-from rt_platform.inputs.limits import MAX_FILE_BYTES
 
 
 def rows_set_aside(file: SourceFile, wanted: Wanted) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rt_platform.schema.columns import (
+from rt_platform.base.schema.columns import (
     FAMILY,
     ITEM_ID,
     PROBE,
@@ -18,7 +18,7 @@ from rt_platform.schema.columns import (
     count,
     share,
 )
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.table import Column, Table
 
 SKIPS = ("set_aside", "withdrawn", "duplicate")
 # A row takes the first of these that applies.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.inputs.coded import group_numbers
+from rt_platform.base.inputs.coded import group_numbers
 
 ITEM = ["probe", "item_id"]
 # The 5th percentile, and the two that show what ties do to it, by their columns' suffix.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from rt_platform.inputs.cells import loose_ids
+from rt_platform.base.inputs.cells import loose_ids
 
 
 def place(rows: pd.DataFrame) -> pd.Series:

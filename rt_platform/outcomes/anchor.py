@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.outcomes import AnchorTruth
 from rt_platform.outcomes.norms import norm_cut, stated_norms
 from rt_platform.outcomes.percentile_curve import expected_percentile
 from rt_platform.outcomes.rates import rate, tally
@@ -14,8 +16,6 @@ from rt_platform.outcomes.tables.anchor import (
     UNTRUSTED_FRAME,
 )
 from rt_platform.outcomes.type_gate import frame_names, trusted_frames
-from rt_platform.policy.model import Policy
-from rt_platform.policy.outcomes import AnchorTruth
 
 FRAME = ["pat_type", "year_level"]
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.anchor import provenance
 from rt_platform.outcomes.rates import rate
 from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
 from rt_platform.outcomes.tables.columns import INCONCLUSIVE
 from rt_platform.outcomes.tables.packs import DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT
-from rt_platform.policy.outcomes import Outcomes
 
 BENCHMARK_POLICY = (
     "outcomes.benchmark_thresholds",

@@ -8,16 +8,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.inputs.cells import dates, names, numbers
-from rt_platform.inputs.delivery import read_delivery
-from rt_platform.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.inputs.cells import dates, names, numbers
+from rt_platform.base.inputs.delivery import read_delivery
+from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.outcomes import MISSING_TYPE
+from rt_platform.base.schema.result import Result
 from rt_platform.outcomes.agreement import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
 from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, WITHDRAWN
 from rt_platform.outcomes.type_gate import included_types, type_gate
-from rt_platform.policy.model import Policy
-from rt_platform.policy.outcomes import MISSING_TYPE
-from rt_platform.schema.result import Result
 
 STUDENT = ["student_id", "school_id", "year_level"]
 ORIGIN = ["source_file", "source_row"]

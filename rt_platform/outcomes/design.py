@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.errors import InputError
 from rt_platform.outcomes.norms import NORM_POLICY, required_norms
-from rt_platform.policy.model import Policy
 
 DESIGN_POLICY = (
     *NORM_POLICY,

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.design import Design, design
 from rt_platform.outcomes.model import (
     PROGRAM,
@@ -18,7 +19,6 @@ from rt_platform.outcomes.model import (
 )
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.outcomes.tables.columns import RATING_ONLY
-from rt_platform.policy.model import Policy
 from rt_platform.sampling.fit import Fit, Problem, fit
 from rt_platform.sampling.strata import stratified_sample
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.norms import norm_cut
 from rt_platform.outcomes.tables.columns import (
     HIGH,
@@ -14,7 +15,6 @@ from rt_platform.outcomes.tables.columns import (
     REVIEW,
 )
 from rt_platform.outcomes.tables.packs import DISTANT_PAT, HIGH_SE, HIGH_SE_AND_DISTANT_PAT
-from rt_platform.policy.outcomes import Outcomes
 
 LABEL_POLICY = (
     "outcomes.high_risk_percentile",

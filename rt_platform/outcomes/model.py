@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 
+from rt_platform.base.policy.outcomes import PackPriors
 from rt_platform.outcomes.design import DAYS_PER_UNIT, Design
 from rt_platform.outcomes.patterns import Patterns
 from rt_platform.outcomes.tables.columns import BOTH, PAT_ONLY, RATING_ONLY
-from rt_platform.policy.outcomes import PackPriors
 from rt_platform.sampling.program import Program
 
 PROGRAM = Program("outcome_pack.stan")

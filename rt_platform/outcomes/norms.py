@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.errors import PolicyError
-from rt_platform.policy.model import Policy
 
 NORM_POLICY = ("year_levels.*.pat_mean", "year_levels.*.pat_sd")
 

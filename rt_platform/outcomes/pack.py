@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.design import Design, design
 from rt_platform.outcomes.labels import pack_cuts, with_labels
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.outcomes.scoring import Posteriors, posteriors
 from rt_platform.outcomes.tables.columns import RATING_ONLY
-from rt_platform.policy.model import Policy
 
 EVIDENCE = ["student_id", "year_level", "source", "rating", "pat_distance_days"]
 CURVES_PER_SOURCE = 200

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rt_platform.policy.model import Policy
-from rt_platform.policy.outcomes import MISSING_TYPE
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.outcomes import MISSING_TYPE
 
 TYPE_GATE_POLICY = ("outcomes.pat_types", "outcomes.include_missing_type")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from rt_platform.policy.assumptions import Assumption
+from rt_platform.base.policy.assumptions import Assumption
+from rt_platform.base.store.receipt import InputVersion
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Blocks, Table
 from rt_platform.reports.cells import BLANK, Cell, listed
 from rt_platform.reports.section import Results, Section
-from rt_platform.store.receipt import InputVersion
 
 KEY_LENGTH = 10
 PARTITIONS_ACROSS = 4

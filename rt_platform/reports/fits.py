@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.policy.sampling import Diagnostics
+from rt_platform.base.policy.sampling import Diagnostics
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table, open_question
 from rt_platform.reports.cells import BLANK, Cell

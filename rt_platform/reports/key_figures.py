@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from rt_platform.achievement.tables import BANDS
+from rt_platform.base.schema.result import Stored
 from rt_platform.models import MODELS
 from rt_platform.outcomes.tables.columns import PACKS
 from rt_platform.reports import canvas, fits, tallies
@@ -30,7 +31,6 @@ from rt_platform.reports.response_times import (
     thresholds,
 )
 from rt_platform.reports.response_times.diagnostics import FITTED
-from rt_platform.schema.result import Stored
 
 # A function that makes the figure, then the tables that it takes.
 Source = tuple[Callable[..., Figure | None], str, *tuple[str, ...]]

@@ -4,13 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from rt_platform.base.store.records import write_durably
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import DamagedError
-from rt_platform.graph import catalogue
-from rt_platform.graph.resolver import Resolver
-from rt_platform.graph.state import State, Status
 from rt_platform.reports.rendering import render
 from rt_platform.reports.tables import BLOCKED_SECTIONS, HEADINGS, PAGE_FILE, Heading
-from rt_platform.store.records import write_durably
 
 INDEX = "index.html"
 ANY_YEAR = "[0-9]" * 4

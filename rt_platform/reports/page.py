@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from rt_platform.base.store.receipt import InputVersion
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Block, Figure, Finding, Notice, Table, open_question
 from rt_platform.reports.cells import listed
@@ -14,7 +15,6 @@ from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.rendering import render
 from rt_platform.reports.section import Results, Section
 from rt_platform.reports.tables import BLOCKED, COMPLETE, HEADINGS, PARTIAL, SKIPPED
-from rt_platform.store.receipt import InputVersion
 
 LONGEST_REASON = 600
 

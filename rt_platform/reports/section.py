@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rt_platform.graph.recipe import Inputs, Need, Read
+from rt_platform.engine.graph.recipe import Inputs, Need, Read
 from rt_platform.reports.blocks import Block
 from rt_platform.reports.names import with_group
 

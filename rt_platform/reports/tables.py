@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.table import Column, Table
 
 PAGE_FILE = "page.html"
 COMPLETE, PARTIAL, BLOCKED, SKIPPED = STATUSES = ("complete", "partial", "blocked", "skipped")

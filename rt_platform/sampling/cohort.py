@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.table import Column
 from rt_platform.sampling.strata import stratified_sample
-from rt_platform.schema.table import Column
 
 PERSON = ["student_id", "term"]
 SAMPLER, SCORER = "sampler", "scorer"

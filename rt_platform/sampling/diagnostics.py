@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rt_platform.policy.sampling import Diagnostics
+from rt_platform.base.policy.sampling import Diagnostics
 from rt_platform.sampling.draws import Chain, Moments
 
 

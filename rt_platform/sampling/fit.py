@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from rt_platform.policy.model import Policy
-from rt_platform.policy.sampling import Sampler
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.sampling import Sampler
 from rt_platform.sampling.chains import Run, run_chains
 from rt_platform.sampling.diagnostics import judge, measure
 from rt_platform.sampling.posterior import Fit

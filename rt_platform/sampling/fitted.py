@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from rt_platform.base.schema.result import Result, Stored
 from rt_platform.sampling.posterior import Fit, as_netcdf
 from rt_platform.sampling.tables import DRAWS_FILE
-from rt_platform.schema.result import Result, Stored
 
 if TYPE_CHECKING:
     import xarray as xr

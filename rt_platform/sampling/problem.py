@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rt_platform.policy.sampling import Sampler
+from rt_platform.base.policy.sampling import Sampler
 from rt_platform.sampling.program import Program
 
 LOG_PRIOR = "lprior"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from rt_platform.conda import cache_root
+from rt_platform.base.conda import cache_root
 from rt_platform.sampling.toolchain import Toolchain, ToolchainError, toolchain
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """The tables that every fit has."""
 
-from rt_platform.sampling.power_scaling import DIAGNOSES
-from rt_platform.schema.columns import (
+from rt_platform.base.schema.columns import (
     FIT_STATUS,
     ITEM_ID,
     PROBE,
@@ -11,7 +10,8 @@ from rt_platform.schema.columns import (
     count,
     share,
 )
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.table import Column, Table
+from rt_platform.sampling.power_scaling import DIAGNOSES
 
 FIT_POLICY = ("sampler", "diagnostics")
 DRAWS_FILE = "draws.nc"

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from rt_platform.conda import conda_prefix
+from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 
 CMDSTAN_VERSION = "2.39"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rt_platform.policy.screener import DEFAULT_PROBES
+from rt_platform.base.policy.screener import DEFAULT_PROBES
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rt_platform.policy.deliveries import Responses
-from rt_platform.policy.screener import DEFAULT_PROBES
+from rt_platform.base.policy.deliveries import Responses
+from rt_platform.base.policy.screener import DEFAULT_PROBES
 from rt_platform.simulation.forms import FORMS, TASKS, term_number
 
 GUESSED_SHARE = 0.6  # of a rapid guesser's timed items

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.policy.screener import DEFAULT_PROBES
+from rt_platform.base.policy.screener import DEFAULT_PROBES
 from rt_platform.simulation.forms import FORMS, term_number
 
 KINDS = {"typical": 0.88, "rapid_guesser": 0.03, "slow_accurate": 0.05, "interrupted": 0.04}

@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.screener import DEFAULT_YEAR_LEVELS
+from rt_platform.base.schema.partition import TERM_PATTERN
 from rt_platform.errors import InputError
-from rt_platform.policy.screener import DEFAULT_YEAR_LEVELS
-from rt_platform.schema.partition import TERM_PATTERN
 from rt_platform.simulation.forms import FORMS, draw_items, term_number
 from rt_platform.simulation.outcomes import NORMS, REFERENCE_DATE, simulate_outcomes
 from rt_platform.simulation.sittings import sit_form

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.models import MODELS, RESIDUAL_FLAG, Model
-from rt_platform.policy.model import Policy
 from rt_platform.sampling.cohort import (
     PERSON,
     SAMPLER,
@@ -17,7 +18,6 @@ from rt_platform.sampling.cohort import (
 )
 from rt_platform.sampling.fit import Fit, fit
 from rt_platform.sampling.fitted import Fitted, Notes
-from rt_platform.schema.columns import SHADOW_ONLY
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.persons import score_persons
 from rt_platform.speed.design import ITEM, Design, NotFittable

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rt_platform.policy.sampling import Priors
+from rt_platform.base.policy.sampling import Priors
 from rt_platform.sampling.problem import Problem
 from rt_platform.speed.approximation import Approximation, approximate
 from rt_platform.speed.design import Design

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rt_platform.base.schema.table import Table
 from rt_platform.models import RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
 from rt_platform.sampling.tables import (
@@ -10,7 +11,6 @@ from rt_platform.sampling.tables import (
     persons_table,
     summary_table,
 )
-from rt_platform.schema.table import Table
 
 _ESTIMATES = ("mean", "sd", "q025", "q975")
 

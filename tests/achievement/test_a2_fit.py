@@ -10,9 +10,9 @@ from scipy import stats
 from rt_platform.achievement.a2.fitting import fit_a2
 from rt_platform.achievement.a2.problem import a2_problem
 from rt_platform.achievement.a2.rows import ITEM, PERSON, a2_rows, numbered
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.result import Skip
 from rt_platform.sampling.program import Program, compiled
-from rt_platform.schema.result import Skip
 from support.achievement import Bench, responses, simulate_a2, sitting
 from support.public import assert_a2_passed_and_follows_accuracy
 from support.workspaces import Site

@@ -12,7 +12,7 @@ from rt_platform.achievement.a2.lattice import lattice_normal
 from rt_platform.achievement.a2.problem import a2_problem
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import a2_rows
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 from rt_platform.sampling.program import compiled
 from support.achievement import simulate_a2
 

@@ -8,9 +8,9 @@ from scipy.stats import percentileofscore
 
 from rt_platform.achievement import bands
 from rt_platform.achievement.bands import band_by_cuts, set_cuts
+from rt_platform.base.policy.achievement import Bands
+from rt_platform.base.policy.model import Policy
 from rt_platform.errors import PolicyError
-from rt_platform.policy.achievement import Bands
-from rt_platform.policy.model import Policy
 from support.achievement import TERM, Bench, responses, sitting
 
 HALF_POINTS = st.integers(0, 24).map(lambda halves: halves / 2)

@@ -11,11 +11,11 @@ from rt_platform.achievement.bands import band_by_cuts, set_cuts
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.achievement.tables import LIVE_BANDS
 from rt_platform.assets.wiring.graph import graph_definitions
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import conform
 from rt_platform.contract.responses import build_responses
 from rt_platform.contract.tables import RESPONSES
-from rt_platform.graph import catalogue
-from rt_platform.policy.model import Policy
-from rt_platform.schema.frames import conform
+from rt_platform.engine.graph import catalogue
 from support.achievement import TERM, sitting
 from support.contract import delivered
 from support.workspaces import Site

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from rt_platform.achievement.m0 import score_m0
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 from support.achievement import Bench, responses, sitting
 
 

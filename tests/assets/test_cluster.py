@@ -9,7 +9,7 @@ import pytest
 
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.local_cluster import local_cluster
-from rt_platform.graph import catalogue
+from rt_platform.engine.graph import catalogue
 from support.daemon import COMMAND, eventually, samplers_of
 from support.terms import one_of_everything
 from support.workspaces import Site

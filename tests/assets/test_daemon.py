@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from rt_platform.assets.wiring.due import due_runs
-from rt_platform.graph import catalogue
-from rt_platform.graph.resolver import Resolver
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.resolver import Resolver
 from support import webhook
 from support.daemon import eventually, running_ui
 from support.terms import ID_MARK, export, files_that_mention, with_cell, year1_export

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.validation import validate
-from rt_platform.inputs.inbox import SourceFile
-from rt_platform.policy.model import Policy
 from support.contract import RECIPE, TERM, Given, export, given
 
 CHAIN = ("responses", "clean_rt_rows")

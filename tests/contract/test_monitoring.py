@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from rt_platform.inputs.inbox import SourceFile
-from rt_platform.policy.model import Policy
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
 from rt_platform.simulation.workspace import TERMS, simulate_workspace
 from support.contract import Given, given
 from support.workspaces import Site

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from rt_platform.base.schema.frames import conform
 from rt_platform.contract.responses import redact
 from rt_platform.contract.tables import RESPONSES, STUDENTS
-from rt_platform.schema.frames import conform
 from support.contract import HEADER, ROWS, TERM, export, given
 from support.inputs import values, workbook
 

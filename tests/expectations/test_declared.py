@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.base.schema.columns import RT_SEC, SCORE, SOURCE_ROW, USE
+from rt_platform.base.schema.frames import conform
+from rt_platform.base.schema.table import Table
 from rt_platform.expectations.declared import declaration_faults
-from rt_platform.schema.columns import RT_SEC, SCORE, SOURCE_ROW, USE
-from rt_platform.schema.frames import conform
-from rt_platform.schema.table import Table
 
 TABLE = Table("t", "", ("source_row",), (SOURCE_ROW, SCORE, RT_SEC, USE))
 GOOD = {"source_row": [1, 2], "score": [0, 1], "rt_sec": [1.5, 2], "use": USE.allowed * 2}

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.benchmark import benchmark
 from rt_platform.outcomes.rates import rate
-from rt_platform.policy.outcomes import Outcomes
 
 CHILDREN = pd.DataFrame(
     [

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.deliveries import redact
-from rt_platform.policy.model import Policy
 from support.outcomes import (
     PAT_HEADER,
     RATINGS_HEADER,

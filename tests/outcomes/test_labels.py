@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.labels import pack_cuts, with_labels
-from rt_platform.policy.outcomes import Outcomes
 
 NORMS = pd.DataFrame({"norm_mean": [100.0], "norm_sd": [10.0]}, index=["year1"])
 CUTS = pack_cuts(NORMS, pd.Series(range(101)) / 10, Outcomes())

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.design import design
 from rt_platform.outcomes.fitting import calibration_sample, fit_pack
 from rt_platform.outcomes.model import (
@@ -17,7 +18,6 @@ from rt_platform.outcomes.model import (
 )
 from rt_platform.outcomes.pack import score_pack
 from rt_platform.outcomes.patterns import collapse
-from rt_platform.policy.model import Policy
 from rt_platform.sampling.fit import Problem, fit
 from rt_platform.sampling.program import Program, compiled
 from support.outcomes import TRUE_PARAMETERS, Year, evidence_of, policy_with, simulated_year

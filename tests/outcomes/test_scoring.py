@@ -4,8 +4,8 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import expit
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.pack import score_pack
-from rt_platform.policy.model import Policy
 from support.outcomes import TRUE_PARAMETERS, evidence_of, policy_with
 
 PAT = [

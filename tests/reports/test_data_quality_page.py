@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from rt_platform.graph.resolver import Resolver
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.mirror import mirror_pages
 from support.reports import page_of
 from support.terms import child, export, with_cell

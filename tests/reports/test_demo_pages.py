@@ -5,9 +5,9 @@ import re
 import pandas as pd
 import pytest
 
-from rt_platform.graph import catalogue
-from rt_platform.graph.loader import StoredVersion
-from rt_platform.graph.resolver import Resolver
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import StoredVersion
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports import key_figures, page
 from rt_platform.reports.outcome_packs import contents as outcome_packs
 from rt_platform.reports.response_times import contents as response_times

@@ -5,8 +5,8 @@ import xml.etree.ElementTree as ET
 import pandas as pd
 import pytest
 
-from rt_platform.policy.assumptions import assumptions
-from rt_platform.policy.loading import parse_policy
+from rt_platform.base.policy.assumptions import assumptions
+from rt_platform.base.policy.loading import parse_policy
 from rt_platform.reports import cells, names
 from rt_platform.reports.identifiers import holds_an_id, readable_text
 from rt_platform.reports.response_times import bands

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from rt_platform.policy.sampling import Diagnostics
+from rt_platform.base.policy.sampling import Diagnostics
 from rt_platform.sampling.diagnostics import judge, measure
 from rt_platform.sampling.draws import Moments
 from support.sampling import healthy_chains

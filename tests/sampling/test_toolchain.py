@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from rt_platform.conda import cache_root
+from rt_platform.base.conda import cache_root
 from rt_platform.sampling.program import Program, compiled
 from rt_platform.sampling.toolchain import ToolchainError, toolchain
 from support.sampling import TOY

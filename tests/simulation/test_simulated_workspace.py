@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.screener import DEFAULT_PROBES
 from rt_platform.errors import InputError
-from rt_platform.policy.model import Policy
-from rt_platform.policy.screener import DEFAULT_PROBES
 from rt_platform.simulation.workspace import simulate_workspace
 
 SITTING = ["student_id", "term", "probe"]

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.sampling import Priors, Sampler
 from rt_platform.models import MODELS
-from rt_platform.policy.model import Policy
-from rt_platform.policy.sampling import Priors, Sampler
 from rt_platform.sampling.posterior import as_netcdf
 from rt_platform.sampling.program import compiled
 from rt_platform.scoring.calibration import Calibration

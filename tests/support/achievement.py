@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.frames import typed
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.contract.tables import RESPONSES
+from rt_platform.engine.graph import catalogue
 from rt_platform.expectations.validation import validate
-from rt_platform.graph import catalogue
-from rt_platform.policy.model import Policy
-from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import typed
-from rt_platform.schema.partition import Partition, Scope
 
 TERM = "2025-T3"
 

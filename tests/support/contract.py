@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from rt_platform.assets.rt_contract import RECIPES
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.expectations.validation import validate
-from rt_platform.inputs.inbox import SourceFile
-from rt_platform.policy.model import Policy
-from rt_platform.policy.selection import restricted
-from rt_platform.schema.partition import Partition, Scope
 
 TERM = "2025-T3"
 RECIPE = {recipe.name: recipe for recipe in RECIPES}

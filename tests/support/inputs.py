@@ -5,9 +5,9 @@ import io
 import pytest
 from openpyxl import Workbook
 
+from rt_platform.base.inputs.delivery import read_delivery
+from rt_platform.base.policy.deliveries import Layout
 from rt_platform.errors import InputError
-from rt_platform.inputs.delivery import read_delivery
-from rt_platform.policy.deliveries import Layout
 from support.contract import delivered
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.assets.outcomes.declarations import RECIPES
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.frames import typed
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.validation import validate
-from rt_platform.graph.recipe import Recipe
-from rt_platform.inputs.inbox import SourceFile
 from rt_platform.outcomes.evidence import student_evidence
-from rt_platform.policy.model import Policy
-from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import typed
-from rt_platform.schema.partition import Partition, Scope
 from rt_platform.simulation import outcomes as simulated
 
 RECIPE = {recipe.name: recipe for recipe in RECIPES}

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.frames import typed
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import load
+from rt_platform.engine.graph.recipe import Absence, Recipe
 from rt_platform.expectations.validation import validate
-from rt_platform.graph import catalogue
-from rt_platform.graph.loader import load
-from rt_platform.graph.recipe import Absence, Recipe
-from rt_platform.policy.model import Policy
-from rt_platform.policy.selection import restricted
-from rt_platform.schema.frames import typed
 
 TERM, FAMILY = "2025-T3", "missing_number"
 SLOW, FAST = -2.0, 2.0

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from rt_platform.graph import catalogue
-from rt_platform.graph.loader import BuildInputs
-from rt_platform.graph.resolver import Resolver
+from rt_platform.base.schema.partition import Scope
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import BuildInputs
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.mirror import page_name
-from rt_platform.schema.partition import Scope
 
 PAGE_WIDTH_PX = 680  # A4 less the style sheet's margins
 

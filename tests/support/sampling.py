@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 from rt_platform.sampling.draws import Chain, Moments
 from rt_platform.sampling.problem import Problem
 from rt_platform.sampling.program import Program

@@ -16,7 +16,7 @@ from rt_platform.assets.hosting.launching import run_config
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.cli.app import app
-from rt_platform.graph import catalogue
+from rt_platform.engine.graph import catalogue
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 

@@ -16,7 +16,7 @@ from rt_platform.achievement.a2.rows import (
     numbered,
     probe_patterns,
 )
-from rt_platform.policy.achievement import A2Priors
+from rt_platform.base.policy.achievement import A2Priors
 from rt_platform.sampling.fit import Problem
 
 ROUGH_TESTLET_VARIANCE = 0.15

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rt_platform.achievement.credit import assessed, continuous_probes, credit, scorable
 from rt_platform.achievement.distinct import distinct_rows
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 
 PERSON = ["term", "student_id"]
 ITEM = ["probe", "item_id", "partial"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rt_platform.achievement.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
-from rt_platform.policy.achievement import NotReached
+from rt_platform.base.policy.achievement import NotReached
 
 
 def three_methods(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, continuous_probes, reached, scorable
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 
 PROBE = ["year_level", "probe"]
 

@@ -1,7 +1,15 @@
 """The tables of items reached and of the three not-reached scores."""
 
-from rt_platform.schema.columns import FAMILY, PROBE, STUDENT_ID, TERM, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
+from rt_platform.base.schema.columns import (
+    FAMILY,
+    PROBE,
+    STUDENT_ID,
+    TERM,
+    YEAR_LEVEL,
+    count,
+    share,
+)
+from rt_platform.base.schema.table import Column, Table
 
 METHODS = ("ignorable", "latent_regression", "imputation")
 

@@ -15,8 +15,8 @@ from scipy import sparse
 from scipy.special import expit, log_softmax, logit
 
 from rt_platform.achievement.distinct import distinct_rows
+from rt_platform.base.policy.achievement import NotReached
 from rt_platform.errors import PlatformError
-from rt_platform.policy.achievement import NotReached
 
 THETA = np.linspace(-6, 6, 61)
 MAX_REGRESSION = 0.98  # keeps the residual SD no smaller than the spacing of the points

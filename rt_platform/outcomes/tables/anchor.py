@@ -1,5 +1,7 @@
 """The tables of anchor truth and of the benchmark against it."""
 
+from rt_platform.base.schema.columns import STUDENT_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
     PACK,
     PAT_TYPE,
@@ -10,8 +12,6 @@ from rt_platform.outcomes.tables.columns import (
     rate,
     statistic,
 )
-from rt_platform.schema.columns import STUDENT_ID, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
 
 FROM_PERCENTILE, UNTRUSTED_FRAME, NO_PERCENTILE, IMPOSSIBLE_PAIR = TRUTH_SOURCES = (
     "percentile",

@@ -1,7 +1,7 @@
 """Labels and columns that several outcome tables share."""
 
-from rt_platform.schema.columns import share
-from rt_platform.schema.table import Column
+from rt_platform.base.schema.columns import share
+from rt_platform.base.schema.table import Column
 
 PACKS = ("A", "B")
 BOTH, PAT_ONLY, RATING_ONLY = SOURCES = ("Both", "PAT only", "Rating only")

@@ -1,5 +1,13 @@
 """The tables of PAT records, teacher ratings and the roster."""
 
+from rt_platform.base.schema.columns import (
+    SCHOOL_ID,
+    SOURCE_FILE,
+    SOURCE_ROW,
+    STUDENT_ID,
+    YEAR_LEVEL,
+)
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
     PAT_TYPE,
     PERCENTILE,
@@ -8,8 +16,6 @@ from rt_platform.outcomes.tables.columns import (
     SE,
     TESTED_ON,
 )
-from rt_platform.schema.columns import SCHOOL_ID, SOURCE_FILE, SOURCE_ROW, STUDENT_ID, YEAR_LEVEL
-from rt_platform.schema.table import Column, Table
 
 WITHDRAWN, NO_RESULT, DUPLICATE = EXCLUSIONS = ("withdrawn", "no_result", "duplicate")
 STUDENT = (STUDENT_ID, SCHOOL_ID, YEAR_LEVEL)

@@ -1,5 +1,7 @@
 """The tables of each student's evidence, and of who enters which pack."""
 
+from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
     PAT_BACKED,
     PAT_DISTANCE,
@@ -11,8 +13,6 @@ from rt_platform.outcomes.tables.columns import (
     SOURCE,
     TESTED_ON,
 )
-from rt_platform.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
 
 NO_DATA, OTHER_SCHOOL, HAS_BOTH, BACKED_SCHOOL, HAS_PAT = REASONS = (
     "No_outcome_data",

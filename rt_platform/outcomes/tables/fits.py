@@ -1,9 +1,9 @@
 """The tables of a pack's fit."""
 
+from rt_platform.base.schema.columns import count
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import PACK
 from rt_platform.sampling.tables import diagnostics_table, prior_sensitivity_table, summary_table
-from rt_platform.schema.columns import count
-from rt_platform.schema.table import Column, Table
 
 
 def fit_tables(pack: str) -> tuple[Table, ...]:

@@ -2,6 +2,15 @@
 
 from dataclasses import replace
 
+from rt_platform.base.schema.columns import (
+    FIT_STATUS,
+    SCHOOL_ID,
+    STUDENT_ID,
+    YEAR_LEVEL,
+    count,
+    share,
+)
+from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
     DECISION,
     PACK,
@@ -13,8 +22,6 @@ from rt_platform.outcomes.tables.columns import (
     probability,
     statistic,
 )
-from rt_platform.schema.columns import FIT_STATUS, SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
-from rt_platform.schema.table import Column, Table
 
 HIGH_SE, DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT = INCONCLUSIVE_REASONS = (
     "high_se",

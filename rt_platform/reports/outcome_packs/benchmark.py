@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.rates import rate
 from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
 from rt_platform.outcomes.tables.columns import HIGH_FLAG, NO_FLAG, REVIEW
 from rt_platform.outcomes.tables.eligibility import HAS_BOTH
-from rt_platform.policy.outcomes import Outcomes
 from rt_platform.reports import cells, crowds, marks, names
 from rt_platform.reports.blocks import (
     Blocks,

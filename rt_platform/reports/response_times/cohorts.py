@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.policy.profiles import Profiles
+from rt_platform.base.policy.profiles import Profiles
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Table
 from rt_platform.reports.cells import Cell, percent

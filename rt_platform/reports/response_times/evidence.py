@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rt_platform.policy.profiles import Evidence
+from rt_platform.base.policy.profiles import Evidence
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import (
     Blocks,

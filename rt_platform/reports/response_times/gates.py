@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from rt_platform.evidence.tables import GATES
-from rt_platform.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.analysis.evidence.tables import GATES
+from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.models import MODELS
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question

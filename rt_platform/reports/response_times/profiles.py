@@ -5,7 +5,7 @@ from operator import or_
 
 import pandas as pd
 
-from rt_platform.profiles.wording import PROFILES
+from rt_platform.analysis.profiles.wording import PROFILES
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table
 from rt_platform.reports.cells import HIDDEN

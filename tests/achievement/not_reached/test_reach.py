@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from rt_platform.achievement.not_reached.reach import item_reach
-from rt_platform.policy.model import Policy
-from rt_platform.schema.result import Skip
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.result import Skip
 from support.achievement import Bench, responses, sitting
 from support.workspaces import Site
 

@@ -4,7 +4,7 @@ import pytest
 
 from rt_platform.achievement.not_reached.reach import item_reach
 from rt_platform.achievement.not_reached.scores import not_reached_scores
-from rt_platform.policy.model import Policy
+from rt_platform.base.policy.model import Policy
 from support.achievement import Bench, responses, simulate_a2, sitting
 
 

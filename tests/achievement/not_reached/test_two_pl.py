@@ -4,7 +4,7 @@ from scipy import integrate, optimize, stats
 from scipy.special import expit, logsumexp
 
 from rt_platform.achievement.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
-from rt_platform.policy.achievement import NotReached
+from rt_platform.base.policy.achievement import NotReached
 
 SLOPE = np.array([0.7, 1.0, 1.3, 1.6, 0.9, 1.1])
 INTERCEPT = np.array([1.2, 0.6, 0.0, -0.5, 0.3, -1.0])

@@ -1,0 +1,1 @@
+"""What is made from the fits. Nothing here feeds a band."""

@@ -1,0 +1,130 @@
+"""Put every model through every gate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rt_platform.analysis.evidence import fairness, gates, stability, tables, validity
+from rt_platform.analysis.evidence.verdict import MET, Verdict, no_evidence
+from rt_platform.base.policy.model import Policy
+
+# Two entries beside the speed and joint models: the labels, and the score that they must beat.
+PROFILES, A2 = "profiles", "a2"
+PROFILES_FIT = "t1c"
+A2_GATES = ("diagnostics", "prior_sensitivity", "external_validity")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What is known of one model. A frame is empty where its asset is absent."""
+
+    diagnostics: pd.DataFrame
+    predictive_checks: pd.DataFrame
+    prior_sensitivity: pd.DataFrame
+    speeds: pd.DataFrame  # by person-administration, a column for each speed
+    status: str | None  # pass or warn; None unless the fit is published
+
+
+@dataclass(frozen=True)
+class Children:
+    """What is known of the children, apart from their speeds."""
+
+    scores: pd.DataFrame  # m0 and a2, by person-administration
+    groups: pd.DataFrame  # school_id and the subgroups, likewise
+    profiles: pd.DataFrame
+    pack_b: pd.DataFrame
+
+
+def assess(fits: Mapping[str, Fit], children: Children, policy: Policy) -> dict[str, pd.DataFrame]:
+    """The gates and the tables behind them, by table name."""
+    behind = _tables_behind(fits, children, policy)
+    rows = [
+        (model, gate, *verdict, _status(fits, model, *_others_behind(gate)))
+        for model in (*fits, PROFILES)
+        for gate, verdict in _verdicts(model, fits, children, behind, policy).items()
+        if model != A2 or gate in A2_GATES
+    ]
+    made = pd.DataFrame(rows, columns=list(tables.EVIDENCE_GATES.column_names))
+    return {tables.EVIDENCE_GATES.name: made, **behind}
+
+
+def _tables_behind(
+    fits: Mapping[str, Fit], children: Children, policy: Policy
+) -> dict[str, pd.DataFrame]:
+    rules, profiles, groups = policy.evidence, children.profiles, children.groups
+    speeds = {model: fit.speeds for model, fit in fits.items() if len(fit.speeds.columns)}
+    predictors = {model: validity.speed_predictors(frame) for model, frame in speeds.items()}
+    predictors[PROFILES] = validity.profile_predictors(profiles)
+    cases = validity.cases(children.scores, groups["school_id"], children.pack_b, rules)
+    gains = validity.external_validity(cases, predictors, rules)
+    pairs = stability.speed_stability(speeds)
+    ratios = fairness.fairness(profiles, children.scores["a2"], groups, rules)
+    labelled = {"fit_status": _status(fits, PROFILES)}
+    return {
+        tables.VALIDITY.name: gains.assign(
+            fit_status=[_status(fits, model, A2) for model in gains["model"]]
+        ),
+        tables.STABILITY.name: pairs.assign(
+            fit_status=[_status(fits, model) for model in pairs["model"]]
+        ),
+        tables.FAIRNESS.name: ratios.assign(fit_status=_status(fits, PROFILES, A2)),
+        tables.PROFILE_RATES.name: fairness.profile_rates(profiles, groups).assign(**labelled),
+        tables.PROFILE_STABILITY.name: stability.profile_stability(profiles).assign(**labelled),
+    }
+
+
+def _verdicts(
+    model: str,
+    fits: Mapping[str, Fit],
+    children: Children,
+    behind: Mapping[str, pd.DataFrame],
+    policy: Policy,
+) -> dict[str, Verdict]:
+    rules, responses, fit = policy.evidence, policy.responses, fits[_fit_of(model)]
+    gains, pairs = behind[tables.VALIDITY.name], behind[tables.STABILITY.name]
+    from_results = {
+        "diagnostics": gates.diagnostics_verdict(fit.diagnostics),
+        "predictive_checks": gates.predictive_verdict(fit.predictive_checks),
+        "prior_sensitivity": gates.prior_verdict(fit.prior_sensitivity),
+        "external_validity": validity.validity_verdict(gains[gains["model"] == model], rules),
+        "fairness": fairness.fairness_verdict(
+            behind[tables.FAIRNESS.name], responses.subgroups, rules
+        ),
+        "stability": stability.stability_verdict(
+            pairs[pairs["model"] == _fit_of(model)], fit.speeds.columns, rules
+        ),
+    }
+    if fit.status is None or (model == PROFILES and children.profiles.empty):
+        from_results = _without_results(from_results)
+    sign_offs = {str(name): entry for name, entry in rules.sign_off.items()}
+    return from_results | {
+        "rounding_confirmed": gates.rounding_verdict(
+            responses.rounding, responses.rounding_confirmed
+        ),
+        "sign_off": gates.sign_off_verdict(model, sign_offs.get(model)),
+    }
+
+
+def _without_results(verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+    """An unpublished model meets nothing; diagnostics that failed still show why it is so."""
+    return {
+        gate: verdict
+        if gate == "diagnostics" and verdict.status != MET
+        else no_evidence("The model has no published result.")
+        for gate, verdict in verdicts.items()
+    }
+
+
+def _fit_of(model: str) -> str:
+    return PROFILES_FIT if model == PROFILES else model
+
+
+def _others_behind(gate: str) -> tuple[str, ...]:
+    return {"external_validity": (A2,), "fairness": (PROFILES, A2)}.get(gate, ())
+
+
+def _status(fits: Mapping[str, Fit], model: str, *others: str) -> str | None:
+    """The model's diagnostics status, lowered to `warn` if one that it leans on has that."""
+    own = fits[_fit_of(model)].status
+    return "warn" if own and "warn" in (fits[_fit_of(name)].status for name in others) else own

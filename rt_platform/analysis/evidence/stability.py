@@ -1,0 +1,77 @@
+"""Stability: whether a child's speeds and profiles are alike from one term to another."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.analysis.evidence.children import by_person
+from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.base.policy.profiles import Evidence
+
+PAIR = ("first_term", "second_term", "n")
+MIN_PAIRS = 4  # Fisher's interval needs more than three
+
+
+def speed_stability(speeds: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Pearson's r for each model, speed and pair of terms."""
+    rows = [
+        (model, trait, *terms, len(first), *_pearson(first, second))
+        for model, traits in speeds.items()
+        for trait, values in traits.items()
+        for terms, first, second in _term_pairs(values)
+        if min(first.nunique(), second.nunique()) > 1
+    ]
+    return pd.DataFrame(rows, columns=["model", "trait", *PAIR, "correlation", "lower", "upper"])
+
+
+def profile_stability(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Agreement and Cohen's kappa for each family and pair of terms."""
+    rows = [
+        (family, *terms, len(first), *_agreement(first, second))
+        for family, labels in by_person(profiles).groupby("family", observed=True)
+        for terms, first, second in _term_pairs(labels["profile"].astype(str))
+    ]
+    return pd.DataFrame(rows, columns=["family", *PAIR, "agreement", "kappa"])
+
+
+def _term_pairs(values: pd.Series) -> Iterator[tuple[tuple[str, str], pd.Series, pd.Series]]:
+    """For each pair of terms, the values of the children who have one in both."""
+    by_term = values.unstack("term")
+    for first, second in combinations(sorted(by_term.columns), 2):
+        both = by_term[[first, second]].dropna()
+        if len(both) >= MIN_PAIRS:
+            yield (first, second), both[first], both[second]
+
+
+def _pearson(first: pd.Series, second: pd.Series) -> tuple[float, float, float]:
+    from scipy.stats import pearsonr
+
+    result = pearsonr(first, second)
+    return result.statistic, *result.confidence_interval()
+
+
+def _agreement(first: pd.Series, second: pd.Series) -> tuple[float, float]:
+    observed = (first == second).mean()
+    chance = (first.value_counts(normalize=True) * second.value_counts(normalize=True)).sum()
+    return observed, (observed - chance) / (1 - chance) if chance < 1 else np.nan
+
+
+def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) -> Verdict:
+    """Met when each of a model's speeds was seen twice, and correlates between all its terms."""
+    judged = pairs[pairs["n"] >= rules.min_students].sort_values("correlation", kind="stable")
+    unseen = ", ".join(traits.difference(judged["trait"].unique()))
+    stable = (judged["correlation"] >= rules.min_stability).all()
+    if stable and (unseen or judged.empty):
+        return no_evidence(
+            f"Needs {rules.min_students} children with a speed ({unseen}) in two terms."
+        )
+    weakest = judged.iloc[0]
+    return met_if(
+        stable,
+        "The weakest correlation of speeds between terms is {correlation:.3f} ({trait}, "
+        "{first_term} and {second_term}), against {least:g}.".format(
+            **weakest, least=rules.min_stability
+        ),
+    )

@@ -1,0 +1,162 @@
+"""The evidence gates, and the tables behind them."""
+
+from dataclasses import replace
+
+from rt_platform.analysis.evidence.verdict import STATUSES
+from rt_platform.analysis.profiles.tables import PROFILE, WORDING
+from rt_platform.base.schema.columns import FAMILY, FIT_STATUS, MODEL, count, share
+from rt_platform.base.schema.table import Column, Table
+
+GATES = {
+    "diagnostics": "Did the sampler converge?",
+    "predictive_checks": "Does the model reproduce the data?",
+    "prior_sensitivity": "Do the data, and not the priors, decide the estimates?",
+    "rounding_confirmed": "Has the vendor confirmed how times are rounded?",
+    "external_validity": "Does it predict end-of-year risk better than the simpler score?",
+    "fairness": "Do adverse labels fall evenly on children of like achievement?",
+    "stability": "Are a child's speeds alike from term to term?",
+    "sign_off": "Has someone approved the cut rules and the teacher action?",
+}
+POPULATIONS = ("conclusive", "with_follow_up")
+
+EVIDENCE_GATES = Table(
+    "evidence_gates",
+    "a model and gate",
+    ("model", "gate"),
+    (
+        Column("model", "text", "A speed or joint model, `profiles`, or `a2`."),
+        Column("gate", "text", "What has to be shown.", allowed=tuple(GATES)),
+        Column("status", "text", "Missing evidence is no_evidence, never met.", allowed=STATUSES),
+        Column("evidence", "text", "The figures behind the status, or what is missing."),
+        FIT_STATUS.optional(),
+    ),
+)
+
+
+def _gain(name: str, title: str) -> tuple[Column, ...]:
+    columns = (
+        share(f"{name}_baseline", f"The baseline's held-out {title}."),
+        share(name, f"The model's held-out {title}."),
+        Column(f"{name}_gain", "number", f"The improvement in {title}; above 0 is better."),
+        Column(f"{name}_gain_lower", "number", "The lower end of its interval."),
+        Column(f"{name}_gain_upper", "number", "The upper end."),
+    )
+    return tuple(
+        column.using("outcome_pack_b", "p_below_p25").using("fit_a2.persons", "mean")
+        for column in columns
+    )
+
+
+VALIDITY = Table(
+    "evidence_gates.external_validity",
+    "a model and a population of children",
+    ("model", "population"),
+    (
+        MODEL,
+        Column(
+            "population",
+            "text",
+            "Pack B's conclusive children, alone or with its follow_up children.",
+            allowed=POPULATIONS,
+        ),
+        Column("baseline", "text", "The score to improve on.", allowed=("m0", "a2")),
+        count("n", "Person-administrations."),
+        count("n_students", "Children."),
+        count("n_schools", "Schools."),
+        *_gain("brier", "Brier score"),
+        *_gain("auc", "AUC"),
+        FIT_STATUS,
+    ),
+)
+
+_GROUP = (
+    Column("grouping", "text", "school_id, or a column named in responses.subgroups."),
+    Column("group", "text", "The school or subgroup."),
+)
+
+
+def _ratio(name: str, meaning: str) -> Column:
+    ratio = Column(name, "number", meaning, nullable=True, minimum=0)
+    return ratio.using("profiles", "profile").using("fit_a2.persons", "mean")
+
+
+FAIRNESS = Table(
+    "evidence_gates.fairness",
+    "a school or subgroup",
+    ("grouping", "group"),
+    (
+        *_GROUP,
+        count("n_students", "Children with a profile."),
+        count("n", "Their person-administrations."),
+        count("n_adverse", "Those with an adverse profile in any family."),
+        share("adverse_rate", "n_adverse over n.").using("profiles", "profile"),
+        share("rapid_rate", "The share of their clean rows that rapid_j2b flags.").using(
+            "profiles", "n_rapid", "n_rows"
+        ),
+        _ratio("ratio", "The adverse rate over the rest's, given term and A2 quintile."),
+        _ratio("lower", "The lower end of its credible interval; blank without a comparison."),
+        _ratio("upper", "The upper end."),
+        Column("credibly_over", "boolean", "Whether the lower end is over the policy's limit."),
+        FIT_STATUS,
+    ),
+)
+
+PROFILE_RATES = Table(
+    "evidence_gates.profile_rates",
+    "a school or subgroup, and a profile",
+    ("grouping", "group", "profile"),
+    (
+        *_GROUP,
+        replace(PROFILE, derived_from=()),
+        count("n", "The group's labels that are this profile."),
+        count("n_total", "All its labels: one for each person-administration and family."),
+        share("share", "n over n_total.").using("profiles", "profile"),
+        *WORDING,
+        FIT_STATUS,
+    ),
+    dictionary_encoded=True,
+)
+
+_TERM_PAIR = (
+    Column("first_term", "text", "The earlier term."),
+    Column("second_term", "text", "The later term."),
+    count("n", "Children with clean rows in both."),
+)
+
+STABILITY = Table(
+    "evidence_gates.stability",
+    "a model, a speed and a pair of terms",
+    ("model", "trait", "first_term", "second_term"),
+    (
+        MODEL,
+        Column("trait", "text", "pooled or a family."),
+        *_TERM_PAIR,
+        Column("correlation", "number", "Pearson's r of the estimates.", minimum=-1, maximum=1),
+        Column("lower", "number", "The lower end of its 95% interval."),
+        Column("upper", "number", "The upper end."),
+        FIT_STATUS,
+    ),
+)
+
+PROFILE_STABILITY = Table(
+    "evidence_gates.profile_stability",
+    "a family and a pair of terms",
+    ("family", "first_term", "second_term"),
+    (
+        FAMILY,
+        *_TERM_PAIR,
+        share("agreement", "The share with the same profile in both.").using("profiles", "profile"),
+        Column("kappa", "number", "Cohen's kappa; blank if all have one profile.", nullable=True),
+        FIT_STATUS,
+    ),
+)
+
+ABSENT = Table(
+    "evidence_gates.absent",
+    "an asset that the gates had to do without",
+    ("asset",),
+    (
+        Column("asset", "text", "The asset; `rt-platform status` says why it is absent."),
+        Column("status", "text", "Whether it is blocked or skipped."),
+    ),
+)

@@ -1,0 +1,61 @@
+"""From a child's measures and the term's cuts to audit cohorts and a profile."""
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.analysis.profiles.cuts import CUT_COLUMNS, GROUP, set_cuts
+from rt_platform.analysis.profiles.measures import measure
+from rt_platform.analysis.profiles.wording import REASONS
+from rt_platform.base.policy.profiles import Profiles
+
+
+def label(
+    rows: pd.DataFrame, speeds: pd.DataFrame, reach: pd.DataFrame, rules: Profiles
+) -> pd.DataFrame:
+    """Profile each person-administration and family, by cuts set on these same children."""
+    measures = measure(rows, speeds, reach, rules)
+    judged = judge(measures, set_cuts(measures, rules), rules)
+    return judged.join(profile(judged))
+
+
+def judge(measures: pd.DataFrame, cuts: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
+    """Add the conditions that cohorts and profiles are made of. A blank cut is never passed."""
+    child = measures.merge(cuts[[*GROUP, *CUT_COLUMNS]], on=GROUP, how="left")
+    return child.assign(
+        sufficient=child["n_rows"] >= rules.min_rows,
+        high_accuracy=child["reached_accuracy"] >= rules.high_accuracy,
+        low_accuracy=child["reached_accuracy"] <= rules.low_accuracy,
+        # Where the cuts coincide, as when every speed is the same, nobody stands out.
+        slow=(child["speed"] <= child["slow_max"]) & (child["speed"] < child["fast_min"]),
+        fast=(child["speed"] >= child["fast_min"]) & (child["speed"] > child["slow_max"]),
+        high_trailing=child["trailing_rate"] > child["trailing_cut"],
+    )
+
+
+def audit_cohorts(child: pd.DataFrame) -> pd.DataFrame:
+    """Membership of each audit cohort. They may overlap."""
+    cohorts = {
+        "slow_accurate": child["slow"] & child["high_accuracy"],
+        "fast_low_accuracy": child["fast"] & child["low_accuracy"],
+        "rapid_risk": child["rapid_pattern"] & ~child["high_accuracy"],
+        "high_trailing_high_accuracy": child["high_trailing"] & child["high_accuracy"],
+        "rapid_risk_legacy": child["rapid_pattern_legacy"] & ~child["high_accuracy"],
+    }
+    return pd.DataFrame({name: member & child["sufficient"] for name, member in cohorts.items()})
+
+
+def profile(child: pd.DataFrame, pattern: str = "rapid_pattern") -> pd.DataFrame:
+    """The first rule that applies, as `reason`, and the `profile` that it gives."""
+    applies = {
+        "too_little_evidence": ~child["sufficient"] | child["speed"].isna(),
+        "rapid_pattern_and_accuracy_not_high": child[pattern] & ~child["high_accuracy"],
+        "no_cuts": child["slow_max"].isna(),
+        "slow_and_high_accuracy": child["slow"] & child["high_accuracy"],
+        "high_trailing_and_accuracy_not_low": child["high_trailing"] & ~child["low_accuracy"],
+        "slow_and_low_accuracy": child["slow"] & child["low_accuracy"],
+        "high_accuracy": child["high_accuracy"],
+        "no_clear_pattern": np.ones(len(child), dtype=bool),
+    }
+    first = np.argmax([applies[reason] for reason in REASONS], axis=0)
+    rules = pd.DataFrame(list(REASONS.items()), columns=["reason", "profile"])
+    return rules.iloc[first].set_axis(child.index)

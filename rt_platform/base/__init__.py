@@ -1,0 +1,1 @@
+"""What everything stands on: table declarations, the policy, file readers and the store."""

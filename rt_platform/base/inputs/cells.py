@@ -1,0 +1,120 @@
+"""What delivered cells mean. Each parser reads a column's distinct values, not its rows."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.base.inputs import days, decimals
+from rt_platform.base.inputs.coded import distinct, holds, recode, spread
+from rt_platform.base.inputs.grid import PADDING
+from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.names import plain
+
+NUMBER_ADVICE = (
+    "Write a plain number or leave the cell blank. Where 1,234 could be read two ways, set "
+    '`decimal` to "point" or "comma" in this input\'s table of policy.toml.'
+)
+DATE_ADVICE = "Write the day first (31/10/2025) or the year first (2025-10-31)."
+
+# How R, pandas, Excel and databases write a missing value.
+_BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "–", "—", ".")
+# A subgroup may be called None, but a number, date or yes-or-no cannot be.
+_NO_VALUE = ("none", "missing")
+_TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0),
+    **dict.fromkeys(("false", "f", "no", "n", "0"), 0.0),
+}
+_MARKS = {**_TRUTH, "correct": 1.0, "incorrect": 0.0}
+
+
+class Parsed(NamedTuple):
+    """A column's values, null where a cell is blank or unreadable, and which were unreadable."""
+
+    values: pd.Series
+    unreadable: pd.Series
+
+
+def tidy(texts: pd.Series) -> pd.Series:
+    """Text without padding or Excel's guards (`'007`, `="007"`); null where it means blank."""
+    texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
+    if texts.str.contains(r"[^\x00-\x7f]").any():
+        texts = texts.str.normalize("NFC")
+    return texts.mask(texts.str.lower().isin(_BLANKS))
+
+
+def tidy_ids(texts: pd.Series) -> pd.Series:
+    """An id that passed through a float, 12345.0, is 12345. Leading zeros stay."""
+    return _without_zero_fraction(tidy(texts))
+
+
+def loose_ids(ids: pd.Series) -> pd.Series:
+    """Ids without what retyping changes: case, width, and the zeros before a number."""
+    return (
+        ids.astype("string")
+        .str.normalize("NFKC")
+        .str.lower()
+        .str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    )
+
+
+def numbers(frame: pd.DataFrame, column: str, layout: Layout) -> Parsed:
+    """Finite numbers. The decimal mark is settled for each `source_file` on its own."""
+    return _parsed(
+        decimals.read(frame[column], frame["source_file"], layout.decimal), frame[column]
+    )
+
+
+def scores(frame: pd.DataFrame, column: str, layout: Layout) -> Parsed:
+    """Numbers, with TRUE, Yes and Correct as 1 and their opposites as 0."""
+    marks = distinct(frame[column]).astype("string").str.lower().map(_MARKS).astype(float)
+    values = numbers(frame, column, layout).values
+    return _parsed(np.fmax(values, spread(marks, frame[column], np.nan)), frame[column])
+
+
+def seconds(frame: pd.DataFrame, column: str, layout: Layout, per_second: int) -> Parsed:
+    """Durations: numbers, of which `per_second` make a second, or h:mm:ss."""
+    texts = distinct(frame[column]).astype("string")
+    clocks = texts[texts.str.contains(":", regex=False)]
+    parts = clocks.str.extract(r"^(\d+):([0-5]\d):(\d\d+(?:\.\d+)?)$").astype(float)
+    elapsed = (parts[0] * 3600 + parts[1] * 60 + parts[2]).reindex(texts.index)
+    values = numbers(frame, column, layout).values / per_second
+    return _parsed(np.fmax(values, spread(elapsed, frame[column], np.nan)), frame[column])
+
+
+def booleans(column: pd.Series) -> Parsed:
+    """TRUE, T, Yes, Y or 1, and their opposites, in any case."""
+    texts = _without_zero_fraction(distinct(column).astype("string").str.lower())
+    truth = spread(texts.map(_TRUTH).astype(np.float32), column, np.float32("nan"))
+    return _parsed(pd.arrays.BooleanArray(truth == 1, np.isnan(truth)), column)
+
+
+def dates(column: pd.Series) -> Parsed:
+    """Calendar days, written day first or year first. Any time of day is dropped."""
+    found = np.array([days.read(text) for text in distinct(column)], dtype="datetime64[s]")
+    return _parsed(spread(found, column, np.datetime64("NaT", "s")), column)
+
+
+def names(column: pd.Series, aliases: Mapping[str, Iterable[str]], suffix: str = "") -> Parsed:
+    """The policy's name for each spelling, which may end in the regular expression `suffix`."""
+    meanings = {plain(each): name for name, others in aliases.items() for each in (name, *others)}
+
+    def meaning(text: str) -> str | None:
+        spellings = (text, re.sub(r"\.0+$", "", text), re.sub(f"{suffix}$", "", text))
+        return next((meanings[key] for key in map(plain, spellings) if key in meanings), None)
+
+    values = recode(column, lambda texts: texts.map(meaning).astype("string"))
+    return Parsed(values, column.notna() & values.isna())
+
+
+def _without_zero_fraction(texts: pd.Series) -> pd.Series:
+    # Three zeros could be a group of thousands.
+    return texts.str.replace(r"^(\d+)[.,]00?$", r"\1", regex=True)
+
+
+def _parsed(values: object, column: pd.Series) -> Parsed:
+    series = pd.Series(values, index=column.index, name=column.name, copy=False)
+    is_written = holds(column, lambda texts: ~texts.str.lower().isin(_NO_VALUE))
+    return Parsed(series, series.isna() & is_written)

@@ -1,0 +1,96 @@
+"""Achievement scores, live bands and not-reached items."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from rt_platform.base.policy.section import Name, Section, Share, Term, Text
+
+
+class PartialCredit(Section):
+    """How a continuous score, such as a number line's, counts in M0 and A2."""
+
+    half_from: Share = 0.85
+    """A score from this up earns half a point."""
+    full_from: Share = 0.95
+    """A score from this up earns a whole point."""
+
+    @model_validator(mode="after")
+    def _half_comes_before_full(self) -> Self:
+        if self.half_from >= self.full_from:
+            raise ValueError("half_from must be below full_from")
+        return self
+
+
+class FixedCuts(Section):
+    year_level: Name
+    """The year level that these cuts are for."""
+    probes: list[Text] = Field(min_length=1)
+    """The form: exactly the probes that a child sat, without the speed anchors."""
+    term: Term | None = None
+    """The term; omit it for every term that has no entry of its own."""
+    high_risk_max: float = Field(ge=0)
+    """The highest raw score that is high_risk."""
+    moderate_risk_max: float = Field(ge=0)
+    """The highest raw score that is moderate_risk."""
+
+    @model_validator(mode="after")
+    def _cuts_are_in_order(self) -> Self:
+        if self.high_risk_max > self.moderate_risk_max:
+            raise ValueError("high_risk_max must not exceed moderate_risk_max")
+        return self
+
+
+class Bands(Section):
+    """M0 and the live bands."""
+
+    high_risk_percentile: float = Field(10, gt=0, lt=100)
+    """A raw score up to this mid-rank percentile of its form is high_risk. Assumed."""
+    moderate_risk_percentile: float = Field(25, gt=0, lt=100)
+    """One up to this percentile is moderate_risk. Assumed."""
+    min_students: int = Field(30, ge=1)
+    """A form with fewer students, and no fixed cuts, gets blank bands. Assumed."""
+    caution_accuracy: Share = 0.8
+    """An at-risk child with this reached accuracy or more gets a caution. Assumed."""
+    partial_credit: PartialCredit = PartialCredit()
+    fixed_cuts: list[FixedCuts] = []
+    """Raw-score cuts that replace the percentiles for a year level and form."""
+
+    @model_validator(mode="after")
+    def _percentiles_are_in_order(self) -> Self:
+        if self.high_risk_percentile > self.moderate_risk_percentile:
+            raise ValueError("high_risk_percentile must not exceed moderate_risk_percentile")
+        return self
+
+    @model_validator(mode="after")
+    def _no_form_has_two_cuts(self) -> Self:
+        forms = {(cuts.year_level, frozenset(cuts.probes), cuts.term) for cuts in self.fixed_cuts}
+        if len(forms) < len(self.fixed_cuts):
+            raise ValueError("fixed_cuts has two entries for one year level, form and term")
+        return self
+
+
+class NotReached(Section):
+    """The 2PL behind the not-reached scores."""
+
+    slope_mean: float = Field(1, gt=0)
+    """The mean of the normal prior on an item's slope. Assumed."""
+    slope_sd: float = Field(0.5, gt=0)
+    """Its standard deviation. Assumed."""
+    intercept_sd: float = Field(3, gt=0)
+    """The standard deviation of the normal prior, about 0, on an item's intercept. Assumed."""
+
+
+class A2Priors(Section):
+    """The priors of A2, the reference IRT score."""
+
+    b0_sd: float = Field(1.5, gt=0)
+    """The SD of the normal prior, about 0, on the mean item's log odds. Assumed."""
+    sigma_b_rate: float = Field(1, gt=0)
+    """The rate of the exponential prior on the SD of item difficulty. Assumed."""
+    sd_person_rate: float = Field(1, gt=0)
+    """The rate of the exponential prior on the SD of θ. Assumed."""
+    sd_testlet_scale: float = Field(1, gt=0)
+    """The scale of the half-normal prior on each probe's testlet SD. Assumed."""
+    step_sd: float = Field(1.5, gt=0)
+    """The SD of the normal prior, about 0, on a partial-credit item's step. Assumed."""

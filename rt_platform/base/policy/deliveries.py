@@ -1,0 +1,159 @@
+"""How delivered files are laid out, and the RT contract's limits."""
+
+import io
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
+
+from rt_platform.base.policy.names import plain
+from rt_platform.base.policy.section import Name, Section, Share, Term, Text
+from rt_platform.base.schema.partition import TERM_PATTERN
+
+Rounding = Literal["nearest", "floor", "ceiling", "exact"]
+TermOfYear = Annotated[str, StringConstraints(pattern=r"^T\d$")]
+
+RESPONSE_COLUMNS = ("student_id", "year_level", "probe", "item_id", "score")
+# Without `rt` a term still has its live bands; only its clean rows are refused.
+OPTIONAL_RESPONSE_COLUMNS = ("rt", "school_id", "position", "is_attempted", "is_practice")
+_STUDENT_COLUMNS = ("student_id", "school_id", "year_level")
+INPUT_COLUMNS = {
+    "responses": (*RESPONSE_COLUMNS, *OPTIONAL_RESPONSE_COLUMNS),
+    "pat": (*_STUDENT_COLUMNS, "scale_score", "tested_on", "pat_type", "percentile", "se"),
+    "ratings": (*_STUDENT_COLUMNS, "rating"),
+    "roster": _STUDENT_COLUMNS,
+    "withdrawn": ("student_id",),
+}
+_DERIVED_COLUMNS = (
+    *("family", "rt_sec", "time_fault", "skipped_as", "source_file", "source_row"),
+    *("term", "year", "cohort", "use", "n_rows"),
+)
+
+
+class Layout(Section):
+    """How one kind of file is read."""
+
+    encoding: str = "utf-8"
+    """The text encoding of .csv and .tsv files, such as utf-8, cp1252 or utf-16."""
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    """The decimal mark: point, comma, or auto, which refuses a column that could be either."""
+    columns: dict[str, Text] = {}
+    """Our column name = the export's header, such as student_id = "Identifier"."""
+    constants: dict[str, str | int | float | bool] = {}
+    """A fixed value to stand in for an absent column, such as year_level = "foundation"."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_text_encoding(cls, encoding: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding=encoding)
+        except LookupError:
+            raise ValueError("must be a text encoding, such as utf-8, cp1252 or utf-16") from None
+        return encoding
+
+    @field_validator("constants")
+    @classmethod
+    def _students_differ(cls, constants: dict[str, object]) -> dict[str, object]:
+        if "student_id" in constants:
+            raise ValueError("student_id cannot be a constant; name its header under columns")
+        return constants
+
+
+class SetAside(Section):
+    file: Annotated[str, StringConstraints(pattern=f"^{TERM_PATTERN}/.+")]
+    """The file with its term's folder, such as "2025-T3/school-17.csv"."""
+    reason: Text
+    """Why the term proceeds without it."""
+    approved_by: Text
+    """Who decided so."""
+
+
+class LegacyForm(Section):
+    probe: Text
+    """The probe."""
+    year_level: Name
+    """The year level that sat the form."""
+    term: Term
+    """The term in which it was sat."""
+
+
+class Responses(Layout):
+    """The screener's exports and the RT contract."""
+
+    rounding: Rounding = "nearest"
+    """How the platform rounds times to whole seconds: nearest, floor, ceiling, or exact."""
+    rounding_confirmed: bool = False
+    """Whether the platform's vendor has confirmed that convention."""
+    rt_unit: Literal["s", "ms"] = "s"
+    """The unit of the time column: s or ms."""
+    subgroups: list[Name] = []
+    """Columns kept for fairness tables, such as sex, language, class or device."""
+    blank_rows: Literal["not_reached", "timed_out"] = "not_reached"
+    """What a delivered row with no score means: not_reached or timed_out."""
+    practice_markers: list[Text] = ["TRANS_INTRO", "_Prac", "-Prac", "_Tch"]
+    """An item id that contains one of these is a practice or instruction screen."""
+    max_median_rt_sec: float = Field(300, gt=0)
+    """A timed probe or a file with a longer median time blocks the clean rows. Assumed."""
+    min_median_rt_sec: float = Field(0.1, ge=0)
+    """So does one with a shorter median than this: seconds read as milliseconds. Assumed."""
+    max_lost_rt_share: Share = 0.2
+    """So does a probe with more of its scorable rows lost to zero or missing times. Assumed."""
+    set_aside: list[SetAside] = []
+    """Files that a term proceeds without; their rows enter the ledger."""
+    legacy_forms: list[LegacyForm] = [LegacyForm(probe="ASDD", year_level="year1", term="2025-T3")]
+    """Forms whose times are left out of the speed models."""
+
+    @field_validator("subgroups")
+    @classmethod
+    def _subgroups_are_new_columns(cls, subgroups: list[str]) -> list[str]:
+        taken = {plain(name) for name in (*INPUT_COLUMNS["responses"], *_DERIVED_COLUMNS)}
+        for name in subgroups:
+            if plain(name) in taken:
+                raise ValueError(
+                    f"{name} is already a column; choose another name, and give the export's "
+                    "header for it under [responses.columns]"
+                )
+            taken.add(plain(name))
+        return subgroups
+
+    @model_validator(mode="after")
+    def _median_limits_are_in_order(self) -> Self:
+        if self.min_median_rt_sec >= self.max_median_rt_sec:
+            raise ValueError("min_median_rt_sec must be less than max_median_rt_sec")
+        return self
+
+
+class Rapid(Section):
+    """The flags on rapid responses."""
+
+    legacy_cut_sec: float = Field(2, gt=0)
+    """The legacy flag, rapid_j2a, marks times up to this."""
+    residual_cut: float = Field(-1.645, lt=0)
+    """J3 flags a log time whose standardised residual under T1c is below this. Assumed."""
+    time_bands_sec: list[PositiveFloat] = Field([1, 2, 3, 5, 10, 20, 40], min_length=1)
+    """Upper ends of the time bands in which accuracy is shown; they define no flag."""
+
+    @field_validator("time_bands_sec")
+    @classmethod
+    def _bands_rise(cls, ends: list[float]) -> list[float]:
+        if ends != sorted(set(ends)):
+            raise ValueError("must be in rising order")
+        return ends
+
+
+class Monitoring(Section):
+    """Changes from the term before that raise a warning."""
+
+    planned_probes: dict[Name, dict[TermOfYear, list[Text]]] = {}
+    """Where forms change by term, such as foundation.T1 = ["MQ1-10"]; else the last term's."""
+    max_exclusion_rise: Share = 0.15
+    """Rise in the share of a probe's rows that are repeats, unscored or without a time. Assumed."""
+    max_lost_rt_rise: Share = 0.05
+    """Rise in the share of a timed probe's scorable rows with zero or missing times. Assumed."""
+    max_accuracy_drift: float = Field(1.0, gt=0)
+    """Change in an item's log odds of a right answer, beyond its probe's change. Assumed."""
+    max_time_drift: float = Field(1.5, gt=1)
+    """Factor by which an item's time changes, up or down, beyond its probe's change. Assumed."""
+    min_rows: int = Field(30, ge=2)
+    """Rows that an item or probe needs in both terms to be compared. Assumed."""
+    min_z: float = Field(4, ge=0)
+    """Standard errors that a change must also exceed, as hundreds are tested at once. Assumed."""

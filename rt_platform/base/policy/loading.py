@@ -1,0 +1,40 @@
+"""Reads policy.toml, strictly."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from rt_platform.base.policy.model import Policy
+from rt_platform.errors import PolicyError
+
+
+def load_policy(path: Path) -> Policy:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise PolicyError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise PolicyError(
+            f"{path.name} is not valid TOML: {error}. Mend that line. Curly quotes and no-break "
+            "spaces, pasted from a document, are common causes."
+        ) from None
+    return parse_policy(values)
+
+
+def parse_policy(values: Mapping[str, Any]) -> Policy:
+    try:
+        return Policy.model_validate(values)
+    except ValidationError as error:
+        raise PolicyError("\n".join(_describe(fault) for fault in error.errors())) from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
+    problem = {
+        "extra_forbidden": "unknown key. Check its spelling and its table, or remove it",
+        "missing": "this key is required",
+    }.get(fault["type"], fault["msg"].removeprefix("Value error, ").rstrip("."))
+    return f"policy.toml, {key}: {problem}." if key else f"policy.toml: {problem}."

@@ -1,0 +1,28 @@
+"""When deliveries are due and who hears of a failure."""
+
+from datetime import date, time
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, HttpUrl, TypeAdapter, field_validator
+
+from rt_platform.base.policy.section import Section, Term
+
+
+class Calendar(Section):
+    """The school calendar, and unattended runs."""
+
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    """The schools' time zone, such as "Australia/Melbourne"."""
+    run_at: time = time(2, 0)
+    """The local time of the nightly run. Restart the UI after changing it or the time zone."""
+    settle_sec: float = Field(120, ge=0)
+    """Unattended runs wait until a year's inbox folders have been unchanged for this long."""
+    due: dict[Term, date] = {}
+    """Term = the last day for its export, such as "2025-T3" = 2025-09-30. Later is overdue."""
+    webhook: str | None = None
+    """A URL that is sent a JSON notice of each failed run. The notice holds no student data."""
+
+    @field_validator("webhook")
+    @classmethod
+    def _is_a_web_address(cls, url: str) -> str:
+        return url and str(TypeAdapter(HttpUrl).validate_python(url))

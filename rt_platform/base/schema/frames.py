@@ -1,0 +1,85 @@
+"""Between a declaration, a pandas frame and an Arrow table."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rt_platform.base.schema.table import Column, Table
+
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+_ARROW_TYPES = {
+    "text": _TEXT,
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.timestamp("us"),
+}
+_PLAIN_TYPES = {"integer": "int64", "number": "float64", "boolean": "bool", "date": "<M8[us]"}
+_NULLABLE_TYPES = _PLAIN_TYPES | {"integer": "Int64", "boolean": "boolean"}
+SUBGROUP = Column("subgroup", "text", "A subgroup that the policy names.", nullable=True)
+
+
+def columns_of(table: Table, names: list[str]) -> list[Column]:
+    """The declarations of these columns. An undeclared one is a subgroup or a partition's."""
+    declared = {column.name: column for column in table.columns}
+    return [declared.get(name) or replace(SUBGROUP, name=name) for name in names]
+
+
+def _typed(values: pd.Series, column: Column, encoded: bool) -> pd.Series:
+    if column.kind != "text":
+        # A stray null keeps a nullable type, so that the schema check reports it.
+        types = _NULLABLE_TYPES if column.nullable or values.hasnans else _PLAIN_TYPES
+        return values.astype(types[column.kind])
+    if not encoded:
+        return values.astype("str")
+    # Unused categories go: one could be the id of a child whose rows were removed.
+    coded = values.astype("category").array
+    used = np.bincount(coded.codes + 1, minlength=len(coded.categories) + 1)[1:] > 0
+    coded = coded.rename_categories(coded.categories.astype("str"))
+    return pd.Series(coded.set_categories(coded.categories[used].sort_values()), values.index)
+
+
+def typed(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the pandas types that the declaration promises."""
+    columns = columns_of(table, list(frame.columns))
+    return pd.DataFrame(
+        {c.name: _typed(frame[c.name], c, table.dictionary_encoded) for c in columns}, copy=False
+    )
+
+
+def conform(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """The declared columns, typed, in key order: equal content then gives an equal frame."""
+    names = list(table.column_names)
+    if table.has_subgroups:
+        names += [name for name in frame.columns if name not in names]
+    frame = typed(table, frame[names].reset_index(drop=True))
+    return frame.sort_values(list(table.key), ignore_index=True) if table.key else frame
+
+
+def arrow_schema(table: Table, names: list[str]) -> pa.Schema:
+    return pa.schema([(c.name, _ARROW_TYPES[c.kind]) for c in columns_of(table, names)])
+
+
+def to_arrow(table: Table, frame: pd.DataFrame) -> pa.Table:
+    schema = arrow_schema(table, list(frame.columns))
+    arrays = [pa.array(frame[f.name], from_pandas=True).cast(f.type) for f in schema]
+    return pa.table(arrays, schema=schema)
+
+
+def column_digest(values: pd.Series) -> str:
+    """A digest of the values alone, which no library version or file layout can change."""
+    state = hashlib.sha256()
+    if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+        codes, distinct = values.factorize()
+        state.update(json.dumps(distinct.tolist()).encode())
+        state.update(codes.astype("<i4").tobytes())
+    else:
+        missing = values.isna().to_numpy()
+        present = values[~missing].astype("int64" if values.dtype.kind == "M" else "float64")
+        state.update(missing.tobytes())
+        state.update(present.to_numpy("<f8").tobytes())
+    return state.hexdigest()[:32]

@@ -1,0 +1,98 @@
+"""One immutable version: a folder of Parquet files and a receipt."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from rt_platform.base.schema.frames import column_digest, to_arrow
+from rt_platform.base.schema.table import Table
+from rt_platform.base.store.hashing import hash_file, remembered_hash
+from rt_platform.base.store.receipt import Receipt, Slice
+from rt_platform.base.store.records import flush
+from rt_platform.errors import DamagedError
+
+RECEIPT = "receipt.json"
+
+
+@dataclass(frozen=True)
+class Version:
+    folder: Path
+    receipt: Receipt
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not (folder / RECEIPT).is_file():
+            raise DamagedError(f"{folder / RECEIPT} is missing.")
+        return cls(folder, Receipt.read(folder / RECEIPT))
+
+    @property
+    def key(self) -> str:
+        return self.receipt.key
+
+    def _fault(self, name: str, hasher: Callable[[Path], str]) -> str | None:
+        path = self.folder / name
+        if not path.is_file():
+            return f"{path} is missing."
+        if hasher(path) != self.receipt.files[name]:
+            return f"{path} differs from its receipt."
+        return None
+
+    def faults(self, hasher: Callable[[Path], str] = remembered_hash) -> list[str]:
+        """How the files differ from the receipt."""
+        return [fault for name in self.receipt.files if (fault := self._fault(name, hasher))]
+
+    def file(self, name: str) -> Path:
+        if fault := self._fault(name, remembered_hash):
+            raise DamagedError(fault)
+        return self.folder / name
+
+    def column_names(self, table: str) -> list[str]:
+        return pq.read_schema(self.file(f"{table}.parquet")).names
+
+    def read(
+        self, table: str, columns: Iterable[str] = (), only: Mapping[str, str] | None = None
+    ) -> pa.Table:
+        """Some columns (all, if none is named) of the rows that have the values in `only`."""
+        stored, wanted = self.column_names(table), set(columns)
+        rows = None
+        for name, value in (only or {}).items():
+            rows = pc.field(name) == value if rows is None else rows & (pc.field(name) == value)
+        names = [name for name in stored if not wanted or name in wanted] or stored[:1]
+        return pq.read_table(self.file(f"{table}.parquet"), columns=names, filters=rows)
+
+
+def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:
+    """Digests by year level and column, so that a reader depends on what it reads alone."""
+    rows: dict[str, slice | pd.Series] = {"": slice(None)}
+    if by_year_level:
+        levels = frame["year_level"]
+        rows = {str(level): levels == level for level in sorted(levels.dropna().unique())}
+        if levels.hasnans:
+            rows[""] = levels.isna()
+    return {
+        level: Slice(
+            rows=len(frame.index[chosen]),
+            columns={name: column_digest(frame[name][chosen]) for name in frame.columns},
+        )
+        for level, chosen in rows.items()
+    }
+
+
+def write_contents(
+    folder: Path, frames: Mapping[Table, pd.DataFrame], files: Mapping[str, bytes]
+) -> dict[str, str]:
+    """Write conformed frames and other files into a new folder, and give their hashes."""
+    folder.mkdir(parents=True)
+    for table, frame in frames.items():
+        pq.write_table(to_arrow(table, frame), folder / f"{table.name}.parquet", compression="zstd")
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    for path in folder.iterdir():
+        flush(path)
+    return {path.name: hash_file(path) for path in sorted(folder.iterdir())}

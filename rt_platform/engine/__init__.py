@@ -1,0 +1,1 @@
+"""What works on a whole workspace: the resolver, the loader, auditing and exports."""

@@ -1,0 +1,117 @@
+"""What changed between a table's last two versions, and whose doing it was."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from rt_platform.base.schema.partition import Partition
+from rt_platform.base.schema.table import Table
+from rt_platform.base.store.store import Store
+from rt_platform.base.store.version import Version
+from rt_platform.engine.audit.lineage import address, ancestry
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import load, usable_versions
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import what_changed
+
+OWN_DATA, SHARED, UNKNOWN = "own_data", "shared_threshold", "unknown"
+_WHERE_DELIVERED = {"source_file", "source_row"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    partition: Partition
+    before: Version | None
+    after: Version
+    reasons: list[str]
+    # The table's key; `change`; for a changed row, `column`, `before` and `after`; and for a
+    # child's row, `cause`.
+    cells: pd.DataFrame
+
+    @property
+    def summary(self) -> str:
+        if self.before is None:
+            return "there is no previous version."
+        rows = self.cells.drop(columns=["column", "before", "after"]).drop_duplicates()
+        tally = rows.value_counts([name for name in ("change", "cause") if name in rows]).items()
+        counts = ", ".join(f"{n} {': '.join(kind)}" for kind, n in tally) or "none changed"
+        because = "; ".join(self.reasons) or "an earlier version came back"
+        return f"{self.before.key} to {self.after.key}, as {because}. Rows: {counts}."
+
+
+def differences(resolver: Resolver, table: Table, within: str | None) -> Iterator[Difference]:
+    store = resolver.store
+    for partition, after in usable_versions(resolver, resolver.overlapping([table.asset], within)):
+        previous = store.pointer(table.asset, partition.key).previous
+        before = store.version(table.asset, partition.key, previous)
+        if before is None or table.name not in before.receipt.tables:
+            yield Difference(partition, None, after, [], pd.DataFrame())
+            continue
+        old, new = (load(table, [(partition, version)]) for version in (before, after))
+        cells = changed_cells(old, new, table)
+        if "student_id" in table.key:
+            cells["cause"] = _causes(store, before, after, cells)
+        reasons = what_changed(before.receipt.basis, after.receipt.basis)
+        yield Difference(partition, before, after, reasons, cells)
+
+
+def changed_cells(old: pd.DataFrame, new: pd.DataFrame, table: Table) -> pd.DataFrame:
+    key = list(table.key)
+    shared = [name for name in new.columns if name in old.columns and name not in key]
+    old, new = (
+        frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str")) for frame in (old, new)
+    )
+    both = old.merge(new, on=key, how="outer", suffixes=(" before", " after"), indicator=True)
+    change = both["_merge"].map({"left_only": "removed", "right_only": "added", "both": "changed"})
+    kept = both[change == "changed"]
+    pieces = [both[key].assign(change=change)[change != "changed"]]
+    for name in shared:
+        before, after = kept[f"{name} before"], kept[f"{name} after"]
+        moved = (before != after).fillna(True) & ~(before.isna() & after.isna())
+        values = {"before": before.astype(object), "after": after.astype(object)}
+        pieces.append(kept[key].assign(change="changed", column=name, **values)[moved])
+    cells = pd.concat(pieces).sort_index(kind="stable", ignore_index=True)
+    return cells.reindex(columns=[*key, "change", "column", "before", "after"])
+
+
+def _delivered(store: Store, version: Version) -> pd.DataFrame | None:
+    """A hash of each child's delivered cells, in the columns that this version came to read."""
+    read: dict[tuple[str, str], set[str]] = defaultdict(set)
+    nearest: dict[tuple[str, str], Version | None] = {}
+    for (asset, partition, key), receipt in ancestry(store, [address(version.receipt)]).items():
+        nearest.setdefault((asset, partition), store.version(asset, partition, key))
+        for held in receipt.basis.inputs if receipt else ():
+            if held.version and catalogue.recipes()[held.asset].inbox:
+                read[held.table, held.partition].update(held.columns or _columns(held.table))
+    if catalogue.recipes()[version.receipt.basis.asset].inbox:
+        asset, partition, _ = address(version.receipt)
+        read[asset, partition].update(_columns(asset))
+    hashes = []
+    for (table, partition), columns in read.items():
+        source = nearest[table.partition(".")[0], partition]
+        if source is None:
+            return None
+        if "student_id" in _columns(table):
+            rows = source.read(table, {"student_id", *columns} - _WHERE_DELIVERED).to_pandas()
+            cells = pd.util.hash_pandas_object(rows, index=False).groupby(rows["student_id"]).sum()
+            hashes.append(cells.reset_index(name="hash").assign(table=table, period=partition))
+    return pd.concat(hashes).astype({"student_id": "str"}) if hashes else None
+
+
+def _columns(table: str) -> tuple[str, ...]:
+    return catalogue.tables()[table].column_names
+
+
+def _causes(store: Store, before: Version, after: Version, cells: pd.DataFrame) -> pd.Series | str:
+    """`own_data` where a child's delivered rows differ. Otherwise only what is shared moved."""
+    old, new = _delivered(store, before), _delivered(store, after)
+    if old is None or new is None:
+        return UNKNOWN  # an input of the earlier version has been erased
+    moved = pd.concat([old, new]).drop_duplicates(keep=False)
+    own = cells["student_id"].isin(moved["student_id"])
+    if "term" in cells:  # a correction to one term is not the child's own data in another
+        pairs = pd.MultiIndex.from_frame(cells[["student_id", "term"]])
+        own = pd.Series(pairs.isin(zip(moved["student_id"], moved["period"], strict=True)))
+    return own.map({True: OWN_DATA, False: SHARED})

@@ -1,0 +1,161 @@
+"""One child's results in words: their rows, their estimates, and the rule behind each label."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.engine.audit.child import Dossier
+from rt_platform.engine.graph import catalogue
+
+_PLACE = ["source_file", "source_row"]
+
+
+def explain(dossier: Dossier) -> str:
+    sections = {
+        "Delivered responses, and what the RT contract made of each": _responses(dossier),
+        "Live bands, from the raw score alone": _bands(dossier),
+        "Model estimates": _estimates(dossier),
+        "Not-reached items, under each method": _not_reached(dossier),
+        f"Profiles ({SHADOW_ONLY})": _profiles(dossier),
+        "Outcome records": _outcome_records(dossier),
+        "Outcome packs": _packs(dossier),
+    }
+    written = {title: list(parts) for title, parts in sections.items()}
+    written["Results that are not current"] = [_prose(text) for text in dossier.not_current]
+    return "\n\n".join(
+        "\n".join([title, "=" * len(title), *parts]) for title, parts in written.items() if parts
+    )
+
+
+def _prose(text: str) -> str:
+    return textwrap.fill(text, 100, subsequent_indent="  ")
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "-"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{round(value, 3):g}" if isinstance(value, float) else str(value)
+
+
+def grid(frame: pd.DataFrame, columns: list[str]) -> Iterator[str]:
+    if not frame.empty:
+        yield frame[columns].astype(object).map(_cell).to_string(index=False)
+
+
+def _policy(dossier: Dossier, partition: Partition) -> Policy:
+    return dossier.resolver.periods.policy_for(partition)
+
+
+def _responses(dossier: Dossier) -> Iterator[str]:
+    rows = pd.concat(
+        [dossier.table("responses"), dossier.table("late_responses").assign(late=True)]
+    )
+    item = ["term", "probe", "item_id"]
+    ledger = dossier.table("clean_rt_rows.excluded")[[*_PLACE, "reason"]]
+    clean = dossier.table("clean_rt_rows")[item].assign(is_clean=True)
+    rows = rows.merge(ledger, on=_PLACE, how="left").merge(clean, on=item, how="left")
+    rows["rt_contract"] = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))
+    rows = rows.sort_values(["term", *_PLACE])
+    yield from grid(rows, [*_PLACE, "probe", "item_id", "score", "rt_sec", "rt_contract"])
+
+    thresholds = dossier.table("item_p05_thresholds")
+    flags = dossier.table("rapid_flags").merge(
+        thresholds[["cohort", "year_level", "probe", "item_id", "threshold"]]
+    )
+    if not flags.empty:
+        rapid = flags[flags["rapid_j2a"] | flags["rapid_j2b"]]
+        yield f"\nClean rows that met a rapid threshold: {len(rapid.drop_duplicates(item))}."
+        yield from grid(rapid, ["cohort", *item, "rt_sec", "threshold", "rapid_j2b", "rapid_j2a"])
+
+
+def _bands(dossier: Dossier) -> Iterator[str]:
+    rules = {
+        "percentile": "The cuts are percentiles among the children who sat this form in the term.",
+        "fixed_cuts": "The policy fixes the cuts.",
+        "form_too_small": "Too few children sat this form to set cuts.",
+        "form_without_cuts": "The term closed with no cuts for this form.",
+        "nothing_scorable": "Nothing could be scored.",
+    }
+    for table, lateness in [("live_bands", ""), ("late_bands", " The term had already closed.")]:
+        for row in dossier.table(table).itertuples():
+            text = (
+                f"{row.term}: {'no band' if pd.isna(row.band) else row.band}. The raw score is "
+                f"{_cell(row.raw_score)} from {row.n_scorable} scorable items of "
+                f"{_cell(row.form)}. {rules[row.reason]}{lateness}"
+            )
+            if pd.notna(row.band):
+                text += (
+                    f" high_risk is up to {_cell(row.high_risk_max)}, and moderate_risk up to "
+                    f"{_cell(row.moderate_risk_max)}."
+                )
+            if pd.notna(row.caution):
+                text += f" Caution, {row.caution}: {row.reached_accuracy:.0%} of them were right."
+            yield _prose(text)
+
+
+def _estimates(dossier: Dossier) -> Iterator[str]:
+    fits = [name for name in catalogue.tables() if name.endswith(".persons")]
+    rows = pd.concat(dossier.table(n).assign(fit=n.removesuffix(".persons")) for n in fits)
+    columns = ["cohort", "term", "fit", "trait", "mean", "sd", "n_rows", "fit_status", "use"]
+    yield from grid(rows.reindex(columns=columns).sort_values(columns[:2], kind="stable"), columns)
+
+
+def _not_reached(dossier: Dossier) -> Iterator[str]:
+    columns = ["cohort", "term", "probe", "n_not_reached", "method", "theta", "se"]
+    yield from grid(dossier.table("not_reached_scores"), columns)
+
+
+def _profiles(dossier: Dossier) -> Iterator[str]:
+    key = ["cohort", "term", "family"]
+    labels = dossier.table("profiles")[[*key, "profile", "reason", "meaning", "misuse_warning"]]
+    for row in labels.merge(dossier.table("audit_cohorts"), on=key).itertuples():
+        cuts = _policy(dossier, Partition(Scope.COHORT, row.cohort, row.term[:4])).profiles
+        yield _prose(
+            f"{row.term}, {row.family}, in cohort {row.cohort}: {row.profile}, by the first rule "
+            f"that applies: {row.reason.replace('_', ' ')}. Clean rows: {row.n_rows} (sufficient "
+            f"from {cuts.min_rows}). Accuracy: {_cell(row.reached_accuracy)} (high from "
+            f"{cuts.high_accuracy}, low up to {cuts.low_accuracy}). Rapid rows: {row.n_rapid}, "
+            f"{row.n_rapid_correct} of them right (a pattern is {cuts.rapid_min_rows} or more, "
+            f"{cuts.rapid_min_share:.0%} or more of rows, and at most "
+            f"{cuts.rapid_max_accuracy:.0%} right). Speed: {_cell(row.speed)} (slow up to "
+            f"{_cell(row.slow_max)}). Trailing rate: {_cell(row.trailing_rate)} (high above "
+            f"{_cell(row.trailing_cut)}). Meaning: {row.meaning} Warning: {row.misuse_warning}"
+        )
+
+
+def _outcome_records(dossier: Dossier) -> Iterator[str]:
+    for table, columns in {
+        "roster": [*_PLACE, "school_id", "year_level"],
+        "teacher_ratings": [*_PLACE, "rating"],
+        "pat_records": [*_PLACE, "pat_type", "scale_score", "percentile", "tested_on", "gated"],
+        "outcome_eligibility": ["year", "reason"],
+        "anchor_truth": ["year", "below_p25", "truth_source", "scale_score", "p25_cut"],
+    }.items():
+        for lines in grid(dossier.table(table), columns):
+            yield f"{table}:\n{textwrap.indent(lines, '  ')}"
+
+
+def _packs(dossier: Dossier) -> Iterator[str]:
+    for pack in ("outcome_pack_a", "outcome_pack_b"):
+        for row in dossier.table(pack).merge(dossier.table(f"{pack}.cuts")).itertuples():
+            rules = _policy(dossier, Partition(Scope.YEAR, row.year, row.year)).outcomes
+            text = (
+                f"{row.year}, Pack {row.pack}: {row.decision}, from {row.source}. Attainment: "
+                f"{row.eta_hat:.1f} with SE {row.eta_se:.1f}, so {row.risk_band} risk (High up to "
+                f"{row.high_risk_cut:.1f}, Moderate up to {row.moderate_risk_cut:.1f}). "
+                f"Probability of being below P25: {row.p_below_p25:.3f} (review from "
+                f"{rules.review_threshold}, high_flag from {rules.operating_threshold})."
+            )
+            if row.inconclusive:
+                text += (
+                    f" Inconclusive for {row.inconclusive_reason}: the limits are an SE of "
+                    f"{row.se_cut:.2f} and {rules.inconclusive_days} days from the nearest PAT."
+                )
+            yield _prose(text + (" Marked for follow-up." if row.follow_up else ""))

@@ -1,0 +1,37 @@
+"""Removes the versions that no result rests on."""
+
+from pathlib import Path
+
+from rt_platform.engine.audit.lineage import Address, ancestry
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.workspace import Workspace
+
+
+def _in_use(resolver: Resolver) -> set[Address]:
+    """What is current, each last good version, whatever is pinned, and all that those rest on."""
+    store, wanted = resolver.store, []
+    for state in resolver.states(catalogue.recipes()):
+        last_good = store.pointer(state.asset, state.partition.key).published
+        keys = (last_good, state.version.key if state.version else None)
+        wanted += [(state.asset, state.partition.key, key) for key in keys if key]
+    for pin in resolver.periods.pins:
+        for place, key in pin.versions.items():
+            asset, _, partition = place.partition("/")
+            wanted += [(asset, partition, key)] if key else []
+    return set(ancestry(store, wanted))
+
+
+def prune(workspace: Workspace, *, dry_run: bool = False) -> dict[Path, int]:
+    """The folders of the versions removed, with their sizes in bytes."""
+    store = workspace.store
+    with store.lock():
+        kept = _in_use(Resolver(workspace))
+        old = [folder for folder in store.version_folders() if folder.parts[-3:] not in kept]
+        sizes = {folder: sum(path.stat().st_size for path in folder.iterdir()) for folder in old}
+        if old and not dry_run:
+            # Newest first, so that an interruption leaves no version without its inputs.
+            for folder in sorted(old, key=lambda folder: -folder.stat().st_mtime_ns):
+                store.remove(folder)
+            store.record("pruned", f"Removed {len(old)} old versions.")
+    return sizes

@@ -1,0 +1,163 @@
+"""The one way that stored tables are read, by assets and by commands alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.frames import arrow_schema, typed
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.schema.table import Table
+from rt_platform.base.store.receipt import Basis, InputVersion
+from rt_platform.base.store.version import Version
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.recipe import Absence, Read, Recipe
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
+from rt_platform.errors import NotCurrentError, PlatformError
+
+
+def declaration(name: str) -> Table:
+    """The table that a user named."""
+    if name not in catalogue.tables():
+        nearest = get_close_matches(name, catalogue.tables(), n=3)
+        hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
+        raise PlatformError(f"No table is named {name}. {hint}`rt-platform tables` lists them.")
+    return catalogue.tables()[name]
+
+
+def partition_columns(table: Table) -> list[str]:
+    """The columns that the loader adds to a table."""
+    scope = catalogue.recipes()[table.asset].scope
+    names = {Scope.TERM: ["term"], Scope.COHORT: ["cohort", "year_level"]}.get(scope, ["year"])
+    return [name for name in names if name not in table.column_names]
+
+
+def load(
+    table: Table,
+    versions: Sequence[tuple[Partition, Version]],
+    columns: Sequence[str] = (),
+    only: dict[str, str] | None = None,
+) -> pd.DataFrame:
+    """One table from several partitions' versions, each file checked against its receipt."""
+    added = partition_columns(table)
+    pieces = []
+    for partition, version in versions:
+        piece = version.read(table.name, columns, only)
+        for place, name in enumerate(added):
+            repeated = np.zeros(len(piece), np.int32)
+            value = pa.DictionaryArray.from_arrays(repeated, [partition.columns[name]])
+            piece = piece.add_column(place, name, value)
+        pieces.append(piece)
+    if not pieces:
+        names = [name for name in table.column_names if not columns or name in columns]
+        pieces = [arrow_schema(table, added + names).empty_table()]
+    return typed(table, pa.concat_tables(pieces, promote_options="default").to_pandas())
+
+
+def usable_versions(
+    resolver: Resolver, states: Iterable[State], *, stale_ok: bool = False
+) -> list[tuple[Partition, Version]]:
+    """The current versions. Skipped partitions are passed over, and any other is refused."""
+    versions, refused = [], []
+    for state in states:
+        if state.status is Status.CURRENT and state.version:
+            versions.append((state.partition, state.version))
+        elif state.status is Status.SKIPPED:
+            continue
+        elif not stale_ok:
+            refused.append(state.describe())
+        elif last := resolver.store.last_published(state.asset, state.partition.key):
+            versions.append((state.partition, last))
+    if refused:
+        raise NotCurrentError("\n".join(refused))
+    return versions
+
+
+@dataclass(frozen=True)
+class StoredVersion:
+    """One version's tables as frames."""
+
+    partition: Partition
+    version: Version
+
+    def table(self, name: str) -> pd.DataFrame:
+        return load(catalogue.tables()[name], [(self.partition, self.version)])
+
+    def file(self, name: str) -> Path:
+        return self.version.file(name)
+
+
+@dataclass(frozen=True)
+class BuildInputs:
+    """A build's view of the workspace: the versions and policy keys of its basis, and no more."""
+
+    resolver: Resolver
+    recipe: Recipe
+    partition: Partition
+    basis: Basis
+    scratch: Path
+
+    @property
+    def policy(self) -> Policy:
+        return restricted(self.resolver.policy(self.recipe, self.partition), self.recipe.policy)
+
+    @property
+    def files(self) -> tuple[SourceFile, ...]:
+        return self.resolver.files(self.recipe, self.partition)
+
+    @property
+    def lineage(self) -> tuple[InputVersion, ...]:
+        return self.basis.inputs
+
+    @property
+    def frozen(self) -> StoredVersion | None:
+        if (frozen := self.basis.frozen) is None:
+            return None
+        version = self.resolver.store.version(self.recipe.name, frozen.partition, frozen.version)
+        if version is None:
+            raise NotCurrentError(f"The calibration {frozen.name} has lost {self.recipe.name}.")
+        return StoredVersion(self.partition, version)
+
+    def _covered(self, read: Read) -> list[tuple[InputVersion, State]]:
+        inputs = self.resolver.inputs(self.recipe, self.partition)
+        states = {state.partition.key: state for candidate, state in inputs if candidate == read}
+        return [
+            (held, states[held.partition])
+            for held in self.basis.inputs
+            if (held.table, held.previous_term) == (read.table, read.previous_term)
+        ]
+
+    def _read(self, name: str, previous_term: bool = False) -> Read:
+        reads = {(read.table, read.previous_term): read for read in self.recipe.reads}
+        return reads[name, previous_term]
+
+    def table(self, name: str, *, previous_term: bool = False) -> pd.DataFrame:
+        read, table = self._read(name, previous_term), catalogue.tables()[name]
+        covered = self._covered(read)
+        versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
+        level = self.partition.year_level if catalogue.is_sliced(table) else None
+        return load(table, versions, read.columns, {"year_level": level} if level else None)
+
+    def file(self, asset: str, name: str) -> Path:
+        (read,) = (r for r in self.recipe.reads if r.asset == asset and name in r.files)
+        ((_, version),) = usable_versions(self.resolver, [s for _, s in self._covered(read)])
+        return version.file(name)
+
+    def absences(self, name: str) -> list[Absence]:
+        return [
+            Absence(held.partition, held.absent, held.reason)
+            for held in self.basis.inputs
+            if held.table == name and held.absent
+        ]
+
+    def withdrawn(self, student_ids: pd.Series) -> pd.Series:
+        self.resolver.withdrawals.refuse_near_misses(student_ids)
+        return self.resolver.withdrawals.among(student_ids)

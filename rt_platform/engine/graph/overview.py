@@ -1,0 +1,44 @@
+"""Where every asset stands, as `status` shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
+
+
+@dataclass(frozen=True)
+class Standing:
+    asset: str
+    partition: str | None
+    status: Status
+    reason: str
+    version: str | None = None
+    closed: bool = False
+    warnings: Sequence[str] = ()
+
+
+def overview(resolver: Resolver, within: str | None) -> list[Standing]:
+    rows = []
+    for asset in catalogue.recipes():
+        rows += [_standing(resolver, state) for state in resolver.states([asset], within)]
+        if within is None and not resolver.states([asset]):
+            rows.append(Standing(asset, None, Status.SKIPPED, "the inbox has nothing for it."))
+    return rows
+
+
+def _standing(resolver: Resolver, state: State) -> Standing:
+    status, reason = state.status, state.reason
+    if status is Status.MISSING and catalogue.recipes()[state.asset].on_request:
+        status, reason = Status.SKIPPED, f"it is built on request: run --select {state.asset}."
+    current = state.version if status is Status.CURRENT else None
+    return Standing(
+        state.asset,
+        state.partition.key,
+        status,
+        reason,
+        version=current.key if current else None,
+        closed=resolver.periods.closure(state.partition) is not None,
+        warnings=current.receipt.warnings if current else (),
+    )

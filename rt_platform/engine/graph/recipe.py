@@ -1,0 +1,125 @@
+"""A recipe declares an asset: what it reads, what it makes, and the function between them.
+
+The declarations are the asset's cache key. A build sees only the columns and policy keys that
+its recipe names, so it cannot depend on something that would not make it stale.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+import pandas as pd
+
+from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.schema.result import Result, Stored, Tables
+from rt_platform.base.schema.table import Table
+from rt_platform.base.store.receipt import InputVersion
+from rt_platform.sampling.program import Program
+
+
+class Need(StrEnum):
+    """What becomes of an asset when this input is skipped or blocked."""
+
+    REQUIRED = "required"  # it is skipped or blocked too
+    OPTIONAL = "optional"  # it does without a skipped input, and is blocked by a blocked one
+    TOLERANT = "tolerant"  # it does without either, and must say so in its result
+
+
+@dataclass(frozen=True)
+class Read:
+    """One input table, from every partition that overlaps the reader's.
+
+    A cohort asset gets only its own year level's rows, from each of the cohort's terms. A
+    required input with no rows there skips the reader.
+    """
+
+    table: str
+    columns: tuple[str, ...] = ()  # all of them, if empty
+    need: Need = Need.REQUIRED
+    files: tuple[str, ...] = ()  # files of the same asset, such as draws.nc
+    previous_term: bool = False  # for a term asset: read the term delivered before this one
+
+    @property
+    def asset(self) -> str:
+        return self.table.partition(".")[0]
+
+
+@dataclass(frozen=True)
+class Absence:
+    """Why one partition of an input is not there."""
+
+    partition: str
+    status: str  # blocked or skipped
+    reason: str
+
+
+class Inputs(Protocol):
+    """All that a build may see."""
+
+    @property
+    def partition(self) -> Partition: ...
+
+    @property
+    def policy(self) -> Policy:
+        """The policy with only the declared keys; any other raises AttributeError."""
+
+    @property
+    def files(self) -> tuple[SourceFile, ...]:
+        """The partition's files in the recipe's inbox folder, in name order."""
+
+    @property
+    def frozen(self) -> Stored | None:
+        """For a freezable recipe, its own version in the calibration that the policy names."""
+
+    @property
+    def lineage(self) -> tuple[InputVersion, ...]:
+        """Each partition of each input: the version that was read, or why it is absent."""
+
+    @property
+    def scratch(self) -> Path:
+        """A private folder inside the store, removed after the build."""
+
+    def table(self, name: str, *, previous_term: bool = False) -> pd.DataFrame:
+        """The declared columns of an input, with its partition's columns added.
+
+        Partitions that are absent add no rows, so a wholly absent input is an empty frame.
+        A tolerant read of a `kept_when_rejected` table includes rejected attempts.
+        """
+
+    def file(self, asset: str, name: str) -> Path:
+        """A declared file of an input in the same partition."""
+
+    def absences(self, name: str) -> list[Absence]:
+        """The partitions of an optional or tolerant input that are blocked or skipped."""
+
+    def withdrawn(self, student_ids: pd.Series) -> pd.Series:
+        """For a recipe with an inbox folder: True where consent has been withdrawn."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One asset. A build that raises InputError or PolicyError fails its `usable_input` check."""
+
+    name: str
+    group: str
+    scope: Scope
+    description: str
+    tables: tuple[Table, ...]  # the first is named as the asset is
+    build: Callable[[Inputs], Result]
+    reads: tuple[Read, ...] = ()
+    policy: tuple[str, ...] = ()  # dotted keys: "sampler", "responses.rounding", "probes.*.items"
+    inbox: str | None = None  # responses, pat, ratings or roster; skipped while it has no files
+    code_version: int = 1  # raise it when the same inputs would give another result
+    program: Program | None = None  # the Stan program that it runs, in the sampler pool
+    interprets_time: bool = False
+    freezable: bool = False
+    on_request: bool = False  # left out of a default run
+    late: bool = False  # built only in a closed term, from files that came after it closed
+    extends: str | None = None  # the closed table that users also find this asset's rows in
+    # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
+    # is erased and built again from its inputs.
+    redact: Callable[[Tables, Withdrawn], Tables] | None = None

@@ -1,0 +1,273 @@
+"""The one judge of what is current.
+
+From the inbox, the policy and the receipts it works out the key that each asset's version should
+have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of their own.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import values_of
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.store.hashing import remembered_hash
+from rt_platform.base.store.pins import PinKind, slot
+from rt_platform.base.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
+from rt_platform.base.store.version import Version
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
+from rt_platform.engine.graph.recipe import Need, Read, Recipe
+from rt_platform.engine.graph.state import State, Status, what_changed
+from rt_platform.errors import DamagedError, InputError
+from rt_platform.sampling.program import Program
+from rt_platform.workspace import Workspace
+
+_STATUS_OF = {
+    Outcome.PUBLISHED: Status.CURRENT,
+    Outcome.REJECTED: Status.BLOCKED,
+    Outcome.SKIPPED: Status.SKIPPED,
+}
+
+
+class _NoBasis(Exception):
+    """An asset partition that cannot be built as things stand, with its state's fields."""
+
+    def __init__(self, status: Status, reason: str, **details: Any) -> None:
+        self.fields = {"status": status, "reason": reason, **details}
+
+
+class Resolver:
+    """A snapshot of a workspace. Make a new one after anything is built."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.store = workspace.store
+        self.periods = Periods(workspace)
+        self._states: dict[tuple[str, Partition], State] = {}
+
+    @cached_property
+    def withdrawals(self) -> Withdrawals:
+        return Withdrawals.read(self.workspace.inbox, self.store, self.periods.policy.withdrawn)
+
+    def state(self, asset: str, partition: Partition) -> State:
+        if (asset, partition) not in self._states:
+            recipe = catalogue.recipes()[asset]
+            try:
+                state = self._pinned(recipe, partition) or self._unpinned(recipe, partition)
+            except _NoBasis as obstacle:
+                state = State(asset, partition, **obstacle.fields)
+            except (DamagedError, InputError) as error:
+                state = State(asset, partition, Status.BLOCKED, str(error))
+            self._states[asset, partition] = state
+        return self._states[asset, partition]
+
+    def states(self, assets: Iterable[str], within: str | None = None) -> list[State]:
+        """Each partition of these assets, or those within one year, term or cohort."""
+        return [
+            self.state(asset, partition)
+            for asset in assets
+            for partition in self.periods.partitions(catalogue.recipes()[asset].scope)
+            if self.periods.within(partition, within)
+        ]
+
+    def with_upstream(
+        self, assets: Sequence[str], within: str | None, *, earlier_terms: bool = True
+    ) -> list[State]:
+        """These assets' partitions and every partition that they read, in building order."""
+        chosen = self.states(assets, within) or self.overlapping(assets, within)
+        wanted = {(state.asset, state.partition): state for state in chosen}
+        for recipe in reversed(catalogue.recipes().values()):
+            for partition in [p for asset, p in wanted if asset == recipe.name]:
+                for read, state in self.inputs(recipe, partition):
+                    if earlier_terms or not read.previous_term:
+                        wanted[state.asset, state.partition] = state
+        order = list(catalogue.recipes())
+        return sorted(wanted.values(), key=lambda s: (order.index(s.asset), s.partition))
+
+    def overlapping(self, assets: Iterable[str], name: str | None) -> list[State]:
+        """Each partition of these assets that shares a term with a year, term or cohort."""
+        return [s for s in self.states(assets) if self.periods.overlaps(s.partition, name)]
+
+    def inputs(self, recipe: Recipe, partition: Partition) -> list[tuple[Read, State]]:
+        """The state of each partition that each of a recipe's reads covers."""
+        return [
+            (read, self.state(read.asset, upstream))
+            for read in recipe.reads
+            for upstream in self._covered(read, partition)
+        ]
+
+    def policy(self, recipe: Recipe, partition: Partition) -> Policy:
+        policy = self.periods.policy_for(partition)
+        if recipe.late:  # a late file may need today's layout, or to be set aside
+            return policy.model_copy(update={"responses": self.periods.policy.responses})
+        return policy
+
+    def files(self, recipe: Recipe, partition: Partition) -> tuple[SourceFile, ...]:
+        files = self.workspace.inbox.files(recipe.inbox, partition.key) if recipe.inbox else ()
+        issued = self.state(ROOT_ASSET, partition).version if recipe.late else None
+        known = {source.sha256 for source in issued.receipt.basis.sources} if issued else set()
+        return tuple(file for file in files if remembered_hash(file.path) not in known)
+
+    def _covered(self, read: Read, partition: Partition) -> list[Partition]:
+        if read.previous_term:
+            return self.periods.term_before(partition)
+        return self.periods.overlapping(partition, catalogue.recipes()[read.asset].scope)
+
+    def _pinned(self, recipe: Recipe, partition: Partition) -> State | None:
+        pin = self.periods.closure(partition)
+        if pin is None:
+            return None
+        place = slot(recipe.name, partition.key)
+        if place in pin.not_issued:
+            raise _NoBasis(Status.SKIPPED, pin.not_issued[place])
+        if not pin.versions.get(place):
+            return None
+        version = self.store.version(recipe.name, partition.key, pin.versions[place])
+        if version is None or version.faults():
+            raise DamagedError(
+                f"its version in the closed {pin.name} is damaged. Run `rt-platform verify`, "
+                "and restore what it names from a backup."
+            )
+        return self._stored(partition, version.receipt.basis, version)
+
+    def _unpinned(self, recipe: Recipe, partition: Partition) -> State:
+        basis = self._basis(recipe, partition)
+        pointer = self.store.pointer(recipe.name, partition.key)
+        if pointer.crashed == basis.key:
+            return State(recipe.name, partition, Status.BLOCKED, pointer.crash_reason, basis)
+        try:
+            version = self.store.version(recipe.name, partition.key, basis.key)
+            if version and (faults := version.faults()):
+                raise DamagedError(faults[0])
+        except DamagedError as damage:
+            return State(recipe.name, partition, Status.STALE, f"it is damaged: {damage}", basis)
+        published = version and version.receipt.outcome is Outcome.PUBLISHED
+        if version and (pointer.published == basis.key or not published):
+            return self._stored(partition, basis, version)
+        last = self.store.last_published(recipe.name, partition.key)
+        if last is None:
+            return State(recipe.name, partition, Status.MISSING, "", basis, version)
+        reason = "; ".join(what_changed(last.receipt.basis, basis)[:5]) or "it was reopened"
+        return State(recipe.name, partition, Status.STALE, f"{reason}.", basis, version)
+
+    @staticmethod
+    def _stored(partition: Partition, basis: Basis, version: Version) -> State:
+        status = _STATUS_OF[version.receipt.outcome]
+        return State(basis.asset, partition, status, version.receipt.reason, basis, version)
+
+    def _basis(self, recipe: Recipe, partition: Partition) -> Basis:
+        if recipe.late and not self.periods.closure(partition):
+            raise _NoBasis(Status.SKIPPED, "the term is open, so no file is late.")
+        if partition.scope is Scope.COHORT and not partition.year_level:
+            self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
+            raise _NoBasis(Status.SKIPPED, "the cohort has no rows.")
+        inputs = self._input_versions(recipe, partition, recipe.reads)
+        files = self.files(recipe, partition)
+        if recipe.inbox and not files:
+            kind = "late files" if recipe.late else "files"
+            raise _NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
+        return Basis(
+            asset=recipe.name,
+            partition=partition.key,
+            code_version=recipe.code_version,
+            stan=_stan_hashes(recipe.program) if recipe.program else {},
+            policy=values_of(self.policy(recipe, partition), recipe.policy),
+            sources=tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files),
+            withdrawals=self.withdrawals.digest if recipe.inbox else None,
+            inputs=inputs,
+            frozen=self._frozen(recipe, partition) if recipe.freezable else None,
+        )
+
+    def _input_versions(
+        self, recipe: Recipe, partition: Partition, reads: Iterable[Read]
+    ) -> tuple[InputVersion, ...]:
+        states = {
+            read: [self.state(read.asset, upstream) for upstream in self._covered(read, partition)]
+            for read in reads
+        }
+        pairs = [(read, state) for read, covered in states.items() for state in covered]
+        for read, state in pairs:
+            if state.status is Status.BLOCKED and read.need is not Need.TOLERANT:
+                raise _NoBasis(Status.BLOCKED, state.cause, inherited=True)
+        required = {read: covered for read, covered in states.items() if read.need is Need.REQUIRED}
+        for read, covered in required.items():
+            if all(state.status is Status.SKIPPED for state in covered):
+                reason = covered[0].cause if covered else f"{read.asset} has no partition here."
+                raise _NoBasis(Status.SKIPPED, reason, inherited=True)
+        if unbuilt := [state for _, state in pairs if state.pending]:
+            built_before = self.store.pointer(recipe.name, partition.key).published
+            raise _NoBasis(
+                Status.STALE if built_before else Status.MISSING,
+                f"it waits for {unbuilt[0].label}.",
+                waits_for=tuple(dict.fromkeys((s.asset, s.partition) for s in unbuilt)),
+            )
+        for read, covered in required.items():
+            current = [state for state in covered if state.status is Status.CURRENT]
+            if all(_has_no_rows(read, state, partition) for state in current):
+                reason = f"{read.table} has no rows for {partition.year_level}."
+                raise _NoBasis(Status.SKIPPED, reason)
+        return tuple(
+            _input_version(read, state, partition)
+            for read, state in pairs
+            # A term that only another year level sat changes nothing here.
+            if not (state.partition.scope is Scope.TERM and _has_no_rows(read, state, partition))
+        )
+
+    def _frozen(self, recipe: Recipe, partition: Partition) -> FrozenVersion | None:
+        name = self.periods.policy_for(partition).calibration.frozen.get(partition.cohort)
+        if name is None:
+            return None
+        pins = (p for p in self.periods.pins if p.kind is PinKind.FROZEN and p.name == name)
+        if (pin := next(pins, None)) is None:
+            raise _NoBasis(
+                Status.BLOCKED,
+                f"policy.toml, calibration.frozen: nothing is frozen as {name}. "
+                f"Remove the entry, run, then `rt-platform freeze COHORT {name}`.",
+            )
+        source = f"{pin.cohort}.{partition.year_level}"
+        place = slot(recipe.name, source)
+        if place not in pin.versions:
+            raise _NoBasis(Status.SKIPPED, f"the calibration {name} has no {recipe.name} {source}.")
+        if key := pin.versions[place]:
+            return FrozenVersion(name=name, partition=source, version=key)
+        if source == partition.key:
+            return None  # erased by a withdrawal: this build is its successor
+        raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
+
+
+def _stan_hashes(program: Program) -> dict[str, str]:
+    return {name: remembered_hash(program.folder / name) for name in program.files}
+
+
+def _year_level_read(read: Read, reader: Partition) -> str | None:
+    return reader.year_level if catalogue.is_sliced(catalogue.tables()[read.table]) else None
+
+
+def _has_no_rows(read: Read, state: State, reader: Partition) -> bool:
+    """Whether a current input has nothing for the reader's year level."""
+    level, version = _year_level_read(read, reader), state.version
+    if level is None or version is None or state.status is not Status.CURRENT:
+        return False
+    return version.receipt.rows(read.table, level) == 0
+
+
+def _input_version(read: Read, state: State, reader: Partition) -> InputVersion:
+    level = _year_level_read(read, reader)
+    # A rejected version holds only the tables that show why it was rejected.
+    held = state.version if state.version and read.table in state.version.receipt.tables else None
+    absent = state.status is not Status.CURRENT
+    return InputVersion(
+        table=read.table,
+        partition=state.partition.key,
+        columns=read.columns,
+        files=read.files,
+        year_level=level,
+        previous_term=read.previous_term,
+        version=held.key if held else None,
+        content=held.receipt.content(read.table, read.columns, level, read.files) if held else None,
+        absent=state.status if absent else None,
+        reason=state.reason if absent else "",
+    )

@@ -1,0 +1,82 @@
+"""A table as a user asks for it: every partition, and only if it is current."""
+
+import logging
+from collections.abc import Iterator
+
+import pandas as pd
+
+from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.schema.table import Table
+from rt_platform.base.store.version import Version
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import declaration, load, usable_versions
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
+from rt_platform.errors import NotCurrentError
+
+log = logging.getLogger(__name__)
+
+
+def read_table(
+    resolver: Resolver, name: str, within: str | None = None, *, stale_ok: bool = False
+) -> pd.DataFrame:
+    table = declaration(name)
+    states = resolver.overlapping([table.asset], within)
+    try:
+        versions = _versions(resolver, table, states, stale_ok)
+    except NotCurrentError as refusal:
+        raise NotCurrentError(
+            f"{refusal}\nMend any cause and `rt-platform run`. Or narrow it with --partition, "
+            "or take the last good version with --stale-ok."
+        ) from None
+    for state in states:
+        if state.status is not Status.CURRENT:
+            log.warning("%s", state.describe())
+    for _, version in versions:
+        for warning in version.receipt.warnings:
+            log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
+    if not versions and any(state.status is not Status.SKIPPED for state in states):
+        raise NotCurrentError(f"{name} has no good version yet.")
+    frames = [load(table, versions), *_late_rows(resolver, table, within)]
+    return rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
+
+
+def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:
+    """Children who came after a term closed. A fault in their files holds back nobody else."""
+    for late in (r.tables[0] for r in catalogue.recipes().values() if r.extends == table.name):
+        for state in resolver.overlapping([late.asset], within):
+            if state.status is Status.CURRENT:
+                yield load(late, usable_versions(resolver, [state]))
+            elif state.status is not Status.SKIPPED:
+                log.warning("Late children are left out. %s", state.describe())
+
+
+def rows_within(resolver: Resolver, frame: pd.DataFrame, within: str | None) -> pd.DataFrame:
+    """A cohort's table holds several terms, and a term's several year levels."""
+    cohort = resolver.periods.find(Scope.COHORT, within or "")
+    for column, value in [
+        ("term", within if within in resolver.periods.terms else None),
+        ("year_level", cohort and cohort.year_level),
+    ]:
+        if value and column in frame:
+            frame = frame[frame[column] == value]
+    return frame.reset_index(drop=True)
+
+
+def _versions(
+    resolver: Resolver, table: Table, states: list[State], stale_ok: bool
+) -> list[tuple[Partition, Version]]:
+    """A table that shows why an attempt was rejected is given for that attempt too."""
+    versions = []
+    for state in states:
+        if (
+            state.version
+            and state.status is Status.BLOCKED
+            and table.name in state.version.receipt.tables
+        ):
+            versions.append((state.partition, state.version))
+    attempted = {partition for partition, _ in versions}
+    rest = [state for state in states if state.partition not in attempted]
+    return sorted(
+        versions + usable_versions(resolver, rest, stale_ok=stale_ok), key=lambda pair: pair[0]
+    )

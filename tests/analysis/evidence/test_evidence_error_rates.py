@@ -1,0 +1,63 @@
+"""How often the gates are wrong, and what they say after real fits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from rt_platform.analysis.evidence import children, fairness, validity
+from rt_platform.base.policy.profiles import Evidence
+from rt_platform.simulation.outcomes import simulate_outcomes
+from support.evidence import results
+from support.profiles import build
+from support.workspaces import Site
+
+pytestmark = pytest.mark.long
+RULES = Evidence()
+YEAR = {"students": 2000, "year_levels": ["foundation"], "terms": ["2025-T4"]}
+
+
+def verdicts(given):
+    scores = children.achievement(given["score_m0"], given["fit_a2.persons"])
+    groups = children.memberships(given["responses.students"], [], ["language"])
+    cases = validity.cases(scores, groups["school_id"], given["outcome_pack_b"], RULES)
+    speeds = validity.speed_predictors(children.traits(given["fit_t1c.persons"]))
+    gains = validity.external_validity(cases, {"t1c": speeds}, RULES).query("model == 't1c'")
+    ratios = fairness.fairness(given["profiles"], scores["a2"], groups[["language"]], RULES)
+    return {
+        "validity": validity.validity_verdict(gains, RULES).status,
+        "fairness": fairness.fairness_verdict(ratios, ["language"], RULES).status,
+    }
+
+
+def test_with_no_effect_and_no_bias_the_gates_err_at_most_one_time_in_twenty():
+    found = pd.DataFrame([verdicts(results(seed=seed)) for seed in range(40)])
+    assert (found["validity"] == "not_met").sum() >= 38
+    assert (found["fairness"] == "met").sum() >= 38
+
+
+def validity_of_t1c(site):
+    site.run("fit_t1c", "fit_a2", "score_m0", "outcome_pack_b")
+    # Built from these alone: a run of the asset would fit every other model first.
+    read = ["fit_t1c.persons", "fit_a2.persons", "score_m0", "responses.students", "outcome_pack_b"]
+    gates = build("evidence_gates", {name: site.export(name) for name in read})["evidence_gates"]
+    gate = gates.set_index(["model", "gate"]).loc["t1c", "external_validity"]
+    print(gate["evidence"])
+    return gate["status"]
+
+
+def deliver_outcomes_that_follow_a2_alone(site):
+    """Outcomes that follow the true θ would not do: speed tells of the θ that A2 misses."""
+    a2 = site.export("fit_a2.persons").set_index("student_id")["mean"]
+    students = pd.read_csv(site.root / "truth/students.csv").join(a2, "student_id", "inner")
+    students["theta"] = stats.zscore(students["mean"])
+    made = simulate_outcomes(students, np.random.default_rng(1))
+    for kind in ("pat", "ratings", "roster"):
+        site.deliver(f"{kind}/2025/{kind}.csv", getattr(made, kind))
+
+
+def test_after_real_fits_external_validity_is_met_only_if_speed_adds_to_a2(tmp_path):
+    site = Site.simulated(tmp_path, **YEAR, speed_effect=0.6)
+    assert validity_of_t1c(site) == "met"
+    deliver_outcomes_that_follow_a2_alone(site)
+    assert validity_of_t1c(site) == "not_met"

@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from rt_platform.analysis.profiles.wording import PROFILES
+from rt_platform.base.policy.model import Policy
+from rt_platform.engine.graph import catalogue
+from rt_platform.expectations.validation import validate
+from support.profiles import FAST, SLOW, Child, Held, build, classmates, frames, labelled
+
+CHILDREN = [*classmates(), Child("hasty", "WWWw", FAST), Child("careful", "wwwr", SLOW)]
+GUARD = "no_adverse_label_with_high_accuracy"
+
+
+@pytest.fixture(scope="module")
+def made():
+    return labelled(frames(CHILDREN))
+
+
+def test_counts_give_every_profile_and_add_up(made):
+    # Nine of 42 speeds are up to the 20th percentile, and one of those children is inaccurate.
+    assert made["profiles.by_term"].set_index("profile")["n"].to_dict() == {
+        "efficient_accurate": 32,
+        "slow_accurate": 8,
+        "rapid_risk": 1,
+        "slow_low_accuracy": 1,
+        "completion_constrained": 0,
+        "inconclusive": 0,
+    }
+    assert set(made["audit_cohorts.by_family"]["n_total"]) == {42}
+
+
+def test_the_surface_places_each_child_by_accuracy_and_speed(made):
+    surface = made["audit_cohorts.surface"].set_index(["accuracy", "speed_quintile"])
+    assert surface.loc["high", "n"].tolist() == [8, 8, 8, 8, 8]
+    assert surface.loc["low", "rapid_rate"].to_dict() == {1: 0, 5: 0.75}
+
+
+def test_every_table_that_shows_a_profile_carries_its_meaning_and_warning(made):
+    showing = [table for table in made.values() if "profile" in table]
+    assert len(showing) == 4
+    for table in showing:
+        for row in table.itertuples():
+            assert (row.meaning, row.misuse_warning) == PROFILES[row.profile]
+
+
+@pytest.mark.parametrize(
+    ("tie_sensitive", "neighbours"),
+    [(False, {}), (True, {"rapid_j2b_lower": 0, "rapid_j2b_upper": 1})],
+)
+def test_neighbouring_thresholds_are_counted_where_ties_matter(tie_sensitive, neighbours):
+    given = frames(CHILDREN)
+    given["item_p05_thresholds.families"]["tie_sensitive"] = tie_sensitive
+    counts = labelled(given)["profiles.by_flag"].query("profile == 'rapid_risk'")
+    assert counts.set_index("flag")["n"].to_dict() == {"rapid_j2a": 1, "rapid_j2b": 1, **neighbours}
+
+
+def test_a_warning_on_the_fit_travels_with_every_table_and_reach_may_be_unknown():
+    given = frames(CHILDREN)
+    given["fit_t1c.persons"]["fit_status"] = "warn"
+    del given["item_reach"]
+    made = labelled(given, checked=True)
+    assert {status for table in made.values() for status in table["fit_status"]} == {"warn"}
+    assert made["profiles"]["trailing_rate"].isna().all()
+
+
+def test_the_check_blocks_an_adverse_label_on_an_accurate_child(made):
+    cohorts = made["audit_cohorts"].copy()
+    cohorts.loc[cohorts["student_id"] == "hasty", "reached_accuracy"] = 0.8
+    recipe = catalogue.recipes()["profiles"]
+    result = recipe.build(Held(recipe, frames(CHILDREN) | {"audit_cohorts": cohorts}))
+    (check,) = validate(recipe, result, Policy())
+    assert (check.name, check.passed, check.blocking, check.n_failed) == (GUARD, False, True, 1)
+    assert "hasty" not in str(check.messages)
+
+
+def test_the_check_guards_the_rapid_risk_cohort_too():
+    recipe = catalogue.recipes()["audit_cohorts"]
+    result = recipe.build(Held(recipe, frames(CHILDREN)))
+    faulty = replace(result, evidence={"adverse": result.tables["audit_cohorts"]})
+    (check,) = validate(recipe, faulty, Policy())
+    assert (check.name, check.passed, check.n_failed) == (GUARD, False, 40)
+
+
+def test_under_frozen_cuts_a_late_school_moves_nobody(made):
+    late = frames([*CHILDREN, *(Child(f"z{n}", "rrr", FAST, 5) for n in range(30))])
+    before = made["profiles"]["profile"].tolist()
+    assert labelled(late, frozen=made)["profiles"]["profile"].head(42).tolist() == before
+    assert labelled(late)["profiles"]["profile"].head(42).tolist() != before
+
+
+def test_a_term_takes_the_frozen_cuts_of_its_number_or_the_latest_before_it():
+    frozen = build("audit_cohorts", frames([*classmates("2025-T2"), *classmates("2025-T3", 1)]))
+    children = [Child("x", "rrr", 0, term=f"2026-T{number}") for number in (1, 2, 3, 4)]
+    made = labelled(frames(children), frozen=frozen, checked=True)
+    pd.testing.assert_series_equal(
+        made["audit_cohorts.cuts"]["set_in"],
+        pd.Series([None, "2025-T2", "2025-T3", "2025-T3"], name="set_in", dtype="str"),
+    )
+    assert made["profiles"]["reason"].tolist() == [
+        "no_cuts",
+        "high_accuracy",
+        "slow_and_high_accuracy",
+        "slow_and_high_accuracy",
+    ]

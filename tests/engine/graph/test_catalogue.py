@@ -1,0 +1,45 @@
+"""The recipes agree with each other."""
+
+import pytest
+
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.selection import values_of
+from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.loader import partition_columns
+from rt_platform.expectations.validation import all_rules, fields_shown
+
+ORDER = list(catalogue.recipes())
+
+
+@pytest.mark.parametrize("recipe", catalogue.recipes().values(), ids=ORDER)
+def test_a_recipe_reads_only_what_is_declared_before_it(recipe):
+    assert recipe.tables[0].name == recipe.name
+    assert {table.asset for table in recipe.tables} == {recipe.name}
+    assert set(values_of(Policy(), recipe.policy)) == set(recipe.policy)
+    for read in recipe.reads:
+        table = catalogue.tables()[read.table]
+        assert ORDER.index(read.asset) < ORDER.index(recipe.name)
+        assert set(read.columns) <= {*table.column_names, *partition_columns(table)}
+
+
+@pytest.mark.parametrize("table", catalogue.tables().values(), ids=list(catalogue.tables()))
+def test_a_table_names_real_columns_in_its_key_and_lineage(table):
+    assert len(set(table.column_names)) == len(table.columns)
+    assert set(table.key) <= set(table.column_names)
+    assert not (table.kept_when_rejected and "student_id" in table.column_names)
+    for column in table.columns:
+        for source, name in column.derived_from:
+            origin = catalogue.tables()[source]
+            assert name in (*origin.column_names, *partition_columns(origin))
+
+
+def test_every_rule_guards_a_real_asset_and_quotes_no_id():
+    for rule in all_rules():
+        assert set(rule.assets) <= set(ORDER), rule.name
+        assert "student_id" not in fields_shown(rule), rule.name
+
+
+def test_every_delivered_table_can_be_redacted_once_its_files_are_archived():
+    delivered = [r for r in catalogue.recipes().values() if r.inbox and not r.late]
+
+    assert [recipe.name for recipe in delivered if recipe.redact is None] == []
