@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from rt_platform.analysis.speed_effects import tables
-from rt_platform.analysis.speed_effects.comparisons import achievement_comparisons, completion_rates
+from rt_platform.analysis.speed_effects import comparisons, tables
 from rt_platform.analysis.speed_effects.quintiles import band_counts, bands_under_a2, method_shifts
 from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
-from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 
 _ESTIMATE = ("student_id", "term", "mean", "n_rows", "fit_status")
 _SPEEDS = Read("fit_t1b.persons", _ESTIMATE)
@@ -25,7 +24,22 @@ def _absent_a2(inputs: Inputs) -> pd.DataFrame:
     return pd.DataFrame(absent, columns=["model", "status", "reason"])
 
 
-def _build_bands_by_speed(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.BANDS_BY_SPEED,
+    tables.absent_models_table(tables.BANDS_BY_SPEED),
+    reads=(
+        Read("live_bands", ("student_id", "form", "band", "reached_accuracy")),
+        _SPEEDS,
+        _A2,
+    ),
+    policy=("bands.caution_accuracy",),
+    interprets_time=True,
+)
+def bands_by_speed(inputs: Inputs) -> Result:
+    """Children in each band and speed quintile, under M0, which rewards reaching more items, and
+    under A2, which treats not-reached items as missing.
+    """
     live, speeds, a2 = (inputs.table(name) for name in ("live_bands", _SPEEDS.table, _A2.table))
     if live["band"].isna().all():
         raise Skip("No child has a live band.")
@@ -39,85 +53,53 @@ def _build_bands_by_speed(inputs: Inputs) -> Result:
     )
 
 
-def _build_comparisons(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.ACHIEVEMENT_COMPARISONS,
+    tables.absent_models_table(tables.ACHIEVEMENT_COMPARISONS),
+    reads=(
+        *PERSON_READS,
+        _A2,
+        Read("score_m0", ("student_id", "form", "raw_score", "n_scorable")),
+        Read("item_reach", ("student_id", "probe", "family", *_COUNTS)),
+    ),
+    policy=("probes.*.timing",),
+    interprets_time=True,
+)
+def achievement_comparisons(inputs: Inputs) -> Result:
+    """A correlation for each model's trait and measure: speed against M0, A2, valid rate and
+    trailing rate, and θ against A2.
+    """
     estimates = stacked_estimates(inputs)
     if estimates.empty:
         raise Skip("No speed or joint model was published.")
     timed = [name for name, probe in inputs.policy.probes.items() if probe.timing == "timed"]
-    compared = achievement_comparisons(
+    compared = comparisons.achievement_comparisons(
         estimates,
         inputs.table("score_m0"),
         inputs.table(_A2.table),
-        completion_rates(inputs.table("item_reach"), timed),
+        comparisons.completion_rates(inputs.table("item_reach"), timed),
     )
     absent = pd.concat([absent_models(inputs), _absent_a2(inputs)])
     return Result({"achievement_comparisons": compared, "achievement_comparisons.absent": absent})
 
 
-def _build_shifts(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.NOT_REACHED_SHIFTS,
+    reads=(
+        Read("not_reached_scores", ("student_id", "term", "probe", "method", "theta")),
+        _SPEEDS,
+    ),
+    interprets_time=True,
+)
+def not_reached_shifts(inputs: Inputs) -> Result:
+    """How many children change score quintile between the not-reached methods, for each probe
+    and speed quintile.
+    """
     scores, speeds = inputs.table("not_reached_scores"), inputs.table(_SPEEDS.table)
     if scores.empty:
         raise Skip("No probe has not-reached scores; not_reached_scores.probes says why.")
     return Result(
         {"not_reached_shifts": method_shifts(scores, speeds).assign(fit_status=_status(speeds))}
     )
-
-
-RECIPES = (
-    Recipe(
-        name="bands_by_speed",
-        group="comparisons",
-        scope=Scope.COHORT,
-        description=(
-            "Children in each band and speed quintile, under M0, which rewards reaching more "
-            "items, and under A2, which treats not-reached items as missing."
-        ),
-        tables=(tables.BANDS_BY_SPEED, tables.absent_models_table(tables.BANDS_BY_SPEED)),
-        build=_build_bands_by_speed,
-        reads=(
-            Read("live_bands", ("student_id", "form", "band", "reached_accuracy")),
-            _SPEEDS,
-            _A2,
-        ),
-        policy=("bands.caution_accuracy",),
-        interprets_time=True,
-    ),
-    Recipe(
-        name="achievement_comparisons",
-        group="comparisons",
-        scope=Scope.COHORT,
-        description=(
-            "A correlation for each model's trait and measure: speed against M0, A2, valid rate "
-            "and trailing rate, and θ against A2."
-        ),
-        tables=(
-            tables.ACHIEVEMENT_COMPARISONS,
-            tables.absent_models_table(tables.ACHIEVEMENT_COMPARISONS),
-        ),
-        build=_build_comparisons,
-        reads=(
-            *PERSON_READS,
-            _A2,
-            Read("score_m0", ("student_id", "form", "raw_score", "n_scorable")),
-            Read("item_reach", ("student_id", "probe", "family", *_COUNTS)),
-        ),
-        policy=("probes.*.timing",),
-        interprets_time=True,
-    ),
-    Recipe(
-        name="not_reached_shifts",
-        group="comparisons",
-        scope=Scope.COHORT,
-        description=(
-            "How many children change score quintile between the not-reached methods, for each "
-            "probe and speed quintile."
-        ),
-        tables=(tables.NOT_REACHED_SHIFTS,),
-        build=_build_shifts,
-        reads=(
-            Read("not_reached_scores", ("student_id", "term", "probe", "method", "theta")),
-            _SPEEDS,
-        ),
-        interprets_time=True,
-    ),
-)

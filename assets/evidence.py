@@ -7,7 +7,7 @@ from rt_platform.analysis.evidence.assessment import A2, Children, Fit, assess
 from rt_platform.analysis.evidence.children import PERSON, achievement, memberships, traits
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
-from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.models import MODELS, THETA
 
 _DIAGNOSTICS = ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi")
@@ -60,7 +60,32 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     return pd.DataFrame(list(status.items()), columns=list(tables.ABSENT.column_names))
 
 
-def _build(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.EVIDENCE_GATES,
+    tables.VALIDITY,
+    tables.FAIRNESS,
+    tables.PROFILE_RATES,
+    tables.STABILITY,
+    tables.PROFILE_STABILITY,
+    tables.ABSENT,
+    reads=(
+        Read("responses.students"),
+        Read("score_m0", (*PERSON, "raw_score", "form"), Need.OPTIONAL),
+        *(Read(name, columns, Need.TOLERANT) for name, columns in _TOLERATED.items()),
+    ),
+    policy=(
+        "evidence",
+        "responses.rounding",
+        "responses.rounding_confirmed",
+        "responses.subgroups",
+    ),
+    interprets_time=True,
+)
+def evidence_gates(inputs: Inputs) -> Result:
+    """Whether each model meets each gate on the way to reporting, with the external-validity,
+    fairness and stability tables behind it. It promotes nothing.
+    """
     fits = {model: _fit(inputs, model) for model in (*MODELS, A2)}
     made = assess(fits, _children(inputs), inputs.policy)
     statuses = made[tables.EVIDENCE_GATES.name]["status"].value_counts()
@@ -68,38 +93,3 @@ def _build(inputs: Inputs) -> Result:
         made | {tables.ABSENT.name: _absent(inputs)},
         notes={f"gates {status}": int(n) for status, n in statuses.items()},
     )
-
-
-RECIPES = (
-    Recipe(
-        name="evidence_gates",
-        group="evidence",
-        scope=Scope.COHORT,
-        description=(
-            "Whether each model meets each gate on the way to reporting, with the "
-            "external-validity, fairness and stability tables behind it. It promotes nothing."
-        ),
-        tables=(
-            tables.EVIDENCE_GATES,
-            tables.VALIDITY,
-            tables.FAIRNESS,
-            tables.PROFILE_RATES,
-            tables.STABILITY,
-            tables.PROFILE_STABILITY,
-            tables.ABSENT,
-        ),
-        build=_build,
-        reads=(
-            Read("responses.students"),
-            Read("score_m0", (*PERSON, "raw_score", "form"), Need.OPTIONAL),
-            *(Read(name, columns, Need.TOLERANT) for name, columns in _TOLERATED.items()),
-        ),
-        policy=(
-            "evidence",
-            "responses.rounding",
-            "responses.rounding_confirmed",
-            "responses.subgroups",
-        ),
-        interprets_time=True,
-    ),
-)

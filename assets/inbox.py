@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.wiring.metadata import check_result
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
@@ -35,7 +36,7 @@ def deliveries(
     context: dg.AssetExecutionContext, workspace: WorkspaceResource
 ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
     try:
-        erase_withdrawn(workspace.open())
+        erase_withdrawn(workspace.open(), CATALOGUE)
         periods = Periods(workspace.open())
     except PlatformError as error:
         raise dg.Failure(str(error)) from None

@@ -12,15 +12,29 @@ from rt_platform.contract.monitoring_tables import (
     TERM_CHANGES,
     TERM_SUMMARY,
 )
-from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 
-GROUP = "monitoring"
 _SUMMARIES = (TERM_SUMMARY, SCHOOL_SUMMARY, ITEM_SUMMARY)
 # In a shifted column a "school" is one student's id, so a warning names no small one.
 _LEAST_NAMED_SCHOOL = 10
 
 
-def _term_summary(inputs: Inputs) -> Result:
+@recipe(
+    Scope.TERM,
+    *_SUMMARIES,
+    reads=(
+        Read(
+            "responses",
+            (*summary.ITEM, "student_id", "score", "is_attempted", "is_practice", "skipped_as"),
+        ),
+        Read("responses.students", ("school_id",)),
+        Read("clean_rt_rows", (*summary.ITEM, "rt_sec"), Need.TOLERANT),
+        Read("clean_rt_rows.summary", need=Need.TOLERANT),
+    ),
+    interprets_time=True,
+)
+def term_summary(inputs: Inputs) -> Result:
+    """A row for each year level and probe, with its students and its excluded rows."""
     responses = inputs.table("responses")
     ledger, clean = inputs.table("clean_rt_rows.summary"), inputs.table("clean_rt_rows")
     return Result(
@@ -33,7 +47,20 @@ def _term_summary(inputs: Inputs) -> Result:
     )
 
 
-def _term_changes(inputs: Inputs) -> Result:
+@recipe(
+    Scope.TERM,
+    TERM_CHANGES,
+    reads=(
+        *(Read(table.name) for table in _SUMMARIES),
+        *(Read(table.name, need=Need.TOLERANT, previous_term=True) for table in _SUMMARIES),
+        Read("responses.students", ("student_id",)),
+        Read("responses.students", ("student_id",), Need.TOLERANT, previous_term=True),
+    ),
+    policy=("monitoring",),
+    interprets_time=True,
+)
+def term_changes(inputs: Inputs) -> Result:
+    """A row for each measure of a probe, school or item, set beside the term before."""
     limits = inputs.policy.monitoring
     probes, schools, items = (
         (inputs.table(table.name), inputs.table(table.name, previous_term=True))
@@ -68,41 +95,3 @@ def _evidence(table: pd.DataFrame) -> pd.DataFrame:
     school = ("School " + table["school_id"]).where(is_named, "A small school")
     steady = {measure: ~(table["warning"] & (table["measure"] == measure)) for measure in MEASURES}
     return table.assign(school=school, **steady)
-
-
-MONITORING_RECIPES = (
-    Recipe(
-        "term_summary",
-        GROUP,
-        Scope.TERM,
-        "A row for each year level and probe, with its students and its excluded rows.",
-        _SUMMARIES,
-        _term_summary,
-        reads=(
-            Read(
-                "responses",
-                (*summary.ITEM, "student_id", "score", "is_attempted", "is_practice", "skipped_as"),
-            ),
-            Read("responses.students", ("school_id",)),
-            Read("clean_rt_rows", (*summary.ITEM, "rt_sec"), Need.TOLERANT),
-            Read("clean_rt_rows.summary", need=Need.TOLERANT),
-        ),
-        interprets_time=True,
-    ),
-    Recipe(
-        "term_changes",
-        GROUP,
-        Scope.TERM,
-        "A row for each measure of a probe, school or item, set beside the term before.",
-        (TERM_CHANGES,),
-        _term_changes,
-        reads=(
-            *(Read(table.name) for table in _SUMMARIES),
-            *(Read(table.name, need=Need.TOLERANT, previous_term=True) for table in _SUMMARIES),
-            Read("responses.students", ("student_id",)),
-            Read("responses.students", ("student_id",), Need.TOLERANT, previous_term=True),
-        ),
-        policy=("monitoring",),
-        interprets_time=True,
-    ),
-)

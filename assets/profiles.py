@@ -2,26 +2,44 @@
 
 import pandas as pd
 
-from rt_platform.analysis.profiles import counts, tables
+from rt_platform.analysis.profiles import counts, labelling, tables
 from rt_platform.analysis.profiles.cuts import carry_cuts, set_cuts
-from rt_platform.analysis.profiles.labelling import audit_cohorts, judge, profile
 from rt_platform.analysis.profiles.measures import measure
 from rt_platform.analysis.profiles.wording import ADVERSE, with_wording
 from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
-from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 
 
-def _build_cohorts(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.AUDIT,
+    tables.CUTS,
+    tables.AUDIT_BY_FAMILY,
+    tables.AUDIT_BY_TERM,
+    tables.SURFACE,
+    reads=(
+        Read("rapid_flags", (*tables.KEY, "probe", "score", *tables.PATTERNS)),
+        Read("fit_t1c.persons", ("student_id", "term", "trait", "mean", "fit_status")),
+        Read("item_reach", tables.REACH_COLUMNS, Need.OPTIONAL),
+    ),
+    policy=("profiles",),
+    interprets_time=True,
+    freezable=True,
+)
+def audit_cohorts(inputs: Inputs) -> Result:
+    """The audit cohorts of each person-administration and family, with the cuts behind them,
+    their counts and the accuracy-speed surface. For audit, not for classifying.
+    """
     rules, speeds = inputs.policy.profiles, inputs.table("fit_t1c.persons")
     measures = measure(inputs.table("rapid_flags"), speeds, inputs.table("item_reach"), rules)
     if frozen := inputs.frozen:
         cuts = carry_cuts(measures, frozen.table(tables.CUTS.name))
     else:
         cuts = set_cuts(measures, rules)
-    judged = judge(measures, cuts, rules)
-    cohorts = judged.join(audit_cohorts(judged)).assign(use=SHADOW_ONLY)
+    judged = labelling.judge(measures, cuts, rules)
+    cohorts = judged.join(labelling.audit_cohorts(judged)).assign(use=SHADOW_ONLY)
     made = {
         tables.AUDIT.name: cohorts,
         tables.CUTS.name: cuts,
@@ -36,10 +54,26 @@ def _build_cohorts(inputs: Inputs) -> Result:
     )
 
 
-def _build_profiles(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.LABELS,
+    tables.LABELS_BY_FAMILY,
+    tables.LABELS_BY_TERM,
+    tables.LABELS_BY_FLAG,
+    reads=(
+        Read("audit_cohorts"),
+        Read("item_p05_thresholds.families", ("family", "tie_sensitive")),
+    ),
+    policy=("profiles.high_accuracy",),
+    interprets_time=True,
+)
+def profiles(inputs: Inputs) -> Result:
+    """One response-process profile for each person-administration and family, with its meaning
+    and misuse warning. Shadow only: it enters no live band.
+    """
     cohorts, families = inputs.table("audit_cohorts"), inputs.table("item_p05_thresholds.families")
     tie_sensitive = families.loc[families["tie_sensitive"], "family"].tolist()
-    profiles = with_wording(cohorts.join(profile(cohorts)))
+    profiles = with_wording(cohorts.join(labelling.profile(cohorts)))
     made = {
         tables.LABELS.name: profiles,
         tables.LABELS_BY_FAMILY.name: counts.profile_counts(profiles, ["family"]),
@@ -55,54 +89,3 @@ def _build_profiles(inputs: Inputs) -> Result:
 def _with_status_of(fitted: pd.DataFrame, made: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     status = fitted["fit_status"].iloc[0]
     return {name: table.assign(fit_status=status) for name, table in made.items()}
-
-
-RECIPES = (
-    Recipe(
-        name="audit_cohorts",
-        group="profiles",
-        scope=Scope.COHORT,
-        description=(
-            "The audit cohorts of each person-administration and family, with the cuts behind "
-            "them, their counts and the accuracy-speed surface. For audit, not for classifying."
-        ),
-        tables=(
-            tables.AUDIT,
-            tables.CUTS,
-            tables.AUDIT_BY_FAMILY,
-            tables.AUDIT_BY_TERM,
-            tables.SURFACE,
-        ),
-        build=_build_cohorts,
-        reads=(
-            Read("rapid_flags", (*tables.KEY, "probe", "score", *tables.PATTERNS)),
-            Read("fit_t1c.persons", ("student_id", "term", "trait", "mean", "fit_status")),
-            Read("item_reach", tables.REACH_COLUMNS, Need.OPTIONAL),
-        ),
-        policy=("profiles",),
-        interprets_time=True,
-        freezable=True,
-    ),
-    Recipe(
-        name="profiles",
-        group="profiles",
-        scope=Scope.COHORT,
-        description=(
-            "One response-process profile for each person-administration and family, with its "
-            "meaning and misuse warning. Shadow only: it enters no live band."
-        ),
-        tables=(
-            tables.LABELS,
-            tables.LABELS_BY_FAMILY,
-            tables.LABELS_BY_TERM,
-            tables.LABELS_BY_FLAG,
-        ),
-        build=_build_profiles,
-        reads=(
-            Read("audit_cohorts"),
-            Read("item_p05_thresholds.families", ("family", "tie_sensitive")),
-        ),
-        policy=("profiles.high_accuracy",),
-        interprets_time=True,
-    ),
-)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from types import ModuleType
 
 import pandas as pd
 
@@ -55,14 +56,9 @@ def _merged(reads: Sequence[Read]) -> tuple[Read, ...]:
     )
 
 
-def _recipe(
-    asset: str,
-    sections: Sequence[Section],
-    policy: Sequence[str],
-    assumed_in: Sequence[str],
-    students_in: Sequence[str],
-) -> Recipe:
-    assumed = assumptions(assumed_in)
+def _report(asset: str, contents: ModuleType) -> Recipe:
+    sections, students_in = contents.SECTIONS, contents.STUDENTS_IN
+    assumed = assumptions(contents.ASSUMED_IN)
     reads = [read for section in sections for read in section.reads]
     return Recipe(
         name=asset,
@@ -72,12 +68,11 @@ def _recipe(
         tables=(sections_table(asset),),
         build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), students_in),
         reads=_merged([*reads, *(tolerant(table, "student_id") for table in students_in)]),
-        policy=tuple(dict.fromkeys(["simulated", *policy, *(one.key for one in assumed)])),
+        policy=tuple(dict.fromkeys(["simulated", *contents.POLICY, *(one.key for one in assumed)])),
         code_version=3,
     )
 
 
-RECIPES: tuple[Recipe, ...] = tuple(
-    _recipe(asset, contents.SECTIONS, contents.POLICY, contents.ASSUMED_IN, contents.STUDENTS_IN)
-    for asset, contents in zip(HEADINGS, (data_quality, response_times, outcome_packs), strict=True)
-)
+report_data_quality = _report("report_data_quality", data_quality)
+report_response_times = _report("report_response_times", response_times)
+report_outcome_packs = _report("report_outcome_packs", outcome_packs)

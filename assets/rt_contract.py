@@ -1,6 +1,5 @@
 """The assets of the RT contract."""
 
-from rt_platform.assets.monitoring import MONITORING_RECIPES
 from rt_platform.base.inputs.coded import constant
 from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.base.schema.partition import Scope
@@ -9,20 +8,58 @@ from rt_platform.contract import tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
 from rt_platform.contract.responses import build_responses, redact
-from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
-
-GROUP = "rt_contract"
+from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 
 
-def _responses(inputs: Inputs) -> Result:
+def _responses_keys(*names: str) -> tuple[str, ...]:
+    return tuple(f"responses.{name}" for name in names)
+
+
+@recipe(
+    Scope.TERM,
+    tables.RESPONSES,
+    tables.STUDENTS,
+    tables.FILES,
+    policy=(
+        *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit"),
+        *_responses_keys("subgroups", "practice_markers", "set_aside"),
+        *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
+    ),
+    inbox="responses",
+    redact=redact,
+)
+def responses(inputs: Inputs) -> Result:
+    """A row for each delivered row of the term, typed and checked, with its file and row."""
     return build_responses(inputs.files, inputs.policy, inputs.withdrawn)
 
 
-def _clean_rt_rows(inputs: Inputs) -> Result:
+@recipe(
+    Scope.TERM,
+    tables.CLEAN_RT_ROWS,
+    tables.EXCLUDED,
+    tables.LEDGER_SUMMARY,
+    reads=(Read("responses", tables.RESPONSES.column_names),),
+    policy=(
+        *_responses_keys("rounding", "legacy_forms", "columns"),
+        *_responses_keys("min_median_rt_sec", "max_median_rt_sec", "max_lost_rt_share"),
+        "probes.*.timing",
+    ),
+    interprets_time=True,
+)
+def clean_rt_rows(inputs: Inputs) -> Result:
+    """A row for each response inside the RT contract, with a ledger of all the others."""
     return apply_contract(inputs.table("responses"), inputs.partition.key, inputs.policy)
 
 
-def _rounding_bounds(inputs: Inputs) -> Result:
+@recipe(
+    Scope.TERM,
+    tables.ROUNDING_BOUNDS,
+    reads=(Read("clean_rt_rows", tables.CLEAN_RT_ROWS.column_names),),
+    policy=("responses.rounding", "probes.*.cap_sec"),
+    interprets_time=True,
+)
+def rounding_bounds(inputs: Inputs) -> Result:
+    """A row for each clean row, with the interval that its rounded or capped time stands for."""
     caps = {name: probe.cap_sec for name, probe in inputs.policy.probes.items()}
     rounding = inputs.policy.responses.rounding
     bounds = with_bounds(inputs.table("clean_rt_rows"), rounding, caps)
@@ -30,7 +67,18 @@ def _rounding_bounds(inputs: Inputs) -> Result:
     return Result({"rounding_bounds": bounds}, notes={"rounding": rounding, "censored": censored})
 
 
-def _thresholds(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.THRESHOLDS,
+    tables.FAMILY_THRESHOLDS,
+    tables.RATES_BY_TERM,
+    tables.TIME_DISTRIBUTION,
+    reads=(Read("clean_rt_rows", ("probe", "family", "item_id", "rt_sec")),),
+    interprets_time=True,
+    freezable=True,
+)
+def item_p05_thresholds(inputs: Inputs) -> Result:
+    """A row for each item, with the time up to which J2b calls a response rapid."""
     rows, frozen = inputs.table("clean_rt_rows"), inputs.frozen
     families = thresholds.family_thresholds(
         rows, frozen.table(tables.FAMILY_THRESHOLDS.name) if frozen else None
@@ -52,14 +100,34 @@ def _thresholds(inputs: Inputs) -> Result:
     )
 
 
-def _rapid_flags(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.RAPID_FLAGS,
+    reads=(
+        Read("clean_rt_rows", ("student_id", "probe", "family", "item_id", "score", "rt_sec")),
+        Read("item_p05_thresholds", (*thresholds.ITEM, *thresholds.THRESHOLDS)),
+    ),
+    policy=("rapid.legacy_cut_sec",),
+    interprets_time=True,
+)
+def rapid_flags(inputs: Inputs) -> Result:
+    """A row for each clean row, with the legacy and the J2b rapid flags."""
     rows, items = inputs.table("clean_rt_rows"), inputs.table("item_p05_thresholds")
     flags = thresholds.with_flags(rows, items, inputs.policy.rapid.legacy_cut_sec)
     rates = {f"{flag}_rate": round(float(flags[flag].mean()), 4) for flag in time_bands.FLAGS}
     return Result({"rapid_flags": flags.assign(use=constant(SHADOW_ONLY, len(flags)))}, notes=rates)
 
 
-def _accuracy_by_time_band(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.ACCURACY_BY_TIME_BAND,
+    tables.ACCURACY_BY_FLAG,
+    reads=(Read("rapid_flags", ("student_id", "family", "score", "rt_sec", *time_bands.FLAGS)),),
+    policy=("rapid.time_bands_sec",),
+    interprets_time=True,
+)
+def accuracy_by_time_band(inputs: Inputs) -> Result:
+    """A row for each family and band of time, with its accuracy: is rapid really guessing?"""
     flags, ends = inputs.table("rapid_flags"), inputs.policy.rapid.time_bands_sec
     return Result(
         {
@@ -67,96 +135,3 @@ def _accuracy_by_time_band(inputs: Inputs) -> Result:
             tables.ACCURACY_BY_FLAG.name: time_bands.accuracy_by_flag(flags),
         }
     )
-
-
-def _responses_keys(*names: str) -> tuple[str, ...]:
-    return tuple(f"responses.{name}" for name in names)
-
-
-RECIPES = (
-    Recipe(
-        "responses",
-        GROUP,
-        Scope.TERM,
-        "A row for each delivered row of the term, typed and checked, with its file and row.",
-        (tables.RESPONSES, tables.STUDENTS, tables.FILES),
-        _responses,
-        policy=(
-            *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit"),
-            *_responses_keys("subgroups", "practice_markers", "set_aside"),
-            *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
-        ),
-        inbox="responses",
-        redact=redact,
-    ),
-    Recipe(
-        "clean_rt_rows",
-        GROUP,
-        Scope.TERM,
-        "A row for each response inside the RT contract, with a ledger of all the others.",
-        (tables.CLEAN_RT_ROWS, tables.EXCLUDED, tables.LEDGER_SUMMARY),
-        _clean_rt_rows,
-        reads=(Read("responses", tables.RESPONSES.column_names),),
-        policy=(
-            *_responses_keys("rounding", "legacy_forms", "columns"),
-            *_responses_keys("min_median_rt_sec", "max_median_rt_sec", "max_lost_rt_share"),
-            "probes.*.timing",
-        ),
-        interprets_time=True,
-    ),
-    Recipe(
-        "rounding_bounds",
-        GROUP,
-        Scope.TERM,
-        "A row for each clean row, with the interval that its rounded or capped time stands for.",
-        (tables.ROUNDING_BOUNDS,),
-        _rounding_bounds,
-        reads=(Read("clean_rt_rows", tables.CLEAN_RT_ROWS.column_names),),
-        policy=("responses.rounding", "probes.*.cap_sec"),
-        interprets_time=True,
-    ),
-    Recipe(
-        "item_p05_thresholds",
-        GROUP,
-        Scope.COHORT,
-        "A row for each item, with the time up to which J2b calls a response rapid.",
-        (
-            tables.THRESHOLDS,
-            tables.FAMILY_THRESHOLDS,
-            tables.RATES_BY_TERM,
-            tables.TIME_DISTRIBUTION,
-        ),
-        _thresholds,
-        reads=(Read("clean_rt_rows", ("probe", "family", "item_id", "rt_sec")),),
-        interprets_time=True,
-        freezable=True,
-    ),
-    Recipe(
-        "rapid_flags",
-        GROUP,
-        Scope.COHORT,
-        "A row for each clean row, with the legacy and the J2b rapid flags.",
-        (tables.RAPID_FLAGS,),
-        _rapid_flags,
-        reads=(
-            Read("clean_rt_rows", ("student_id", "probe", "family", "item_id", "score", "rt_sec")),
-            Read("item_p05_thresholds", (*thresholds.ITEM, *thresholds.THRESHOLDS)),
-        ),
-        policy=("rapid.legacy_cut_sec",),
-        interprets_time=True,
-    ),
-    Recipe(
-        "accuracy_by_time_band",
-        GROUP,
-        Scope.COHORT,
-        "A row for each family and band of time, with its accuracy: is rapid really guessing?",
-        (tables.ACCURACY_BY_TIME_BAND, tables.ACCURACY_BY_FLAG),
-        _accuracy_by_time_band,
-        reads=(
-            Read("rapid_flags", ("student_id", "family", "score", "rt_sec", *time_bands.FLAGS)),
-        ),
-        policy=("rapid.time_bands_sec",),
-        interprets_time=True,
-    ),
-    *MONITORING_RECIPES,
-)

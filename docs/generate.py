@@ -5,11 +5,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.template import entry_type, toml_value
 from rt_platform.base.schema.table import Column
-from rt_platform.engine.graph import catalogue
-from rt_platform.engine.graph.loader import partition_columns
 
 NOTICE = "<!-- Written by `make docs`. Edit the declarations, not this page. -->"
 
@@ -29,12 +28,12 @@ def data_dictionary() -> Iterator[str]:
     yield from ["# Data dictionary", "", NOTICE, ""]
     yield "Every table here can be given to `rt-platform export`. Key columns are in bold."
     described: dict[tuple[Column, ...], str] = {}
-    for recipe in catalogue.recipes().values():
+    for recipe in CATALOGUE.recipes.values():
         yield from ["", f"## {recipe.name}", "", recipe.description]
         if inputs := dict.fromkeys(f"`{read.asset}`" for read in recipe.reads):
             yield f"Made from {', '.join(inputs)}."
         for table in recipe.tables:
-            added = "".join(f" `{name}`" for name in partition_columns(table))
+            added = "".join(f" `{name}`" for name in CATALOGUE.partition_columns(table))
             yield from ["", f"**`{table.name}`**: a row is {table.grain}."]
             yield from [f"Its partition adds:{added}."] if added else []
             yield from ["It also has the policy's subgroup columns."] if table.has_subgroups else []

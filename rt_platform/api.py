@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.loading import parse_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
-from rt_platform.engine.graph.loader import declaration, usable_versions
+from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.results import read_table
 from rt_platform.errors import InputError, NotCurrentError, PlatformError
@@ -34,7 +35,7 @@ class Results:
     workspace: Workspace
 
     def _resolver(self, partition: str | None) -> Resolver:
-        resolver = Resolver(self.workspace)
+        resolver = Resolver(self.workspace, CATALOGUE)
         resolver.periods.require(partition)
         return resolver
 
@@ -49,7 +50,7 @@ class Results:
         import arviz
 
         resolver = self._resolver(partition)
-        states = resolver.overlapping([declaration(asset).asset], partition)
+        states = resolver.overlapping([CATALOGUE.declaration(asset).asset], partition)
         versions = usable_versions(resolver, states, stale_ok=stale_ok)
         drawn = {p.key: version for p, version in versions if DRAWS_FILE in version.receipt.files}
         if not drawn:

@@ -62,7 +62,9 @@ def test_a_row_that_would_mislead_the_fit_is_refused(column, value, fault):
 
 
 def test_the_api_imports_neither_dagster_nor_gx():
-    code = "import sys, rt_platform.api as a; a.declaration('profiles'); print(*sys.modules)"
+    code = (
+        "import sys, rt_platform.api as a; a.CATALOGUE.declaration('profiles'); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"dagster", "great_expectations"} & set(loaded)

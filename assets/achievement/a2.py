@@ -10,7 +10,7 @@ from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.base.schema.table import Table
-from rt_platform.engine.graph.recipe import Inputs, Recipe
+from rt_platform.engine.graph.recipe import Inputs, recipe
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
 from rt_platform.sampling.fitted import frozen_result
 from rt_platform.sampling.tables import (
@@ -38,29 +38,23 @@ TABLES = (
 )
 
 
-def _build(inputs: Inputs) -> Result:
-    from rt_platform.achievement.a2.fitting import fit_a2, score_frozen
-
-    rows = a2_rows(inputs.table("responses"), inputs.policy)
-    if frozen := inputs.frozen:
-        return frozen_result("fit_a2", frozen, partial(score_frozen, rows))
-    if rows["student_id"].nunique() < 2 or len(rows[ITEM].drop_duplicates()) < 2:
-        raise Skip("A2 needs scorable responses from at least two children and on two items.")
-    return fit_a2(rows, inputs.policy, inputs.scratch).result("fit_a2")
-
-
-FIT_A2 = Recipe(
-    name="fit_a2",
-    group="achievement",
-    scope=Scope.COHORT,
-    description=(
-        "The reference IRT score: Rasch with testlet effects and partial credit, on the rows that "
-        "M0 sums. It reads no response time. A row is a scalar parameter."
-    ),
-    tables=TABLES,
-    build=_build,
+@recipe(
+    Scope.COHORT,
+    *TABLES,
     reads=(read_responses("school_id", "item_id"),),
     policy=(*FIT_POLICY, *CREDIT_POLICY, "a2", "calibration.max_persons"),
     program=PROGRAM,
     freezable=True,
 )
+def fit_a2(inputs: Inputs) -> Result:
+    """The reference IRT score: Rasch with testlet effects and partial credit, on the rows that
+    M0 sums. It reads no response time. A row is a scalar parameter.
+    """
+    from rt_platform.achievement.a2 import fitting
+
+    rows = a2_rows(inputs.table("responses"), inputs.policy)
+    if frozen := inputs.frozen:
+        return frozen_result("fit_a2", frozen, partial(fitting.score_frozen, rows))
+    if rows["student_id"].nunique() < 2 or len(rows[ITEM].drop_duplicates()) < 2:
+        raise Skip("A2 needs scorable responses from at least two children and on two items.")
+    return fitting.fit_a2(rows, inputs.policy, inputs.scratch).result("fit_a2")

@@ -1,21 +1,43 @@
 """The achievement assets."""
 
-from rt_platform.achievement import bands, tables
+from rt_platform.achievement import bands, m0, tables
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
-from rt_platform.achievement.m0 import score_m0
-from rt_platform.assets.achievement.a2 import FIT_A2
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Tables
-from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 
 
-def _build_m0(inputs: Inputs) -> Result:
-    return Result({"score_m0": score_m0(inputs.table("responses"), inputs.policy)})
+def _redact_bands(issued: Tables, withdrawn: Withdrawn) -> Tables:
+    """Drop the withdrawn children's rows. The cuts stay, so nobody else's band moves."""
+    banded = issued["live_bands"]
+    return {**issued, "live_bands": banded[~withdrawn(banded["student_id"])]}
 
 
-def _build_bands(inputs: Inputs) -> Result:
+@recipe(
+    Scope.TERM,
+    tables.SCORE_M0,
+    reads=(read_responses("school_id"),),
+    policy=(*CREDIT_POLICY, "responses.blank_rows"),
+)
+def score_m0(inputs: Inputs) -> Result:
+    """The raw score of each person-administration. It reads no response time."""
+    return Result({"score_m0": m0.score_m0(inputs.table("responses"), inputs.policy)})
+
+
+@recipe(
+    Scope.TERM,
+    tables.LIVE_BANDS,
+    tables.LIVE_BAND_CUTS,
+    reads=(Read("score_m0"),),
+    policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
+    redact=_redact_bands,
+)
+def live_bands(inputs: Inputs) -> Result:
+    """The risk band of each person-administration, from M0 alone, within year level and form,
+    with a caution on accurate children who reached few items.
+    """
     policy, scores = inputs.policy, inputs.table("score_m0")
     bands.check_fixed_cuts(policy)
     cuts = bands.set_cuts(scores, policy.bands, inputs.partition.key)
@@ -30,38 +52,3 @@ def _build_bands(inputs: Inputs) -> Result:
             "children without a band": int(banded["band"].isna().sum()),
         },
     )
-
-
-def _redact_bands(issued: Tables, withdrawn: Withdrawn) -> Tables:
-    """Drop the withdrawn children's rows. The cuts stay, so nobody else's band moves."""
-    banded = issued["live_bands"]
-    return {**issued, "live_bands": banded[~withdrawn(banded["student_id"])]}
-
-
-RECIPES = (
-    Recipe(
-        name="score_m0",
-        group="achievement",
-        scope=Scope.TERM,
-        description="The raw score of each person-administration. It reads no response time.",
-        tables=(tables.SCORE_M0,),
-        build=_build_m0,
-        reads=(read_responses("school_id"),),
-        policy=(*CREDIT_POLICY, "responses.blank_rows"),
-    ),
-    Recipe(
-        name="live_bands",
-        group="achievement",
-        scope=Scope.TERM,
-        description=(
-            "The risk band of each person-administration, from M0 alone, within year level and "
-            "form, with a caution on accurate children who reached few items."
-        ),
-        tables=(tables.LIVE_BANDS, tables.LIVE_BAND_CUTS),
-        build=_build_bands,
-        reads=(Read("score_m0"),),
-        policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
-        redact=_redact_bands,
-    ),
-    FIT_A2,
-)

@@ -10,6 +10,7 @@ from typing import Any
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.cluster import read_cluster
 from rt_platform.assets.hosting.instance import (
     OWNER_TAG,
@@ -68,13 +69,13 @@ def _minding_orphans(instance: dg.DagsterInstance, workspace: Workspace) -> Iter
 def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str | None) -> None:
     """Launch due runs until none is left."""
     tried = set()
-    resolver = Resolver(workspace)
+    resolver = Resolver(workspace, CATALOGUE)
     forget_crashes(resolver, resolver.with_upstream(assets, within))
     execute = _on_workers if read_cluster(workspace) else _in_process
     with database_errors(), open_instance(workspace) as instance, _owning(workspace) as owner:
         while True:
             fail_orphaned_runs(instance, workspace.store)
-            resolver = Resolver(workspace)
+            resolver = Resolver(workspace, CATALOGUE)
             register_partitions(instance, resolver.periods)
             due = due_runs(instance, resolver.with_upstream(assets, within))
             run = next((run for run in due if run.signature not in tried), None)

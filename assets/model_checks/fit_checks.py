@@ -11,7 +11,7 @@ from rt_platform.assets.speed_models.rows import row_policy, row_reads
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
-from rt_platform.models import RESIDUAL_FLAG, Model
+from rt_platform.models import MODELS, RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import calibration_rows
 from rt_platform.sampling.power_scaling import prior_sensitivity
 from rt_platform.sampling.tables import DRAWS_FILE, prior_sensitivity_table
@@ -22,7 +22,7 @@ GROUP = "model_checks"
 _ROW_COLUMNS = ("student_id", "school_id", "probe", "family", "item_id", "score", "rt_sec")
 
 
-def predictive_recipe(model: Model) -> Recipe:
+def _predictive(model: Model) -> Recipe:
     table = predictive_checks_table(model.name)
     return Recipe(
         name=table.name,
@@ -49,7 +49,7 @@ def predictive_recipe(model: Model) -> Recipe:
     )
 
 
-def prior_sensitivity_recipe(model: str, *, interprets_time: bool) -> Recipe:
+def _sensitivity(model: str, *, interprets_time: bool = True) -> Recipe:
     table = prior_sensitivity_table(f"prior_sensitivity_{model}")
     return Recipe(
         name=table.name,
@@ -116,3 +116,21 @@ def _prior_sensitivity(model: str, inputs: Inputs) -> Result:
         {f"prior_sensitivity_{model}": table},
         notes={"max_sensitivity": round(float(table["sensitivity"].max()), 4)},
     )
+
+
+predictive_checks_t1b = _predictive(MODELS["t1b"])
+predictive_checks_t1c = _predictive(MODELS["t1c"])
+predictive_checks_j0 = _predictive(MODELS["j0"])
+predictive_checks_j1 = _predictive(MODELS["j1"])
+predictive_checks_j2a = _predictive(MODELS["j2a"])
+predictive_checks_j2b = _predictive(MODELS["j2b"])
+predictive_checks_j3 = _predictive(MODELS["j3"])
+
+prior_sensitivity_t1b = _sensitivity("t1b")
+prior_sensitivity_t1c = _sensitivity("t1c")
+prior_sensitivity_j0 = _sensitivity("j0")
+prior_sensitivity_j1 = _sensitivity("j1")
+prior_sensitivity_j2a = _sensitivity("j2a")
+prior_sensitivity_j2b = _sensitivity("j2b")
+prior_sensitivity_j3 = _sensitivity("j3")
+prior_sensitivity_a2 = _sensitivity("a2", interprets_time=False)

@@ -17,7 +17,7 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
-from rt_platform.engine.graph.recipe import Inputs, Need, Read, Recipe
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.models import MODELS, RESIDUAL_FLAG
 from rt_platform.sampling.tables import FIT_POLICY
 from rt_platform.speed.design import NotFittable
@@ -27,7 +27,31 @@ from rt_platform.speed.program import PROGRAM
 log = logging.getLogger(__name__)
 
 
-def _build(inputs: Inputs) -> Result:
+@recipe(
+    Scope.COHORT,
+    tables.ROUNDING,
+    tables.ROUNDING_LABELS,
+    tables.ROUNDING_DIAGNOSTICS,
+    reads=(
+        Read(
+            "clean_rt_rows",
+            ("student_id", "school_id", "probe", "family", "item_id", "score", "rt_sec"),
+        ),
+        Read("item_p05_thresholds", (*thresholds.ITEM, *thresholds.THRESHOLDS)),
+        Read("item_reach", REACH_COLUMNS, Need.OPTIONAL),
+    ),
+    policy=(
+        *(*FIT_POLICY, "priors", "calibration.max_persons", "profiles"),
+        *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", "rapid.residual_cut"),
+    ),
+    program=PROGRAM,
+    interprets_time=True,
+    on_request=True,
+)
+def rounding_sensitivity(inputs: Inputs) -> Result:
+    """A row for each rounding convention and family: how far speeds, flags and profiles move
+    when T1c is refitted under it. Built on request.
+    """
     rows = thresholds.with_flags(
         inputs.table("clean_rt_rows"),
         inputs.table("item_p05_thresholds"),
@@ -82,31 +106,3 @@ def _compared(
     return Result(
         made, notes={"baseline": baseline, "most_profiles_changed": round(float(most), 4)}
     )
-
-
-ROUNDING_SENSITIVITY = Recipe(
-    name=tables.ROUNDING.name,
-    group="model_checks",
-    scope=Scope.COHORT,
-    description=(
-        "A row for each rounding convention and family: how far speeds, flags and profiles move "
-        "when T1c is refitted under it. Built on request."
-    ),
-    tables=(tables.ROUNDING, tables.ROUNDING_LABELS, tables.ROUNDING_DIAGNOSTICS),
-    build=_build,
-    reads=(
-        Read(
-            "clean_rt_rows",
-            ("student_id", "school_id", "probe", "family", "item_id", "score", "rt_sec"),
-        ),
-        Read("item_p05_thresholds", (*thresholds.ITEM, *thresholds.THRESHOLDS)),
-        Read("item_reach", REACH_COLUMNS, Need.OPTIONAL),
-    ),
-    policy=(
-        *(*FIT_POLICY, "priors", "calibration.max_persons", "profiles"),
-        *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", "rapid.residual_cut"),
-    ),
-    program=PROGRAM,
-    interprets_time=True,
-    on_request=True,
-)

@@ -1,72 +1,57 @@
-"""Each outcome asset's build: its inputs, passed to the functions that do the work."""
+"""The two outcome packs, their fits and their comparison."""
+
+from functools import partial
 
 import pandas as pd
 
-from rt_platform.base.schema.result import Result, Skip
-from rt_platform.engine.graph.recipe import Inputs
-from rt_platform.errors import InputError
-from rt_platform.outcomes import agreement, anchor, comparison, reconciliation, schools
-from rt_platform.outcomes.benchmark import benchmark, stacked
-from rt_platform.outcomes.evidence import eligibility, in_pack, student_evidence
+from rt_platform.assets.outcomes.reading import (
+    ELIGIBILITY_REASONS,
+    GATED_RECORDS,
+    STUDENT,
+    both_packs,
+    pat_types_of,
+    result_of,
+)
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result
+from rt_platform.engine.graph.recipe import Inputs, Read, Recipe, recipe
+from rt_platform.outcomes import comparison, reconciliation, schools
+from rt_platform.outcomes.design import DESIGN_POLICY
+from rt_platform.outcomes.evidence import in_pack
 from rt_platform.outcomes.fitting import fit_pack, read_draws
-from rt_platform.outcomes.norms import distance_days, required_norms
+from rt_platform.outcomes.labels import LABEL_POLICY
+from rt_platform.outcomes.model import PROGRAM
 from rt_platform.outcomes.pack import score_pack
-from rt_platform.outcomes.rates import tally
 from rt_platform.outcomes.summaries import summaries
-from rt_platform.outcomes.tables.anchor import FROM_PERCENTILE
-from rt_platform.outcomes.tables.columns import PACKS
-from rt_platform.outcomes.tables.eligibility import REASONS
-from rt_platform.outcomes.type_gate import frame_names, type_gate_counts
+from rt_platform.outcomes.tables.fits import fit_tables
+from rt_platform.outcomes.tables.packs import COMPARISON, pack_tables
+from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY
 from rt_platform.sampling.power_scaling import prior_sensitivity
-from rt_platform.sampling.tables import DRAWS_FILE
+from rt_platform.sampling.tables import DRAWS_FILE, FIT_POLICY
 
-NAMED_STUDENTS = ("pat_records.students", "teacher_ratings.students")
-
-
-def outcome_evidence(inputs: Inputs) -> Result:
-    records = inputs.table("pat_records")
-    gated = records[records["gated"]]
-    distance = distance_days(gated["tested_on"], inputs.partition.year, inputs.policy)
-    gated = gated.assign(distance_days=distance)
-    named = agreement.mentions({name: inputs.table(name) for name in NAMED_STUDENTS})
-    return _result(
-        "outcome_evidence",
-        student_evidence(gated, inputs.table("teacher_ratings")),
-        {"pat": gated, "type_gate": type_gate_counts(records, inputs.policy)},
-        year_levels=agreement.year_level_agreement(named),
-        pat_types=_types(gated),
-    )
+_WHO = {"A": "children with PAT and their rated schoolmates", "B": "everyone with any evidence"}
 
 
-def outcome_eligibility(inputs: Inputs) -> Result:
-    roster, evidence = inputs.table("roster"), inputs.table("outcome_evidence")
-    blocked = [a.partition for a in inputs.absences("responses.students") if a.status == "blocked"]
-    if blocked and roster.empty:
-        raise InputError(
-            f"The responses of {', '.join(blocked)} are blocked, and without a roster they are "
-            "needed to count the year's students. Mend them, or deliver a roster."
-        )
-    delivered = {"roster": roster, **{name: inputs.table(name) for name in NAMED_STUDENTS}}
-    delivered["responses"] = agreement.latest_sittings(inputs.table("responses.students"))
-    named = agreement.mentions(delivered)
-    others = named if roster.empty else roster
-    students = eligibility(evidence, others)
-    counts = tally(students["reason"], REASONS)
-    on_roster = roster.empty | evidence["student_id"].isin(roster["student_id"])
-    return _result(
-        "outcome_eligibility",
-        students,
-        {"counts": counts},
-        notes={
-            "students from": "every input" if roster.empty else "the roster",
-            "blocked terms whose year levels were not compared": ", ".join(blocked) or "none",
-        },
-        year_levels=agreement.year_level_agreement(named),
-        ids=agreement.id_agreement(named),
-        off_roster=named[named["student_id"].isin(evidence["student_id"][~on_roster])].assign(
-            on_roster=False
+def _fit(pack: str) -> Recipe:
+    return Recipe(
+        group="outcomes",
+        scope=Scope.YEAR,
+        name=f"fit_pack_{pack.lower()}",
+        description=f"A parameter of the measurement model of PAT and ratings, on {_WHO[pack]}.",
+        tables=fit_tables(pack),
+        build=partial(fit, pack),
+        reads=(
+            Read("outcome_evidence", (*STUDENT, "source", "rating", "pat_backed_school")),
+            GATED_RECORDS,
         ),
-        totals=reconciliation.eligibility_totals(students, counts, evidence, others),
+        policy=(
+            *FIT_POLICY,
+            *DESIGN_POLICY,
+            "outcomes.priors",
+            "calibration.max_persons",
+            "model_checks.prior_sensitivity_threshold",
+        ),
+        program=PROGRAM,
     )
 
 
@@ -95,6 +80,26 @@ def fit(pack: str, inputs: Inputs) -> Result:
     return Result(tables, files={DRAWS_FILE: fitted.fit.netcdf()}, notes=notes)
 
 
+def _pack(pack: str) -> Recipe:
+    fit = f"fit_pack_{pack.lower()}"
+    return Recipe(
+        group="outcomes",
+        scope=Scope.YEAR,
+        name=f"outcome_pack_{pack.lower()}",
+        description=f"A student's attainment, risk and decision in Pack {pack}: {_WHO[pack]}.",
+        tables=pack_tables(pack),
+        build=partial(outcome_pack, pack),
+        reads=(
+            Read(fit, ("parameter", "mean"), files=(DRAWS_FILE,)),
+            Read(f"{fit}.diagnostics", ("status",)),
+            Read("outcome_evidence"),
+            GATED_RECORDS,
+            ELIGIBILITY_REASONS,
+        ),
+        policy=(*DESIGN_POLICY, *LABEL_POLICY, *TYPE_GATE_POLICY),
+    )
+
+
 def outcome_pack(pack: str, inputs: Inputs) -> Result:
     fit_name = f"fit_pack_{pack.lower()}"
     pat = inputs.table("outcome_evidence.pat")
@@ -107,18 +112,29 @@ def outcome_pack(pack: str, inputs: Inputs) -> Result:
     parts = {part: rows.assign(pack=pack) for part, rows in summaries(scored).items()}
     status = inputs.table(f"{fit_name}.diagnostics")["status"].item()
     eligible = inputs.table("outcome_eligibility")
-    return _result(
+    return result_of(
         f"outcome_pack_{pack.lower()}",
         scored.students.assign(fit_status=status),
         parts,
         notes={"groups removed whole as inconclusive": int(parts["groups"]["removed_whole"].sum())},
-        pat_types=_types(pat),
+        pat_types=pat_types_of(pat),
         patterns=reconciliation.rows_per_pattern(scored.students),
         totals=reconciliation.pack_totals(pack, scored.students, parts, eligible),
     )
 
 
+@recipe(
+    Scope.YEAR,
+    *COMPARISON,
+    reads=(
+        *both_packs("student_id", "year_level", "source", "eta_hat", "p_below_p25", "decision"),
+        Read("outcome_evidence", (*STUDENT, "rating", "pat_backed_school")),
+        GATED_RECORDS,
+        ELIGIBILITY_REASONS,
+    ),
+)
 def pack_comparison(inputs: Inputs) -> Result:
+    """An estimate in Pack A against Pack B, and how far schools differ in rating."""
     both = comparison.overlap(inputs.table("outcome_pack_a"), inputs.table("outcome_pack_b"))
     rated = schools.departures(
         inputs.table("outcome_evidence"), inputs.table("outcome_evidence.pat")
@@ -130,7 +146,7 @@ def pack_comparison(inputs: Inputs) -> Result:
         "school_spread": schools.school_spread(rated),
     }
     eligible = inputs.table("outcome_eligibility")
-    return _result(
+    return result_of(
         "pack_comparison",
         comparison.agreement(both),
         parts,
@@ -138,50 +154,7 @@ def pack_comparison(inputs: Inputs) -> Result:
     )
 
 
-def anchor_truth(inputs: Inputs) -> Result:
-    policy, records = inputs.policy, inputs.table("pat_records")
-    if not records["gated"].any():
-        raise Skip("no PAT record passes the type gate")
-    norms = required_norms(policy, records.loc[records["gated"], "year_level"].unique())
-    judged = anchor.judge_percentiles(records, policy)
-    gated = judged[judged["gated"]]
-    distance = distance_days(gated["tested_on"], inputs.partition.year, policy)
-    truth = anchor.anchor_truth(gated.assign(distance_days=distance), norms)
-    frames = anchor.frames(gated)
-    by_percentile = truth[truth["truth_source"] == FROM_PERCENTILE]
-    return _result(
-        "anchor_truth",
-        truth,
-        {"provenance": anchor.provenance(truth), "frames": frames, "pairs": anchor.pairs(judged)},
-        pat_types=_types(truth),
-        percentile_frames=frame_names(by_percentile).drop_duplicates().to_frame("frame"),
-        trusted_frames=anchor.reliability(frames, policy.outcomes.anchor_truth),
-        totals=reconciliation.truth_totals(truth, inputs.table("outcome_eligibility")),
-    )
-
-
-def anchor_benchmark(inputs: Inputs) -> Result:
-    packs = {pack: inputs.table(f"outcome_pack_{pack.lower()}") for pack in PACKS}
-    truth, policy = inputs.table("anchor_truth"), inputs.policy.outcomes
-    by_pack = {
-        pack: benchmark(rows, inputs.table(f"outcome_pack_{pack.lower()}.by_rating"), truth, policy)
-        for pack, rows in packs.items()
-    }
-    parts = stacked(by_pack, "pack")
-    totals = reconciliation.benchmark_totals(parts, packs, inputs.table("outcome_eligibility"))
-    return _result("anchor_benchmark", parts.pop("confusion"), parts, totals=totals)
-
-
-def _types(records: pd.DataFrame) -> pd.DataFrame:
-    return records[["pat_type"]].drop_duplicates()
-
-
-def _result(
-    asset: str,
-    table: pd.DataFrame,
-    parts: dict[str, pd.DataFrame],
-    notes: dict[str, str | int] | None = None,
-    **evidence: pd.DataFrame,
-) -> Result:
-    tables = {asset: table, **{f"{asset}.{part}": rows for part, rows in parts.items()}}
-    return Result(tables, evidence=evidence, notes=notes or {})
+fit_pack_a = _fit("A")
+fit_pack_b = _fit("B")
+outcome_pack_a = _pack("A")
+outcome_pack_b = _pack("B")

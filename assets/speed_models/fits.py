@@ -26,7 +26,7 @@ def _build(model: Model, inputs: Inputs) -> Result:
         raise Skip(f"{model.name.capitalize()} is not fitted: {reason}.") from reason
 
 
-def _recipe(model: Model) -> Recipe:
+def _fit(model: Model) -> Recipe:
     return Recipe(
         name=model.asset,
         group="speed_models",
@@ -42,4 +42,10 @@ def _recipe(model: Model) -> Recipe:
     )
 
 
-RECIPES = tuple(_recipe(model) for model in MODELS.values())
+fit_t1b = _fit(MODELS["t1b"])
+fit_t1c = _fit(MODELS["t1c"])
+fit_j0 = _fit(MODELS["j0"])
+fit_j1 = _fit(MODELS["j1"])
+fit_j2a = _fit(MODELS["j2a"])
+fit_j2b = _fit(MODELS["j2b"])
+fit_j3 = _fit(MODELS["j3"])

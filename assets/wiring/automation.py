@@ -9,6 +9,7 @@ from typing import Any
 import dagster as dg
 
 from rt_platform.assets import inbox as deliveries
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import fail_orphaned_runs, unfinished_runs
 from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.wiring.notices import notify_failure
@@ -16,7 +17,6 @@ from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
 from rt_platform.base.policy.operations import Calendar
 from rt_platform.base.store.hashing import digest
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.erasure import erase_withdrawn
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
@@ -59,12 +59,12 @@ def next_runs(instance: dg.DagsterInstance, workspace: Workspace, tags: dict[str
     if workspace.inbox.last_change_to_withdrawals() > settled_by:
         yield dg.SkipReason("Waiting for the withdrawals to stop changing.")
         return
-    erase_withdrawn(workspace)
-    resolver = Resolver(workspace)
+    erase_withdrawn(workspace, CATALOGUE)
+    resolver = Resolver(workspace, CATALOGUE)
     changing = {y for y in resolver.periods.years if workspace.inbox.last_change(y) > settled_by}
     if not changing:
         register_partitions(instance, resolver.periods)
-    states = resolver.states(catalogue.default_assets())
+    states = resolver.states(CATALOGUE.default_assets())
     due = due_runs(instance, [state for state in states if state.partition.year not in changing])
     due = [run for run in due if not _just_tried(instance, run)]
     if due:
@@ -105,8 +105,8 @@ def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:
     def nightly(workspace: WorkspaceResource) -> dg.RunRequest:
         """Checks the inbox against the calendar, and starts the night's builds and retries."""
         with contextlib.suppress(PlatformError):  # the run itself reports a broken policy
-            resolver = Resolver(workspace.open())
-            forget_crashes(resolver, resolver.states(catalogue.default_assets()))
+            resolver = Resolver(workspace.open(), CATALOGUE)
+            forget_crashes(resolver, resolver.states(CATALOGUE.default_assets()))
         return dg.RunRequest(tags={NIGHTLY_TAG: "start"})
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=POLL_SEC, default_status=running)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import not_shown
 from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.hashing import digest
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State
 
@@ -46,7 +46,7 @@ def due_runs(instance: dg.DagsterInstance, states: Iterable[State]) -> list[DueR
     unannounced = {state.label for state in not_shown(instance, states)}
     runs: dict[tuple[Partition, str], dict[tuple[str, Partition], State]] = {}
     for state in states:
-        recipe = catalogue.recipes()[state.asset]
+        recipe = CATALOGUE.recipes[state.asset]
         members = runs.setdefault((state.partition, job_name(recipe)), {})
         can_start = state.pending and all(waited in members for waited in state.waits_for)
         # Dagster marks all below a failed step as failed, so they too must be shown again.

@@ -5,13 +5,13 @@ from typing import Any
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import note_shown
 from rt_platform.assets.wiring import metadata
 from rt_platform.assets.wiring.partitions import PARTITIONS, register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceResource
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.store.receipt import Check
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.building import USABLE_INPUT, BuildCrashed, bring_up_to_date
 from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
@@ -51,7 +51,7 @@ def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
     elsewhere = {
         read.asset
         for read in recipe.reads
-        if read.previous_term or PARTITIONS[catalogue.recipes()[read.asset].scope] != own
+        if read.previous_term or PARTITIONS[CATALOGUE.recipes[read.asset].scope] != own
     }
     every = dg.AllPartitionMapping()
     return [
@@ -96,11 +96,11 @@ def _step(context: dg.AssetExecutionContext, workspace: Workspace, recipe: Recip
     partition = Periods(workspace).find(recipe.scope, context.partition_key)
     if partition is None:
         raise PlatformError(f"The workspace has no {recipe.scope} {context.partition_key} now.")
-    state = bring_up_to_date(workspace, recipe, partition, validate, context.run.run_id)
+    state = bring_up_to_date(workspace, CATALOGUE, recipe, partition, validate, context.run.run_id)
     if recipe.name == ROOT_ASSET:
         register_partitions(context.instance, Periods(workspace))
     if recipe.scope is Scope.REPORT or state.status is Status.BLOCKED:
-        mirror_pages(Resolver(workspace))
+        mirror_pages(Resolver(workspace, CATALOGUE))
     usable = state.status in (Status.CURRENT, Status.SKIPPED)
     if usable and context.selected_asset_keys:
         yield _materialization(state)
@@ -123,7 +123,9 @@ def _checks(state: State, usable: bool) -> tuple[Check, ...]:
 def _materialization(state: State) -> dg.MaterializeResult:
     details: dict[str, Any] = {"dagster/partition_row_count": 0, "skipped": state.reason}
     if state.version and state.status is Status.CURRENT:
-        details = metadata.version_metadata(StoredVersion(state.partition, state.version))
+        details = metadata.version_metadata(
+            StoredVersion(CATALOGUE, state.partition, state.version)
+        )
     return dg.MaterializeResult(
         asset_key=state.asset,
         metadata=details,

@@ -4,17 +4,17 @@ from functools import cache
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.inbox import deliveries, deliveries_job
 from rt_platform.assets.wiring.factory import make_asset
 from rt_platform.assets.wiring.jobs import make_jobs
 from rt_platform.assets.wiring.resources import WORKSPACE_VARIABLE, WorkspaceResource
-from rt_platform.engine.graph import catalogue
 
 
 @cache
 def graph_definitions() -> dg.Definitions:
     return dg.Definitions(
-        assets=[deliveries, *map(make_asset, catalogue.recipes().values())],
+        assets=[deliveries, *map(make_asset, CATALOGUE.recipes.values())],
         jobs=[deliveries_job, *make_jobs()],
         resources={"workspace": WorkspaceResource(root=dg.EnvVar(WORKSPACE_VARIABLE))},
     )

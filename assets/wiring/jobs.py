@@ -2,8 +2,8 @@
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.schema.partition import Scope
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.recipe import Recipe
 
 _SCOPE_JOBS = {
@@ -20,7 +20,7 @@ def job_name(recipe: Recipe) -> str:
 
 def make_jobs() -> list:
     members: dict[str, list[Recipe]] = {}
-    for recipe in catalogue.recipes().values():
+    for recipe in CATALOGUE.recipes.values():
         members.setdefault(job_name(recipe), []).append(recipe)
     return [
         dg.define_asset_job(

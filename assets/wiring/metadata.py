@@ -7,11 +7,11 @@ from typing import Any
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.base.store.receipt import Check
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.reports.key_figures import key_figure
@@ -37,7 +37,7 @@ def _origins(recipe: Recipe, column: Column) -> list[dg.TableColumnDep]:
     carried = [
         (read.table, column.name)
         for read in recipe.reads
-        if column.name in (read.columns or catalogue.tables()[read.table].column_names)
+        if column.name in (read.columns or CATALOGUE.tables[read.table].column_names)
     ]
     origins = {(table.partition(".")[0], name) for table, name in column.derived_from or carried}
     return [dg.TableColumnDep(dg.AssetKey(asset), name) for asset, name in sorted(origins)]

@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from rt_platform.cli import auditing, keeping, results, running, studies, workspaces
+from rt_platform.cli import auditing, closing, results, running, studies, workspaces
 from rt_platform.errors import PlatformError
 
 app = typer.Typer(
@@ -53,7 +53,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Build": (running.run, running.ui, running.worker, running.cluster),
     "Read": (results.status, results.tables, results.export),
     "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify),
-    "Keep": (keeping.close, keeping.reopen, keeping.freeze, keeping.prune),
+    "Keep": (closing.close, closing.reopen, closing.freeze, closing.prune),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

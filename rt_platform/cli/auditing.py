@@ -40,10 +40,9 @@ def diff(
     from rt_platform.engine.audit.changes import differences
     from rt_platform.engine.audit.explanation import grid
     from rt_platform.engine.exporting import save
-    from rt_platform.engine.graph.loader import declaration
 
     resolver = resolve(workspace, partition)
-    found = list(differences(resolver, declaration(table), partition))
+    found = list(differences(resolver, resolver.catalogue.declaration(table), partition))
     for difference in found:
         typer.echo(f"{table} {difference.partition.key}: {difference.summary}")
         for lines in () if out else grid(difference.cells, list(difference.cells.columns)):

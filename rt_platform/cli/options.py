@@ -47,10 +47,10 @@ TableFileOption = Annotated[
 
 
 def known_asset(name: str) -> str:
-    from rt_platform.engine.graph import catalogue
+    from rt_platform.assets.catalogue import CATALOGUE
 
-    if name not in catalogue.recipes():
-        nearest = " or ".join(get_close_matches(name, catalogue.recipes()))
+    if name not in CATALOGUE.recipes:
+        nearest = " or ".join(get_close_matches(name, CATALOGUE.recipes))
         hint = f"Did you mean {nearest}?" if nearest else "`rt-platform status` lists them."
         raise typer.BadParameter(f"No asset is named {name}. {hint}")
     return name
@@ -61,6 +61,6 @@ def resolve(root: Path, partition: str | None = None) -> "Resolver":
     from rt_platform.engine.graph.resolver import Resolver
     from rt_platform.workspace import Workspace
 
-    resolver = Resolver(Workspace.open(root))
+    resolver = Resolver(Workspace.open(root), CATALOGUE)
     resolver.periods.require(partition)
     return resolver

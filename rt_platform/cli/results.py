@@ -48,10 +48,10 @@ def status(
 
 def tables() -> None:
     """List the tables that can be exported, with what a row is."""
-    from rt_platform.engine.graph import catalogue
+    from rt_platform.assets.catalogue import CATALOGUE
 
-    width = max(map(len, catalogue.tables()))
-    for name, table in catalogue.tables().items():
+    width = max(map(len, CATALOGUE.tables))
+    for name, table in CATALOGUE.tables.items():
         typer.echo(f"{name.ljust(width)}  {table.grain}")
 
 

@@ -23,16 +23,16 @@ def run(
     partition: PartitionOption = None,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.assets.hosting.launching import run_until_settled
-    from rt_platform.engine.graph import catalogue
     from rt_platform.engine.graph.erasure import erase_withdrawn
     from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
 
-    assets = [known_asset(name) for name in select or ()] or catalogue.default_assets()
+    assets = [known_asset(name) for name in select or ()] or CATALOGUE.default_assets()
     opened = Workspace.open(workspace)
     opened.store.prepare()
-    erase_withdrawn(opened)
+    erase_withdrawn(opened, CATALOGUE)
     opened.store.sweep()
     resolve(workspace, partition)
     run_until_settled(opened, assets, partition)

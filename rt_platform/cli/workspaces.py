@@ -41,7 +41,7 @@ def simulate(
 
 def demo(folder: Folder = Path("demo")) -> None:
     """Simulate a school year and build everything from it."""
-    from rt_platform.engine.graph import catalogue
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.sampling.program import compiled
     from rt_platform.workspace import Workspace
 
@@ -50,7 +50,7 @@ def demo(folder: Folder = Path("demo")) -> None:
         simulate(folder)
     # The demo needs every Stan program, so they compile while the terms are read. A failure here
     # comes again, with its message, in the fit that needs the program.
-    programs = dict.fromkeys(r.program for r in catalogue.recipes().values() if r.program)
+    programs = dict.fromkeys(r.program for r in CATALOGUE.recipes.values() if r.program)
     with ThreadPoolExecutor(2) as compilers:  # each takes about 2 GB
         compilers.map(compiled, programs)
         run(workspace=folder)

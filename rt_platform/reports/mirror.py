@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rt_platform.base.store.records import write_durably
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import DamagedError
@@ -42,8 +41,7 @@ def mirror_pages(resolver: Resolver) -> None:
     """Copy out each current page, remove every other, and write the index."""
     folder = resolver.workspace.reports
     with resolver.store.lock():
-        assets = [asset for asset in HEADINGS if asset in catalogue.recipes()]
-        entries = [_mirror(state, folder) for state in resolver.states(assets)]
+        entries = [_mirror(state, folder) for state in resolver.states(HEADINGS)]
         index = render("index.html", entries=entries, simulated=resolver.periods.policy.simulated)
         _write_if_changed(folder / INDEX, index.encode())
         _remove_all_but({folder / entry.link for entry in entries if entry.link}, folder)

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from rt_platform.achievement.bands import band_by_cuts, set_cuts
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.achievement.tables import LIVE_BANDS
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import conform
 from rt_platform.contract.responses import build_responses
 from rt_platform.contract.tables import RESPONSES
-from rt_platform.engine.graph import catalogue
 from support.achievement import TERM, sitting
 from support.contract import delivered
 from support.workspaces import Site
@@ -38,7 +38,7 @@ def upstream_of(asset):
 
 @pytest.mark.parametrize("asset", TIME_FREE)
 def test_nothing_that_interprets_time_is_upstream(asset):
-    recipes = catalogue.recipes()
+    recipes = CATALOGUE.recipes
     upstream = upstream_of(asset) & recipes.keys()
     assert {"responses", asset} <= upstream
     assert upstream <= {"responses", "score_m0", "item_reach", asset}
@@ -51,8 +51,8 @@ def test_that_walk_of_the_graph_does_find_time_where_it_is():
 
 @pytest.mark.parametrize("asset", [*TIME_FREE, "score_m0", "item_reach"])
 def test_no_time_column_is_read(asset):
-    for read in catalogue.recipes()[asset].reads:
-        columns = read.columns or catalogue.tables()[read.table].column_names
+    for read in CATALOGUE.recipes[asset].reads:
+        columns = read.columns or CATALOGUE.tables[read.table].column_names
         assert not {"rt_sec", "time_fault"} & set(columns)
 
 

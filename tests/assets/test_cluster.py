@@ -7,9 +7,9 @@ import subprocess
 import psutil
 import pytest
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.local_cluster import local_cluster
-from rt_platform.engine.graph import catalogue
 from support.daemon import COMMAND, eventually, samplers_of
 from support.terms import one_of_everything
 from support.workspaces import Site
@@ -21,7 +21,7 @@ def stored_tables(site):
     return {
         (table, partition): slices
         for (asset, partition), row in site.status().items()
-        if row["status"] == "current" and catalogue.recipes()[asset].scope != "report"
+        if row["status"] == "current" and CATALOGUE.recipes[asset].scope != "report"
         for table, slices in store.version(asset, partition, row["version"]).receipt.tables.items()
         if not table.endswith(".diagnostics")
     }

@@ -6,8 +6,8 @@ import shutil
 import pandas as pd
 import pytest
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.wiring.due import due_runs
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from support import webhook
 from support.daemon import eventually, running_ui
@@ -20,7 +20,7 @@ UNTIMED = {"MQ1-10": {"family": "match_quantity", "timing": "untimed"}}
 
 
 def settled(site, ui):
-    states = Resolver(site.workspace).states(catalogue.default_assets())
+    states = Resolver(site.workspace, CATALOGUE).states(CATALOGUE.default_assets())
     return not due_runs(ui.instance, states) and ui.is_idle()
 
 

@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.mirror import mirror_pages
 from support.reports import page_of
@@ -43,7 +44,7 @@ def site(built, tmp_path):
 
 
 def mirrored(site):
-    mirror_pages(Resolver(site.workspace))
+    mirror_pages(Resolver(site.workspace, CATALOGUE))
     return (site.workspace.reports / "index.html").read_text()
 
 
@@ -120,7 +121,8 @@ def test_mirroring_again_writes_nothing_and_loads_no_matplotlib(site):
         "import pathlib, sys\n"
         "from rt_platform.reports import mirror\n"
         "from rt_platform.workspace import Workspace\n"
-        "mirror.mirror_pages(mirror.Resolver(Workspace(pathlib.Path(sys.argv[1]))))\n"
+        "from rt_platform.assets.catalogue import CATALOGUE\n"
+        "mirror.mirror_pages(mirror.Resolver(Workspace(pathlib.Path(sys.argv[1])), CATALOGUE))\n"
         "sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, site.root], check=True)

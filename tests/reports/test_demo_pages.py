@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from rt_platform.engine.graph import catalogue
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports import key_figures, page
@@ -120,9 +120,11 @@ def test_a_blocked_input_is_named_and_costs_only_the_sections_that_read_it(
 
 
 def test_each_key_figure_is_a_small_png(finished_site):
-    assert set(key_figures.SOURCES) <= set(catalogue.recipes())
-    resolver = Resolver(finished_site.workspace)
+    assert set(key_figures.SOURCES) <= set(CATALOGUE.recipes)
+    resolver = Resolver(finished_site.workspace, CATALOGUE)
     for asset in key_figures.SOURCES:
         state = resolver.states([asset])[-1]
-        image = key_figures.key_figure(asset, StoredVersion(state.partition, state.version))
+        image = key_figures.key_figure(
+            asset, StoredVersion(CATALOGUE, state.partition, state.version)
+        )
         assert image and image.startswith(b"\x89PNG") and len(image) < 60_000, asset

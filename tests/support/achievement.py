@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import typed
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.contract.tables import RESPONSES
-from rt_platform.engine.graph import catalogue
 from rt_platform.expectations.validation import validate
 
 TERM = "2025-T3"
@@ -82,7 +82,7 @@ class Bench:
         """Build and validate these in turn; return the failed checks by name."""
         failed = {}
         for asset in assets:
-            self.recipe = catalogue.recipes()[asset]
+            self.recipe = CATALOGUE.recipes[asset]
             self.result = self.recipe.build(self)
             checks = validate(self.recipe, self.result, self.policy)
             failed |= {check.name: check for check in checks if not check.passed}
@@ -102,7 +102,7 @@ class Bench:
 
     def table(self, name):
         read = next(read for read in self.recipe.reads if read.table == name)
-        declared = catalogue.tables()[name]
+        declared = CATALOGUE.tables[name]
         frame = self.tables.get(name)
         if frame is None:
             frame = typed(declared, pd.DataFrame(columns=[*{"term", *declared.column_names}]))

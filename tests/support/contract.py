@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rt_platform.assets.rt_contract import RECIPES
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
@@ -13,7 +13,7 @@ from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.expectations.validation import validate
 
 TERM = "2025-T3"
-RECIPE = {recipe.name: recipe for recipe in RECIPES}
+RECIPE = CATALOGUE.recipes
 HEADER = "student_id,year_level,probe,item_id,score,rt"
 # Ids that a search of any message would find.
 ROWS = [

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rt_platform.assets.outcomes.declarations import RECIPES
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
@@ -17,8 +17,8 @@ from rt_platform.expectations.validation import validate
 from rt_platform.outcomes.evidence import student_evidence
 from rt_platform.simulation import outcomes as simulated
 
-RECIPE = {recipe.name: recipe for recipe in RECIPES}
-TABLE = {table.name: table for recipe in RECIPES for table in recipe.tables}
+RECIPE = {name: r for name, r in CATALOGUE.recipes.items() if r.group == "outcomes"}
+TABLE = CATALOGUE.tables
 YEAR_LEVELS = {
     "foundation": {"aliases": ["F"], "pat_mean": 85.0, "pat_sd": 12.0},
     "year1": {"aliases": ["Year 1"], "pat_mean": 100.0, "pat_sd": 12.0},

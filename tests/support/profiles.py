@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import typed
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import load
 from rt_platform.engine.graph.recipe import Absence, Recipe
 from rt_platform.expectations.validation import validate
@@ -71,9 +71,9 @@ class Held:
 
     def table(self, name):
         (columns,) = (read.columns for read in self.recipe.reads if read.table == name)
-        declared = catalogue.tables()[name]
+        declared = CATALOGUE.tables[name]
         if name not in self.tables:
-            return load(declared, [], columns)
+            return load(CATALOGUE, declared, [], columns)
         frame = self.tables[name]
         return typed(declared, frame[list(columns or frame.columns)].reset_index(drop=True))
 
@@ -91,7 +91,7 @@ class Frozen:
 
 def build(asset, tables, policy=None, frozen=None, checked=False):
     """The asset's tables as they would be stored. `checked` requires its checks too: a second."""
-    recipe = catalogue.recipes()[asset]
+    recipe = CATALOGUE.recipes[asset]
     inputs = Held(recipe, tables, policy or Policy(), frozen and Frozen(frozen))
     result = recipe.build(inputs)
     if checked:

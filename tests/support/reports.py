@@ -7,8 +7,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.schema.partition import Scope
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.mirror import page_name
@@ -64,7 +64,7 @@ class Visit:
 
 
 def inputs_of(site, asset):
-    resolver, recipe = Resolver(site.workspace), catalogue.recipes()[asset]
+    resolver, recipe = Resolver(site.workspace, CATALOGUE), CATALOGUE.recipes[asset]
     partition = resolver.periods.find(Scope.REPORT, "2025")
     return BuildInputs(resolver, recipe, partition, resolver.state(asset, partition).basis, Path())
 
@@ -72,7 +72,7 @@ def inputs_of(site, asset):
 def with_blocked(inputs, asset, partition=None):
     """The same inputs, had this asset been blocked, and with it all that needs it."""
     blocked = {asset}
-    for recipe in catalogue.recipes().values():
+    for recipe in CATALOGUE.recipes.values():
         if any(read.asset in blocked and read.need != "tolerant" for read in recipe.reads):
             blocked.add(recipe.name)
     absent = {"version": None, "absent": "blocked", "reason": f"{asset} is blocked: a fault."}

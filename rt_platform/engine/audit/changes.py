@@ -8,10 +8,8 @@ import pandas as pd
 
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
-from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version
 from rt_platform.engine.audit.lineage import address, ancestry
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
@@ -49,10 +47,12 @@ def differences(resolver: Resolver, table: Table, within: str | None) -> Iterato
         if before is None or table.name not in before.receipt.tables:
             yield Difference(partition, None, after, [], pd.DataFrame())
             continue
-        old, new = (load(table, [(partition, version)]) for version in (before, after))
+        old, new = (
+            load(resolver.catalogue, table, [(partition, version)]) for version in (before, after)
+        )
         cells = changed_cells(old, new, table)
         if "student_id" in table.key:
-            cells["cause"] = _causes(store, before, after, cells)
+            cells["cause"] = _causes(resolver, before, after, cells)
         reasons = what_changed(before.receipt.basis, after.receipt.basis)
         yield Difference(partition, before, after, reasons, cells)
 
@@ -76,37 +76,38 @@ def changed_cells(old: pd.DataFrame, new: pd.DataFrame, table: Table) -> pd.Data
     return cells.reindex(columns=[*key, "change", "column", "before", "after"])
 
 
-def _delivered(store: Store, version: Version) -> pd.DataFrame | None:
+def _delivered(resolver: Resolver, version: Version) -> pd.DataFrame | None:
     """A hash of each child's delivered cells, in the columns that this version came to read."""
+    store, catalogue = resolver.store, resolver.catalogue
     read: dict[tuple[str, str], set[str]] = defaultdict(set)
     nearest: dict[tuple[str, str], Version | None] = {}
     for (asset, partition, key), receipt in ancestry(store, [address(version.receipt)]).items():
         nearest.setdefault((asset, partition), store.version(asset, partition, key))
         for held in receipt.basis.inputs if receipt else ():
-            if held.version and catalogue.recipes()[held.asset].inbox:
-                read[held.table, held.partition].update(held.columns or _columns(held.table))
-    if catalogue.recipes()[version.receipt.basis.asset].inbox:
+            if held.version and catalogue.recipes[held.asset].inbox:
+                read[held.table, held.partition].update(
+                    held.columns or catalogue.tables[held.table].column_names
+                )
+    if catalogue.recipes[version.receipt.basis.asset].inbox:
         asset, partition, _ = address(version.receipt)
-        read[asset, partition].update(_columns(asset))
+        read[asset, partition].update(catalogue.tables[asset].column_names)
     hashes = []
     for (table, partition), columns in read.items():
         source = nearest[table.partition(".")[0], partition]
         if source is None:
             return None
-        if "student_id" in _columns(table):
+        if "student_id" in catalogue.tables[table].column_names:
             rows = source.read(table, {"student_id", *columns} - _WHERE_DELIVERED).to_pandas()
             cells = pd.util.hash_pandas_object(rows, index=False).groupby(rows["student_id"]).sum()
             hashes.append(cells.reset_index(name="hash").assign(table=table, period=partition))
     return pd.concat(hashes).astype({"student_id": "str"}) if hashes else None
 
 
-def _columns(table: str) -> tuple[str, ...]:
-    return catalogue.tables()[table].column_names
-
-
-def _causes(store: Store, before: Version, after: Version, cells: pd.DataFrame) -> pd.Series | str:
+def _causes(
+    resolver: Resolver, before: Version, after: Version, cells: pd.DataFrame
+) -> pd.Series | str:
     """`own_data` where a child's delivered rows differ. Otherwise only what is shared moved."""
-    old, new = _delivered(store, before), _delivered(store, after)
+    old, new = _delivered(resolver, before), _delivered(resolver, after)
     if old is None or new is None:
         return UNKNOWN  # an input of the earlier version has been erased
     moved = pd.concat([old, new]).drop_duplicates(keep=False)

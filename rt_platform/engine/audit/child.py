@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import Status
@@ -22,14 +21,19 @@ class Dossier:
 
     def table(self, name: str) -> pd.DataFrame:
         """The child's rows of a table, or the whole of a table that has no children in it."""
-        table = catalogue.tables()[name]
+        table = self.resolver.catalogue.tables[name]
         states = self.resolver.states([table.asset])
         for state in states:
             if state.status in (Status.STALE, Status.BLOCKED) and not state.waits_for:
                 self.not_current[state.cause] = None
         shown = [state for state in states if self.stale_ok or state.status is Status.CURRENT]
         only = {"student_id": self.student_id} if "student_id" in table.column_names else None
-        frame = load(table, usable_versions(self.resolver, shown, stale_ok=True), only=only)
+        frame = load(
+            self.resolver.catalogue,
+            table,
+            usable_versions(self.resolver, shown, stale_ok=True),
+            only=only,
+        )
         return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
 
 
@@ -38,7 +42,7 @@ def open_dossier(resolver: Resolver, student_id: str, *, stale_ok: bool = False)
     if resolver.withdrawals.among(pd.Series([student_id])).all():
         raise PlatformError("Consent for this child was withdrawn, so there is nothing to show.")
     dossier = Dossier(resolver, student_id, stale_ok)
-    delivered = [recipe.name for recipe in catalogue.recipes().values() if recipe.inbox]
+    delivered = [recipe.name for recipe in resolver.catalogue.recipes.values() if recipe.inbox]
     if all(dossier.table(name).empty for name in delivered):
         advice = "Ids are text: check its case and any leading zeros."
         raise PlatformError(

@@ -10,7 +10,6 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.audit.child import Dossier
-from rt_platform.engine.graph import catalogue
 
 _PLACE = ["source_file", "source_row"]
 
@@ -101,7 +100,7 @@ def _bands(dossier: Dossier) -> Iterator[str]:
 
 
 def _estimates(dossier: Dossier) -> Iterator[str]:
-    fits = [name for name in catalogue.tables() if name.endswith(".persons")]
+    fits = [name for name in dossier.resolver.catalogue.tables if name.endswith(".persons")]
     rows = pd.concat(dossier.table(n).assign(fit=n.removesuffix(".persons")) for n in fits)
     columns = ["cohort", "term", "fit", "trait", "mean", "sd", "n_rows", "fit_status", "use"]
     yield from grid(rows.reindex(columns=columns).sort_values(columns[:2], kind="stable"), columns)

@@ -4,17 +4,17 @@ import uuid
 from typing import Any
 
 from rt_platform.base.store.receipt import Outcome, Receipt
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 
 NAMESPACE = "rt-platform"
 _SPEC = "https://openlineage.io/spec"
 _CORE = f"{_SPEC}/2-0-2/OpenLineage.json"
 
 
-def run_event(receipt: Receipt) -> dict[str, Any]:
+def run_event(catalogue: Catalogue, receipt: Receipt) -> dict[str, Any]:
     """One version's build. Its custom facet holds the whole receipt."""
     basis = receipt.basis
-    folder = catalogue.recipes()[basis.asset].inbox
+    folder = catalogue.recipes[basis.asset].inbox
     producer = f"urn:rt-platform:{receipt.libraries['rt-platform']}"
 
     def facet(kind: str, version: str, **fields: Any) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def run_event(receipt: Receipt) -> dict[str, Any]:
         return {"namespace": NAMESPACE, "name": name, "facets": facets}
 
     def output(table: str) -> dict[str, Any]:
-        columns = catalogue.tables()[table].columns if table in catalogue.tables() else ()
+        columns = catalogue.tables[table].columns if table in catalogue.tables else ()
         fields = [{"name": c.name, "type": c.kind, "description": c.meaning} for c in columns]
         schema = facet("SchemaDatasetFacet", "1-1-1", fields=fields)
         rows = facet("OutputStatisticsOutputDatasetFacet", "1-0-2", rowCount=receipt.rows(table))

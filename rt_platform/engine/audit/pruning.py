@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rt_platform.engine.audit.lineage import Address, ancestry
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.workspace import Workspace
 
@@ -11,7 +11,7 @@ from rt_platform.workspace import Workspace
 def _in_use(resolver: Resolver) -> set[Address]:
     """What is current, each last good version, whatever is pinned, and all that those rest on."""
     store, wanted = resolver.store, []
-    for state in resolver.states(catalogue.recipes()):
+    for state in resolver.states(resolver.catalogue.recipes):
         last_good = store.pointer(state.asset, state.partition.key).published
         keys = (last_good, state.version.key if state.version else None)
         wanted += [(state.asset, state.partition.key, key) for key in keys if key]
@@ -22,11 +22,11 @@ def _in_use(resolver: Resolver) -> set[Address]:
     return set(ancestry(store, wanted))
 
 
-def prune(workspace: Workspace, *, dry_run: bool = False) -> dict[Path, int]:
+def prune(workspace: Workspace, catalogue: Catalogue, *, dry_run: bool = False) -> dict[Path, int]:
     """The folders of the versions removed, with their sizes in bytes."""
     store = workspace.store
     with store.lock():
-        kept = _in_use(Resolver(workspace))
+        kept = _in_use(Resolver(workspace, catalogue))
         old = [folder for folder in store.version_folders() if folder.parts[-3:] not in kept]
         sizes = {folder: sum(path.stat().st_size for path in folder.iterdir()) for folder in old}
         if old and not dry_run:

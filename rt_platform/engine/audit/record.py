@@ -9,7 +9,6 @@ from jinja2 import Environment, StrictUndefined
 from rt_platform.base.store.records import now
 from rt_platform.engine.audit.lineage import address, ancestry
 from rt_platform.engine.audit.openlineage import run_event
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import DamagedError, NotCurrentError
@@ -22,7 +21,7 @@ class AuditRecord:
 
 
 def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool) -> AuditRecord:
-    recipe = catalogue.recipes()[asset]
+    recipe = resolver.catalogue.recipes[asset]
     states = resolver.overlapping([asset], within)
     versions = usable_versions(resolver, states, stale_ok=stale_ok)
     if not versions:
@@ -47,4 +46,6 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
         written_at=now(),
     )
     in_order = sorted(receipts, key=lambda receipt: receipt.created_at)
-    return AuditRecord(page, "".join(f"{json.dumps(run_event(r))}\n" for r in in_order))
+    return AuditRecord(
+        page, "".join(f"{json.dumps(run_event(resolver.catalogue, r))}\n" for r in in_order)
+    )

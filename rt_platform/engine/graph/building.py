@@ -10,6 +10,7 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.base.store.receipt import Check, Receipt
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.erasure import erase_withdrawn
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.publishing import adopt, stage
@@ -30,14 +31,19 @@ class BuildCrashed(PlatformError):
 
 
 def bring_up_to_date(
-    workspace: Workspace, recipe: Recipe, partition: Partition, validate: Validator, run_id: str
+    workspace: Workspace,
+    catalogue: Catalogue,
+    recipe: Recipe,
+    partition: Partition,
+    validate: Validator,
+    run_id: str,
 ) -> State:
     """Every route into an asset ends here, so no selection of steps or checks can skip a gate."""
     store = workspace.store
-    erase_withdrawn(workspace)
+    erase_withdrawn(workspace, catalogue)
     with store.scratch(recipe.name, partition.key) as scratch:
         store.update_pointer(recipe.name, partition.key, crashed=None)
-        resolver = Resolver(workspace)
+        resolver = Resolver(workspace, catalogue)
         state = resolver.state(recipe.name, partition)
         if state.basis is None:
             return state
@@ -49,26 +55,32 @@ def bring_up_to_date(
             receipt = _guarded(lambda: _build(inputs, validate, scratch / "out", run_id), inputs)
         with store.lock():
             # A file, the policy or a withdrawal may have changed while the build ran.
-            resolver = Resolver(workspace)
+            resolver = Resolver(workspace, catalogue)
             latest = resolver.state(recipe.name, partition)
             if latest.basis and latest.basis.key == state.basis.key:
                 version = store.add(scratch / "out", receipt) if receipt else latest.version
                 if version:
                     adopt(resolver.periods, recipe, partition, version)
-    return Resolver(workspace).state(recipe.name, partition)
+    return Resolver(workspace, catalogue).state(recipe.name, partition)
 
 
 def _build(inputs: BuildInputs, validate: Validator, folder: Path, run_id: str) -> Receipt:
+    catalogue = inputs.resolver.catalogue
     try:
         result = inputs.recipe.build(inputs)
         checks = validate(inputs.recipe, result, inputs.policy)
     except Skip as skip:
-        return stage(folder, inputs.basis, Result({}), [], run_id, skipped=str(skip))
+        return stage(catalogue, folder, inputs.basis, Result({}), [], run_id, skipped=str(skip))
     except (InputError, PolicyError) as error:
         refusal = Check(name=USABLE_INPUT, passed=False, n_failed=1, messages=(str(error),))
-        return stage(folder, inputs.basis, Result({}), [refusal], run_id)
+        return stage(catalogue, folder, inputs.basis, Result({}), [refusal], run_id)
     return stage(
-        folder, inputs.basis, result, [Check(name=USABLE_INPUT, passed=True), *checks], run_id
+        catalogue,
+        folder,
+        inputs.basis,
+        result,
+        [Check(name=USABLE_INPUT, passed=True), *checks],
+        run_id,
     )
 
 

@@ -1,40 +1,41 @@
-"""Every recipe, in an order in which they can be built."""
+"""A set of recipes, in an order in which they can be built."""
 
-from functools import cache
+from difflib import get_close_matches
 from graphlib import TopologicalSorter
-from importlib import import_module
 
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.table import Table
 from rt_platform.engine.graph.recipe import Recipe
+from rt_platform.errors import PlatformError
 
 
-@cache
-def recipes() -> dict[str, Recipe]:
-    """The RECIPES of every subject: a subpackage with a recipes.py."""
-    subjects = (
-        "achievement.bands achievement.not_reached comparisons evidence late_children profiles "
-        "model_checks.speed_comparisons outcomes.declarations reports rt_contract speed_models.fits"
-    ).split()
-    modules = [import_module(f"rt_platform.assets.{subject}") for subject in subjects]
-    by_name = {recipe.name: recipe for module in modules for recipe in module.RECIPES}
-    inputs = {name: [read.asset for read in recipe.reads] for name, recipe in by_name.items()}
-    ordered = [
-        by_name[name] for name in TopologicalSorter(inputs).static_order() if name in by_name
-    ]
-    ordered.sort(key=lambda recipe: list(Scope).index(recipe.scope))
-    return {recipe.name: recipe for recipe in ordered}
+class Catalogue:
+    def __init__(self, *recipes: Recipe) -> None:
+        by_name = {recipe.name: recipe for recipe in recipes}
+        inputs = {recipe.name: [read.asset for read in recipe.reads] for recipe in recipes}
+        ordered = [by_name[name] for name in TopologicalSorter(inputs).static_order()]
+        ordered.sort(key=lambda recipe: list(Scope).index(recipe.scope))
+        self.recipes = {recipe.name: recipe for recipe in ordered}
+        self.tables = {table.name: table for recipe in ordered for table in recipe.tables}
 
+    def default_assets(self) -> list[str]:
+        return [name for name, recipe in self.recipes.items() if not recipe.on_request]
 
-@cache
-def tables() -> dict[str, Table]:
-    return {table.name: table for recipe in recipes().values() for table in recipe.tables}
+    def is_sliced(self, table: Table) -> bool:
+        """Whether a cohort asset reads just its own year level's rows of this table."""
+        scope = self.recipes[table.asset].scope
+        return "year_level" in table.column_names and scope is not Scope.COHORT
 
+    def declaration(self, name: str) -> Table:
+        """The table that a user named."""
+        if name not in self.tables:
+            nearest = get_close_matches(name, self.tables, n=3)
+            hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
+            raise PlatformError(f"No table is named {name}. {hint}`rt-platform tables` lists them.")
+        return self.tables[name]
 
-def default_assets() -> list[str]:
-    return [name for name, recipe in recipes().items() if not recipe.on_request]
-
-
-def is_sliced(table: Table) -> bool:
-    """Whether a cohort asset reads just its own year level's rows of this table."""
-    return "year_level" in table.column_names and recipes()[table.asset].scope is not Scope.COHORT
+    def partition_columns(self, table: Table) -> list[str]:
+        """The columns that the loader adds to a table."""
+        scope = self.recipes[table.asset].scope
+        names = {Scope.TERM: ["term"], Scope.COHORT: ["cohort", "year_level"]}.get(scope, ["year"])
+        return [name for name in names if name not in table.column_names]

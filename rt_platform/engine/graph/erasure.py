@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from rt_platform.base.store.pins import PinKind, slot
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals, register_path
 from rt_platform.engine.graph.publishing import stage
 from rt_platform.engine.graph.recipe import Recipe
@@ -28,7 +29,7 @@ EVERY_LEVEL = "*"
 log = logging.getLogger(__name__)
 
 
-def erase_withdrawn(workspace: Workspace) -> None:
+def erase_withdrawn(workspace: Workspace, catalogue: Catalogue) -> None:
     """Comes first in every run and step. After a crash, the next call finishes the work."""
     store = workspace.store
     try:
@@ -40,13 +41,13 @@ def erase_withdrawn(workspace: Workspace) -> None:
         if withdrawals.register.erased:
             return
         withdrawals.register.write(register_path(store))
-        versions = sorted(_intact_versions(store), key=_upstream_first)
+        versions = sorted(_intact_versions(store), key=partial(_upstream_first, catalogue))
         children = {version.key: _children(version) for version in versions}
         pinned = {key for pin in store.pins() for key in pin.versions.values()}
         doomed = _touched(versions, children, pinned, withdrawals)
         # Downstream goes first: until the last step, a restart can still find every descendant.
         for version in reversed(doomed):
-            _erase(workspace, version, withdrawals)
+            _erase(workspace, catalogue, version, withdrawals)
         store.sweep()
         store.record("erased", f"A withdrawal of consent erased {len(doomed)} versions.")
         log.warning(
@@ -59,8 +60,8 @@ def erase_withdrawn(workspace: Workspace) -> None:
         withdrawals.register.model_copy(update={"erased": True}).write(register_path(store))
 
 
-def _upstream_first(version: Version) -> tuple[int, bool, datetime]:
-    assets, receipt = list(catalogue.recipes()), version.receipt
+def _upstream_first(catalogue: Catalogue, version: Version) -> tuple[int, bool, datetime]:
+    assets, receipt = list(catalogue.recipes), version.receipt
     place = assets.index(receipt.basis.asset) if receipt.basis.asset in assets else len(assets)
     return place, receipt.basis.frozen is not None, receipt.created_at
 
@@ -132,13 +133,15 @@ def _touched(
     return [version for version in versions if levels[version.key]]
 
 
-def _erase(workspace: Workspace, version: Version, withdrawals: Withdrawals) -> None:
+def _erase(
+    workspace: Workspace, catalogue: Catalogue, version: Version, withdrawals: Withdrawals
+) -> None:
     store, basis = workspace.store, version.receipt.basis
-    recipe, place = catalogue.recipes().get(basis.asset), slot(basis.asset, basis.partition)
+    recipe, place = catalogue.recipes.get(basis.asset), slot(basis.asset, basis.partition)
     pins = [pin for pin in store.pins() if pin.versions.get(place) == version.key]
     successor = None
     if recipe and recipe.redact and any(pin.kind is PinKind.CLOSED for pin in pins):
-        successor = _redacted(store, recipe, version, withdrawals).key
+        successor = _redacted(store, catalogue, recipe, version, withdrawals).key
     for pin in pins:
         store.save_pin(pin.replacing(place, successor))
     if recipe and recipe.scope is Scope.REPORT:
@@ -146,7 +149,9 @@ def _erase(workspace: Workspace, version: Version, withdrawals: Withdrawals) -> 
     store.erase(version)
 
 
-def _redacted(store: Store, recipe: Recipe, version: Version, withdrawals: Withdrawals) -> Version:
+def _redacted(
+    store: Store, catalogue: Catalogue, recipe: Recipe, version: Version, withdrawals: Withdrawals
+) -> Version:
     """A closed version without the child. Its inbox files may be gone, and its cuts must stay."""
     assert recipe.redact
     receipt = version.receipt
@@ -157,7 +162,9 @@ def _redacted(store: Store, recipe: Recipe, version: Version, withdrawals: Withd
         tables = {t.name: typed(t, version.read(t.name).to_pandas()) for t in recipe.tables}
         result = Result(recipe.redact(tables, withdrawals.among), notes=receipt.notes)
         with store.scratch("redaction", basis.key) as scratch:
-            staged = stage(scratch / "out", basis, result, receipt.checks, receipt.run_id)
+            staged = stage(
+                catalogue, scratch / "out", basis, result, receipt.checks, receipt.run_id
+            )
             copy = store.add(scratch / "out", staged)
     store.point_at(copy)
     return copy

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -13,41 +12,26 @@ from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import arrow_schema, typed
-from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Basis, InputVersion
 from rt_platform.base.store.version import Version
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.recipe import Absence, Read, Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
-from rt_platform.errors import NotCurrentError, PlatformError
-
-
-def declaration(name: str) -> Table:
-    """The table that a user named."""
-    if name not in catalogue.tables():
-        nearest = get_close_matches(name, catalogue.tables(), n=3)
-        hint = f"Did you mean {' or '.join(nearest)}? " if nearest else ""
-        raise PlatformError(f"No table is named {name}. {hint}`rt-platform tables` lists them.")
-    return catalogue.tables()[name]
-
-
-def partition_columns(table: Table) -> list[str]:
-    """The columns that the loader adds to a table."""
-    scope = catalogue.recipes()[table.asset].scope
-    names = {Scope.TERM: ["term"], Scope.COHORT: ["cohort", "year_level"]}.get(scope, ["year"])
-    return [name for name in names if name not in table.column_names]
+from rt_platform.errors import NotCurrentError
 
 
 def load(
+    catalogue: Catalogue,
     table: Table,
     versions: Sequence[tuple[Partition, Version]],
     columns: Sequence[str] = (),
     only: dict[str, str] | None = None,
 ) -> pd.DataFrame:
     """One table from several partitions' versions, each file checked against its receipt."""
-    added = partition_columns(table)
+    added = catalogue.partition_columns(table)
     pieces = []
     for partition, version in versions:
         piece = version.read(table.name, columns, only)
@@ -85,11 +69,12 @@ def usable_versions(
 class StoredVersion:
     """One version's tables as frames."""
 
+    catalogue: Catalogue
     partition: Partition
     version: Version
 
     def table(self, name: str) -> pd.DataFrame:
-        return load(catalogue.tables()[name], [(self.partition, self.version)])
+        return load(self.catalogue, self.catalogue.tables[name], [(self.partition, self.version)])
 
     def file(self, name: str) -> Path:
         return self.version.file(name)
@@ -124,7 +109,7 @@ class BuildInputs:
         version = self.resolver.store.version(self.recipe.name, frozen.partition, frozen.version)
         if version is None:
             raise NotCurrentError(f"The calibration {frozen.name} has lost {self.recipe.name}.")
-        return StoredVersion(self.partition, version)
+        return StoredVersion(self.resolver.catalogue, self.partition, version)
 
     def _covered(self, read: Read) -> list[tuple[InputVersion, State]]:
         inputs = self.resolver.inputs(self.recipe, self.partition)
@@ -140,11 +125,14 @@ class BuildInputs:
         return reads[name, previous_term]
 
     def table(self, name: str, *, previous_term: bool = False) -> pd.DataFrame:
-        read, table = self._read(name, previous_term), catalogue.tables()[name]
+        catalogue = self.resolver.catalogue
+        read, table = self._read(name, previous_term), catalogue.tables[name]
         covered = self._covered(read)
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
         level = self.partition.year_level if catalogue.is_sliced(table) else None
-        return load(table, versions, read.columns, {"year_level": level} if level else None)
+        return load(
+            catalogue, table, versions, read.columns, {"year_level": level} if level else None
+        )
 
     def file(self, asset: str, name: str) -> Path:
         (read,) = (r for r in self.recipe.reads if r.asset == asset and name in r.files)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rt_platform.engine.graph import catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 
@@ -21,7 +20,7 @@ class Standing:
 
 def overview(resolver: Resolver, within: str | None) -> list[Standing]:
     rows = []
-    for asset in catalogue.recipes():
+    for asset in resolver.catalogue.recipes:
         rows += [_standing(resolver, state) for state in resolver.states([asset], within)]
         if within is None and not resolver.states([asset]):
             rows.append(Standing(asset, None, Status.SKIPPED, "the inbox has nothing for it."))
@@ -30,7 +29,7 @@ def overview(resolver: Resolver, within: str | None) -> list[Standing]:
 
 def _standing(resolver: Resolver, state: State) -> Standing:
     status, reason = state.status, state.reason
-    if status is Status.MISSING and catalogue.recipes()[state.asset].on_request:
+    if status is Status.MISSING and resolver.catalogue.recipes[state.asset].on_request:
         status, reason = Status.SKIPPED, f"it is built on request: run --select {state.asset}."
     current = state.version if status is Status.CURRENT else None
     return Standing(

@@ -6,7 +6,7 @@ from rt_platform.base.policy.section import Name
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.base.store.records import now
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import NotCurrentError, PlatformError
@@ -28,11 +28,11 @@ def _require(unready: list[State], action: str) -> None:
         )
 
 
-def close(workspace: Workspace, period: str) -> Pin:
+def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
     """Pin a term's or a year's results and policy. A failed model is closed as not issued."""
     with workspace.store.lock():
-        resolver = Resolver(workspace)
-        periods, recipes = resolver.periods, catalogue.recipes()
+        resolver = Resolver(workspace, catalogue)
+        periods, recipes = resolver.periods, catalogue.recipes
         if period not in (*periods.terms, *periods.years):
             choices = ", ".join([*periods.terms, *periods.years]) or "none yet"
             raise PlatformError(f"No term or year is named {period}. There are: {choices}.")
@@ -66,10 +66,10 @@ def close(workspace: Workspace, period: str) -> Pin:
     return pin
 
 
-def reopen(workspace: Workspace, period: str) -> None:
+def reopen(workspace: Workspace, catalogue: Catalogue, period: str) -> None:
     """Let a term or year follow the inbox and the policy again."""
     with workspace.store.lock():
-        closed = Resolver(workspace).periods.closed
+        closed = Resolver(workspace, catalogue).periods.closed
         year = closed.get(period[:4])
         if year and period in year.terms:
             raise PlatformError(f"{period} lies in the closed year {year.name}. Reopen that first.")
@@ -84,17 +84,17 @@ def reopen(workspace: Workspace, period: str) -> None:
         workspace.store.record("reopened", f"Reopened {period}.")
 
 
-def freeze(workspace: Workspace, cohort: str, name: str) -> Pin:
+def freeze(workspace: Workspace, catalogue: Catalogue, cohort: str, name: str) -> Pin:
     """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use."""
     try:
         TypeAdapter(Name).validate_python(name)
     except ValidationError:
         raise PlatformError("A name may hold letters, digits, spaces, - and _.") from None
     with workspace.store.lock():
-        resolver = Resolver(workspace)
+        resolver = Resolver(workspace, catalogue)
         if workspace.store.pin_path(PinKind.FROZEN, name).exists():
             raise PlatformError(f"A calibration is frozen as {name} already. Choose another name.")
-        freezable = [asset for asset, recipe in catalogue.recipes().items() if recipe.freezable]
+        freezable = [asset for asset, recipe in catalogue.recipes.items() if recipe.freezable]
         states = [s for s in resolver.states(freezable) if s.partition.cohort == cohort]
         if not states:
             raise PlatformError(f"No cohort is named {cohort}.")

@@ -12,7 +12,7 @@ from rt_platform.base.store.pins import PinKind, slot
 from rt_platform.base.store.receipt import Basis, Check, Outcome, Receipt
 from rt_platform.base.store.records import now
 from rt_platform.base.store.version import Version, slices_of, write_contents
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.recipe import Recipe
 
@@ -28,6 +28,7 @@ def _library_versions() -> dict[str, str]:
 
 
 def stage(
+    catalogue: Catalogue,
     folder: Path,
     basis: Basis,
     result: Result,
@@ -40,7 +41,7 @@ def stage(
     rejected = any(check.blocking and not check.passed for check in checks)
     frames = {
         table: result.conformed(table)
-        for table in catalogue.recipes()[basis.asset].tables
+        for table in catalogue.recipes[basis.asset].tables
         if table.name in result.tables and (table.kept_when_rejected or not rejected)
     }
     return Receipt(

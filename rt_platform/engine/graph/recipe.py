@@ -7,8 +7,9 @@ its recipe names, so it cannot depend on something that would not make it stale.
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
+from inspect import getdoc
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -123,3 +124,18 @@ class Recipe:
     # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
     # is erased and built again from its inputs.
     redact: Callable[[Tables, Withdrawn], Tables] | None = None
+
+
+def recipe(
+    scope: Scope, *tables: Table, **declared: Any
+) -> Callable[[Callable[[Inputs], Result]], Recipe]:
+    """Declare an asset on its build.
+
+    The function gives its name and description, and its file or folder in assets/ its group.
+    """
+
+    def declare(build: Callable[[Inputs], Result]) -> Recipe:
+        group, description = build.__module__.split(".")[2], " ".join(str(getdoc(build)).split())
+        return Recipe(build.__name__, group, scope, description, tables, build, **declared)
+
+    return declare

@@ -16,7 +16,7 @@ from rt_platform.base.store.hashing import remembered_hash
 from rt_platform.base.store.pins import PinKind, slot
 from rt_platform.base.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
 from rt_platform.base.store.version import Version
-from rt_platform.engine.graph import catalogue
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
@@ -42,8 +42,9 @@ class _NoBasis(Exception):
 class Resolver:
     """A snapshot of a workspace. Make a new one after anything is built."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, catalogue: Catalogue) -> None:
         self.workspace = workspace
+        self.catalogue = catalogue
         self.store = workspace.store
         self.periods = Periods(workspace)
         self._states: dict[tuple[str, Partition], State] = {}
@@ -54,7 +55,7 @@ class Resolver:
 
     def state(self, asset: str, partition: Partition) -> State:
         if (asset, partition) not in self._states:
-            recipe = catalogue.recipes()[asset]
+            recipe = self.catalogue.recipes[asset]
             try:
                 state = self._pinned(recipe, partition) or self._unpinned(recipe, partition)
             except _NoBasis as obstacle:
@@ -69,7 +70,7 @@ class Resolver:
         return [
             self.state(asset, partition)
             for asset in assets
-            for partition in self.periods.partitions(catalogue.recipes()[asset].scope)
+            for partition in self.periods.partitions(self.catalogue.recipes[asset].scope)
             if self.periods.within(partition, within)
         ]
 
@@ -79,12 +80,12 @@ class Resolver:
         """These assets' partitions and every partition that they read, in building order."""
         chosen = self.states(assets, within) or self.overlapping(assets, within)
         wanted = {(state.asset, state.partition): state for state in chosen}
-        for recipe in reversed(catalogue.recipes().values()):
+        for recipe in reversed(self.catalogue.recipes.values()):
             for partition in [p for asset, p in wanted if asset == recipe.name]:
                 for read, state in self.inputs(recipe, partition):
                     if earlier_terms or not read.previous_term:
                         wanted[state.asset, state.partition] = state
-        order = list(catalogue.recipes())
+        order = list(self.catalogue.recipes)
         return sorted(wanted.values(), key=lambda s: (order.index(s.asset), s.partition))
 
     def overlapping(self, assets: Iterable[str], name: str | None) -> list[State]:
@@ -114,7 +115,7 @@ class Resolver:
     def _covered(self, read: Read, partition: Partition) -> list[Partition]:
         if read.previous_term:
             return self.periods.term_before(partition)
-        return self.periods.overlapping(partition, catalogue.recipes()[read.asset].scope)
+        return self.periods.overlapping(partition, self.catalogue.recipes[read.asset].scope)
 
     def _pinned(self, recipe: Recipe, partition: Partition) -> State | None:
         pin = self.periods.closure(partition)
@@ -206,14 +207,16 @@ class Resolver:
             )
         for read, covered in required.items():
             current = [state for state in covered if state.status is Status.CURRENT]
-            if all(_has_no_rows(read, state, partition) for state in current):
+            if all(self._has_no_rows(read, state, partition) for state in current):
                 reason = f"{read.table} has no rows for {partition.year_level}."
                 raise _NoBasis(Status.SKIPPED, reason)
         return tuple(
-            _input_version(read, state, partition)
+            self._input_version(read, state, partition)
             for read, state in pairs
             # A term that only another year level sat changes nothing here.
-            if not (state.partition.scope is Scope.TERM and _has_no_rows(read, state, partition))
+            if not (
+                state.partition.scope is Scope.TERM and self._has_no_rows(read, state, partition)
+            )
         )
 
     def _frozen(self, recipe: Recipe, partition: Partition) -> FrozenVersion | None:
@@ -237,37 +240,42 @@ class Resolver:
             return None  # erased by a withdrawal: this build is its successor
         raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
 
+    def _year_level_read(self, read: Read, reader: Partition) -> str | None:
+        return (
+            reader.year_level
+            if self.catalogue.is_sliced(self.catalogue.tables[read.table])
+            else None
+        )
+
+    def _has_no_rows(self, read: Read, state: State, reader: Partition) -> bool:
+        """Whether a current input has nothing for the reader's year level."""
+        level, version = self._year_level_read(read, reader), state.version
+        if level is None or version is None or state.status is not Status.CURRENT:
+            return False
+        return version.receipt.rows(read.table, level) == 0
+
+    def _input_version(self, read: Read, state: State, reader: Partition) -> InputVersion:
+        level = self._year_level_read(read, reader)
+        # A rejected version holds only the tables that show why it was rejected.
+        held = (
+            state.version if state.version and read.table in state.version.receipt.tables else None
+        )
+        absent = state.status is not Status.CURRENT
+        return InputVersion(
+            table=read.table,
+            partition=state.partition.key,
+            columns=read.columns,
+            files=read.files,
+            year_level=level,
+            previous_term=read.previous_term,
+            version=held.key if held else None,
+            content=held.receipt.content(read.table, read.columns, level, read.files)
+            if held
+            else None,
+            absent=state.status if absent else None,
+            reason=state.reason if absent else "",
+        )
+
 
 def _stan_hashes(program: Program) -> dict[str, str]:
     return {name: remembered_hash(program.folder / name) for name in program.files}
-
-
-def _year_level_read(read: Read, reader: Partition) -> str | None:
-    return reader.year_level if catalogue.is_sliced(catalogue.tables()[read.table]) else None
-
-
-def _has_no_rows(read: Read, state: State, reader: Partition) -> bool:
-    """Whether a current input has nothing for the reader's year level."""
-    level, version = _year_level_read(read, reader), state.version
-    if level is None or version is None or state.status is not Status.CURRENT:
-        return False
-    return version.receipt.rows(read.table, level) == 0
-
-
-def _input_version(read: Read, state: State, reader: Partition) -> InputVersion:
-    level = _year_level_read(read, reader)
-    # A rejected version holds only the tables that show why it was rejected.
-    held = state.version if state.version and read.table in state.version.receipt.tables else None
-    absent = state.status is not Status.CURRENT
-    return InputVersion(
-        table=read.table,
-        partition=state.partition.key,
-        columns=read.columns,
-        files=read.files,
-        year_level=level,
-        previous_term=read.previous_term,
-        version=held.key if held else None,
-        content=held.receipt.content(read.table, read.columns, level, read.files) if held else None,
-        absent=state.status if absent else None,
-        reason=state.reason if absent else "",
-    )

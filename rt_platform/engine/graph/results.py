@@ -8,8 +8,7 @@ import pandas as pd
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
-from rt_platform.engine.graph import catalogue
-from rt_platform.engine.graph.loader import declaration, load, usable_versions
+from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import NotCurrentError
@@ -20,7 +19,7 @@ log = logging.getLogger(__name__)
 def read_table(
     resolver: Resolver, name: str, within: str | None = None, *, stale_ok: bool = False
 ) -> pd.DataFrame:
-    table = declaration(name)
+    table = resolver.catalogue.declaration(name)
     states = resolver.overlapping([table.asset], within)
     try:
         versions = _versions(resolver, table, states, stale_ok)
@@ -37,16 +36,18 @@ def read_table(
             log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
-    frames = [load(table, versions), *_late_rows(resolver, table, within)]
+    frames = [load(resolver.catalogue, table, versions), *_late_rows(resolver, table, within)]
     return rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
 
 
 def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:
     """Children who came after a term closed. A fault in their files holds back nobody else."""
-    for late in (r.tables[0] for r in catalogue.recipes().values() if r.extends == table.name):
+    for late in (
+        r.tables[0] for r in resolver.catalogue.recipes.values() if r.extends == table.name
+    ):
         for state in resolver.overlapping([late.asset], within):
             if state.status is Status.CURRENT:
-                yield load(late, usable_versions(resolver, [state]))
+                yield load(resolver.catalogue, late, usable_versions(resolver, [state]))
             elif state.status is not Status.SKIPPED:
                 log.warning("Late children are left out. %s", state.describe())
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
-from rt_platform.engine.graph import catalogue
 from rt_platform.expectations.validation import validate
 from rt_platform.models import MODELS
 from rt_platform.simulation.speed import Design, Population, simulate
@@ -29,7 +29,7 @@ def warnings_of(site, asset):
 
 
 def test_each_model_has_its_checks_and_only_the_rounding_refits_wait_for_a_request():
-    default = set(catalogue.default_assets())
+    default = set(CATALOGUE.default_assets())
     for kind in ("predictive_checks", "prior_sensitivity"):
         assert {f"{kind}_{model}" for model in MODELS} <= default
     assert "rounding_sensitivity" not in default
@@ -73,7 +73,7 @@ def test_past_the_size_limit_the_checks_use_the_calibration_s_sample(tmp_path):
 
 def test_an_unlinked_design_raises_a_warning():
     rows = pd.DataFrame({"student_id": ["a", "b"], "probe": ["x", "y"], "item_id": "q1"})
-    recipe = catalogue.recipes()["fit_t1_fe"]
+    recipe = CATALOGUE.recipes["fit_t1_fe"]
     given = Given(tables={"clean_rt_rows": rows.assign(term="2025-T3", rt_sec=3.0)})
     failed = [
         check for check in validate(recipe, recipe.build(given), Policy()) if not check.passed

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from rt_platform.analysis.profiles.wording import PROFILES
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
-from rt_platform.engine.graph import catalogue
 from rt_platform.expectations.validation import validate
 from support.profiles import FAST, SLOW, Child, Held, build, classmates, frames, labelled
 
@@ -68,7 +68,7 @@ def test_a_warning_on_the_fit_travels_with_every_table_and_reach_may_be_unknown(
 def test_the_check_blocks_an_adverse_label_on_an_accurate_child(made):
     cohorts = made["audit_cohorts"].copy()
     cohorts.loc[cohorts["student_id"] == "hasty", "reached_accuracy"] = 0.8
-    recipe = catalogue.recipes()["profiles"]
+    recipe = CATALOGUE.recipes["profiles"]
     result = recipe.build(Held(recipe, frames(CHILDREN) | {"audit_cohorts": cohorts}))
     (check,) = validate(recipe, result, Policy())
     assert (check.name, check.passed, check.blocking, check.n_failed) == (GUARD, False, True, 1)
@@ -76,7 +76,7 @@ def test_the_check_blocks_an_adverse_label_on_an_accurate_child(made):
 
 
 def test_the_check_guards_the_rapid_risk_cohort_too():
-    recipe = catalogue.recipes()["audit_cohorts"]
+    recipe = CATALOGUE.recipes["audit_cohorts"]
     result = recipe.build(Held(recipe, frames(CHILDREN)))
     faulty = replace(result, evidence={"adverse": result.tables["audit_cohorts"]})
     (check,) = validate(recipe, faulty, Policy())

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from rt_platform.engine.graph import catalogue
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.building import BuildCrashed, bring_up_to_date
 from rt_platform.engine.graph.periods import term_partition
 from rt_platform.expectations.validation import validate
@@ -12,8 +12,10 @@ from support.terms import ID_MARK, export, files_that_mention, one_term
 
 
 def build_with(site, build):
-    recipe = replace(catalogue.recipes()["responses"], build=build)
-    return bring_up_to_date(site.workspace, recipe, term_partition("2025-T3"), validate, "a-run")
+    recipe = replace(CATALOGUE.recipes["responses"], build=build)
+    return bring_up_to_date(
+        site.workspace, CATALOGUE, recipe, term_partition("2025-T3"), validate, "a-run"
+    )
 
 
 def test_a_crash_that_quotes_an_id_is_reported_without_it_and_tried_again(tmp_path):
@@ -37,7 +39,7 @@ def test_a_result_is_dropped_if_its_file_changed_while_it_was_built(tmp_path):
 
     def overtaken(inputs):
         site.deliver("responses/2025-T3/north.csv", export(seed=2))
-        return catalogue.recipes()["responses"].build(inputs)
+        return CATALOGUE.recipes["responses"].build(inputs)
 
     assert build_with(site, overtaken).status == "missing"
     assert site.versions() == set()
@@ -52,7 +54,7 @@ def test_a_table_that_breaks_its_declaration_is_not_published(tmp_path):
     site = one_term(tmp_path)
 
     def doubled(inputs):
-        result = catalogue.recipes()["responses"].build(inputs)
+        result = CATALOGUE.recipes["responses"].build(inputs)
         students = result.tables["responses.students"]
         return replace(result, tables=result.tables | {"responses.students": students.iloc[[0, 0]]})
 

@@ -2,35 +2,34 @@
 
 import pytest
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import values_of
-from rt_platform.engine.graph import catalogue
-from rt_platform.engine.graph.loader import partition_columns
 from rt_platform.expectations.validation import all_rules, fields_shown
 
-ORDER = list(catalogue.recipes())
+ORDER = list(CATALOGUE.recipes)
 
 
-@pytest.mark.parametrize("recipe", catalogue.recipes().values(), ids=ORDER)
+@pytest.mark.parametrize("recipe", CATALOGUE.recipes.values(), ids=ORDER)
 def test_a_recipe_reads_only_what_is_declared_before_it(recipe):
     assert recipe.tables[0].name == recipe.name
     assert {table.asset for table in recipe.tables} == {recipe.name}
     assert set(values_of(Policy(), recipe.policy)) == set(recipe.policy)
     for read in recipe.reads:
-        table = catalogue.tables()[read.table]
+        table = CATALOGUE.tables[read.table]
         assert ORDER.index(read.asset) < ORDER.index(recipe.name)
-        assert set(read.columns) <= {*table.column_names, *partition_columns(table)}
+        assert set(read.columns) <= {*table.column_names, *CATALOGUE.partition_columns(table)}
 
 
-@pytest.mark.parametrize("table", catalogue.tables().values(), ids=list(catalogue.tables()))
+@pytest.mark.parametrize("table", CATALOGUE.tables.values(), ids=list(CATALOGUE.tables))
 def test_a_table_names_real_columns_in_its_key_and_lineage(table):
     assert len(set(table.column_names)) == len(table.columns)
     assert set(table.key) <= set(table.column_names)
     assert not (table.kept_when_rejected and "student_id" in table.column_names)
     for column in table.columns:
         for source, name in column.derived_from:
-            origin = catalogue.tables()[source]
-            assert name in (*origin.column_names, *partition_columns(origin))
+            origin = CATALOGUE.tables[source]
+            assert name in (*origin.column_names, *CATALOGUE.partition_columns(origin))
 
 
 def test_every_rule_guards_a_real_asset_and_quotes_no_id():
@@ -40,6 +39,6 @@ def test_every_rule_guards_a_real_asset_and_quotes_no_id():
 
 
 def test_every_delivered_table_can_be_redacted_once_its_files_are_archived():
-    delivered = [r for r in catalogue.recipes().values() if r.inbox and not r.late]
+    delivered = [r for r in CATALOGUE.recipes.values() if r.inbox and not r.late]
 
     assert [recipe.name for recipe in delivered if recipe.redact is None] == []

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from rt_platform.engine.graph import catalogue
+from rt_platform.assets.catalogue import CATALOGUE
 from support.terms import child, export, rebuilt, with_cell
 
 LATE = "responses/2025-T3/late.csv"
-TERM_ASSETS = [n for n, r in catalogue.recipes().items() if r.scope == "term"]
+TERM_ASSETS = [n for n, r in CATALOGUE.recipes.items() if r.scope == "term"]
 
 
 @pytest.fixture
@@ -34,8 +34,8 @@ def test_a_closed_term_survives_a_policy_change_an_upgrade_and_an_archived_inbox
     issued = closed.export("live_bands")
     closed.change_policy("bands.high_risk_percentile", 20)
     closed.change_policy("responses.rounding", "floor")
-    upgraded = replace(catalogue.recipes()["live_bands"], code_version=99)
-    monkeypatch.setitem(catalogue.recipes(), "live_bands", upgraded)
+    upgraded = replace(CATALOGUE.recipes["live_bands"], code_version=99)
+    monkeypatch.setitem(CATALOGUE.recipes, "live_bands", upgraded)
     shutil.rmtree(closed.root / "inbox/responses/2025-T3")
 
     assert rebuilt(closed, *TERM_ASSETS) == set()

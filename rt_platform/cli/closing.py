@@ -11,17 +11,19 @@ Period = Annotated[str, typer.Argument(metavar="TERM|YEAR", help="Such as 2025-T
 
 def close(period: Period, workspace: WorkspaceOption = HERE) -> None:
     """Hold a term's or year's results still against new files, policy and releases."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph import pinning
 
-    pin = pinning.close(resolve(workspace).workspace, period)
+    pin = pinning.close(resolve(workspace).workspace, CATALOGUE, period)
     typer.echo(f"Closed {period}, with {len(pin.versions)} results. Its files may now be archived.")
 
 
 def reopen(period: Period, workspace: WorkspaceOption = HERE) -> None:
     """Let a closed term or year follow the inbox and the policy again."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph import pinning
 
-    pinning.reopen(resolve(workspace).workspace, period)
+    pinning.reopen(resolve(workspace).workspace, CATALOGUE, period)
     typer.echo(f"Reopened {period}. The next run takes in whatever changed while it was closed.")
 
 
@@ -31,9 +33,10 @@ def freeze(
     workspace: WorkspaceOption = HERE,
 ) -> None:
     """Name a cohort's calibrations, thresholds and cuts, so that the policy can score from them."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph import pinning
 
-    pin = pinning.freeze(resolve(workspace).workspace, cohort, name)
+    pin = pinning.freeze(resolve(workspace).workspace, CATALOGUE, cohort, name)
     typer.echo(f"Froze {len(pin.versions)} results. To score from them, add to policy.toml:\n")
     typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
 
@@ -43,9 +46,10 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
 ) -> None:
     """Remove old versions, and never one that a current, closed or frozen result rests on."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.audit import pruning
 
-    sizes = pruning.prune(resolve(workspace).workspace, dry_run=dry_run)
+    sizes = pruning.prune(resolve(workspace).workspace, CATALOGUE, dry_run=dry_run)
     for folder in sizes:
         typer.echo(" ".join(folder.parts[-3:]))
     verb = "Would remove" if dry_run else "Removed"
