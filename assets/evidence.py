@@ -4,7 +4,8 @@ import pandas as pd
 
 from rt_platform.analysis.evidence import tables
 from rt_platform.analysis.evidence.assessment import A2, Children, Fit, assess
-from rt_platform.analysis.evidence.children import PERSON, achievement, memberships, traits
+from rt_platform.analysis.evidence.children import achievement, memberships, traits
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe

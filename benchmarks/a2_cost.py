@@ -12,10 +12,11 @@ import pandas as pd
 from benchmarks.cost import measured
 from rt_platform.achievement.a2.fitting import fit_a2
 from rt_platform.achievement.a2.program import PROGRAM
-from rt_platform.achievement.a2.rows import PERSON, a2_rows
+from rt_platform.achievement.a2.rows import a2_rows
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.sampling import Calibration
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.contract.responses import build_responses
 from rt_platform.sampling.program import compiled
 from rt_platform.simulation.workspace import simulate_workspace

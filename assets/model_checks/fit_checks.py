@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rt_platform.analysis.criticism.stored_draws import scalar_draws
 from rt_platform.analysis.criticism.tables import predictive_checks_table
 from rt_platform.assets.speed_models.rows import row_policy, row_reads
 from rt_platform.base.schema.partition import Scope
@@ -13,7 +12,9 @@ from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Read, Recipe
 from rt_platform.models import MODELS, RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import calibration_rows
+from rt_platform.sampling.posterior import by_parameter, read_netcdf
 from rt_platform.sampling.power_scaling import prior_sensitivity
+from rt_platform.sampling.problem import LOG_PRIOR
 from rt_platform.sampling.tables import DRAWS_FILE, prior_sensitivity_table
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.speed.flags import residual_cut_sec
@@ -109,9 +110,10 @@ def _flag_cuts(model: Model, inputs: Inputs, rows: pd.DataFrame) -> dict[str, np
 def _prior_sensitivity(model: str, inputs: Inputs) -> Result:
     # A row without an R-hat was computed from person estimates, and has no draws.
     sampled = inputs.table(f"fit_{model}").dropna(subset="r_hat")["parameter"]
-    draws, log_prior = scalar_draws(inputs.file(f"fit_{model}", DRAWS_FILE), sampled)
+    stored = read_netcdf(inputs.file(f"fit_{model}", DRAWS_FILE))
+    named, log_prior = by_parameter(stored), stored["log_prior"][LOG_PRIOR].to_numpy()
     threshold = inputs.policy.model_checks.prior_sensitivity_threshold
-    table = prior_sensitivity(draws, log_prior, threshold)
+    table = prior_sensitivity({name: named[name] for name in sampled}, log_prior, threshold)
     return Result(
         {f"prior_sensitivity_{model}": table},
         notes={"max_sensitivity": round(float(table["sensitivity"].max()), 4)},

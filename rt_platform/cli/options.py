@@ -58,6 +58,7 @@ def known_asset(name: str) -> str:
 
 def resolve(root: Path, partition: str | None = None) -> "Resolver":
     """The state of the workspace that the user named."""
+    from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph.resolver import Resolver
     from rt_platform.workspace import Workspace
 

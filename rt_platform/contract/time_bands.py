@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-Z = NormalDist().inv_cdf(0.975)
+from rt_platform.base.intervals import wilson
+
 FLAGS = ("rapid_j2a", "rapid_j2b")
 SECOND_BINS_UP_TO = 60
 WIDER_BINS = (75, 90, 120, 180, 300, 600)
@@ -53,15 +53,14 @@ def accuracy(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     design_effect = squares * n_students / (n_students - 1) / (n * p * (1 - p))
     # With one student, or no variation, only the students can be counted as independent.
     effective = (n / design_effect.clip(lower=1)).fillna(n_students).clip(lower=n_students)
-    centre = (p + Z**2 / (2 * effective)) / (1 + Z**2 / effective)
-    half = Z * np.sqrt(p * (1 - p) * effective + Z**2 / 4) / (effective + Z**2)
+    lower, upper = wilson(p, effective)
     return pd.DataFrame(
         {
             "n": n,
             "n_correct": n_correct,
             "n_students": n_students,
             "accuracy": p,
-            "q025": (centre - half).clip(0, p),
-            "q975": (centre + half).clip(p, 1),
+            "q025": lower,
+            "q975": upper,
         }
     ).reset_index()

@@ -20,6 +20,7 @@ from rt_platform.outcomes.model import (
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.outcomes.tables.columns import RATING_ONLY
 from rt_platform.sampling.fit import Fit, Problem, fit
+from rt_platform.sampling.posterior import by_parameter, read_netcdf
 from rt_platform.sampling.strata import stratified_sample
 
 
@@ -74,13 +75,5 @@ def calibration_sample(students: pd.DataFrame, max_with_pat: int) -> pd.DataFram
 
 def read_draws(path: Path) -> pd.DataFrame:
     """A fit's draws.nc in the form of `PackFit.draws`."""
-    import xarray as xr
-
-    columns = {}
-    for name, values in xr.load_dataset(path, group="posterior", engine="h5netcdf").items():
-        if f"{name}_dim" in values.dims:
-            for element in values[f"{name}_dim"].to_numpy():
-                columns[f"{name}[{element}]"] = values.sel({f"{name}_dim": element})
-        else:
-            columns[str(name)] = values
-    return pd.DataFrame({label: values.to_numpy().ravel() for label, values in columns.items()})
+    named = by_parameter(read_netcdf(path))
+    return pd.DataFrame({label: values.ravel() for label, values in named.items()})

@@ -1,13 +1,12 @@
 """Counts, shares and correlations for the summary tables."""
 
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-Z = NormalDist().inv_cdf(0.975)
+from rt_platform.base.intervals import wilson
 
 
 def tally(labels: pd.Series, allowed: Sequence[str]) -> pd.DataFrame:
@@ -20,13 +19,8 @@ def rate(name: str, hits: pd.Series, trials: pd.Series | int) -> dict[str, pd.Se
     """A proportion with its 95% Wilson interval, as columns; blank where there were no trials."""
     n = pd.Series(trials, index=hits.index, dtype=float).replace(0, np.nan)
     p = hits / n
-    centre = (p + Z**2 / (2 * n)) / (1 + Z**2 / n)
-    half_width = Z * np.sqrt(p * (1 - p) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
-    return {
-        name: p,
-        f"{name}_lower": (centre - half_width).clip(0, p),
-        f"{name}_upper": (centre + half_width).clip(p, 1),
-    }
+    lower, upper = wilson(p, n)
+    return {name: p, f"{name}_lower": lower, f"{name}_upper": upper}
 
 
 def correlation(x: pd.Series, y: pd.Series, method: Literal["pearson", "spearman"]) -> float:

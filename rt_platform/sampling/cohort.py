@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.table import Column
 from rt_platform.sampling.strata import stratified_sample
 
-PERSON = ["student_id", "term"]
 SAMPLER, SCORER = "sampler", "scorer"
 
 # For a persons table's `extra` columns.

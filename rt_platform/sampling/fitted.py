@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from rt_platform.base.schema.result import Result, Stored
-from rt_platform.sampling.posterior import Fit, as_netcdf
+from rt_platform.sampling.posterior import Fit, as_netcdf, read_netcdf
 from rt_platform.sampling.tables import DRAWS_FILE
 
 if TYPE_CHECKING:
@@ -41,13 +41,10 @@ class Fitted:
 
 def frozen_result(asset: str, frozen: Stored, rescore: Rescore) -> Result:
     """The frozen fit's tables and draws, with its persons brought up to date."""
-    import xarray as xr
-
     names = [asset, *(f"{asset}.{part}" for part in ("persons", "items", "diagnostics"))]
     tables, path = {name: frozen.table(name) for name in names}, frozen.file(DRAWS_FILE)
     status = tables[f"{asset}.diagnostics"]["status"].item()
-    with xr.open_datatree(path, engine="h5netcdf") as draws:
-        persons, notes = rescore(draws.load(), tables[f"{asset}.persons"])
+    persons, notes = rescore(read_netcdf(path), tables[f"{asset}.persons"])
     tables[f"{asset}.persons"] = persons.assign(fit_status=status)
     how = "Scored from a frozen calibration; nothing was sampled."
     return Result(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -103,6 +104,26 @@ class Fit:
 
 def as_netcdf(draws: "xr.DataTree") -> bytes:
     return bytes(draws.to_netcdf(engine="h5netcdf"))
+
+
+def read_netcdf(path: Path) -> "xr.DataTree":
+    """A stored fit's draws.nc, in memory."""
+    import xarray as xr
+
+    return xr.load_datatree(path, engine="h5netcdf")
+
+
+def by_parameter(draws: "xr.DataTree") -> dict[str, np.ndarray]:
+    """Each parameter's draws by chain, under its name in the fit's table."""
+    named: dict[str, np.ndarray] = {}
+    for name, values in draws["posterior"].data_vars.items():
+        if f"{name}_dim" in values.dims:
+            by_element = np.moveaxis(values.to_numpy(), -1, 0)
+            labels = (f"{name}[{element}]" for element in values[f"{name}_dim"].to_numpy())
+            named |= dict(zip(labels, by_element, strict=True))
+        else:
+            named[str(name)] = values.to_numpy()
+    return named
 
 
 def _by_chain(chains: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.models import MODELS, Model
+from rt_platform.sampling.posterior import read_netcdf
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -62,10 +63,7 @@ class Calibration:
     @classmethod
     def read(cls, path: Path) -> Self:
         """The calibration in a fit's draws.nc."""
-        import xarray as xr
-
-        with xr.open_datatree(path, engine="h5netcdf") as draws:
-            return cls.from_draws(draws.load())
+        return cls.from_draws(read_netcdf(path))
 
     @classmethod
     def from_draws(cls, draws: "xr.DataTree") -> Self:

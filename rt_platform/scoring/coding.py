@@ -13,7 +13,6 @@ import pandas as pd
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.likelihood import Accuracy, Draw, Responses
 
-PERSON = ["student_id", "term"]
 # E expit(x + σZ) ≈ expit(x / √(1 + cσ²)) (Zeger, Liang and Albert, 1988).
 ATTENUATION = (16 * np.sqrt(3) / (15 * np.pi)) ** 2
 

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
-from rt_platform.scoring.coding import PERSON, code_rows, posterior_mean, thinned_draws
+from rt_platform.scoring.coding import code_rows, posterior_mean, thinned_draws
 from rt_platform.scoring.likelihood import Draw, Responses
 from rt_platform.scoring.posterior import PersonPosterior
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.models import POOLED, THETA, Model
-from rt_platform.sampling.cohort import PERSON
 
 ITEM = ["probe", "item_id"]
 

@@ -2,10 +2,10 @@
 
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
-from rt_platform.sampling.cohort import PERSON
+from rt_platform.base.intervals import FISHER_MIN_PAIRS, fisher
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.sampling.posterior import Fit
 from rt_platform.speed.design import Design
 
@@ -37,10 +37,10 @@ def estimate_correlations(persons: pd.DataFrame) -> list[dict[str, str | float]]
     correlations: list[dict[str, str | float]] = []
     for first, second in combinations(sorted(means.columns), 2):
         both = means[[first, second]].dropna()
-        if len(both) < 4:
+        if len(both) < FISHER_MIN_PAIRS:
             continue
         r, error = both[first].corr(both[second]), (len(both) - 3) ** -0.5
-        lower, upper = np.tanh(np.arctanh(r) + np.array([-1.96, 1.96]) * error)
+        lower, upper = fisher(r, len(both))
         correlations.append(
             {
                 "parameter": f"cor[{first},{second}]",

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from rt_platform.base.policy.model import Policy
-from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
 from rt_platform.models import MODELS, RESIDUAL_FLAG, Model
 from rt_platform.sampling.cohort import (
-    PERSON,
     SAMPLER,
     SCORER,
     calibration_rows,

@@ -9,8 +9,9 @@ from scipy import stats
 
 from rt_platform.achievement.a2.fitting import fit_a2
 from rt_platform.achievement.a2.problem import a2_problem
-from rt_platform.achievement.a2.rows import ITEM, PERSON, a2_rows, numbered
+from rt_platform.achievement.a2.rows import ITEM, a2_rows, numbered
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.result import Skip
 from rt_platform.sampling.program import Program, compiled
 from support.achievement import Bench, responses, simulate_a2, sitting

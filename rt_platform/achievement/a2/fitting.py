@@ -7,9 +7,10 @@ import pandas as pd
 
 from rt_platform.achievement.a2.calibration import Calibration, constant_data
 from rt_platform.achievement.a2.problem import a2_problem
-from rt_platform.achievement.a2.rows import ITEM, PERSON
+from rt_platform.achievement.a2.rows import ITEM
 from rt_platform.achievement.a2.scorer import score_persons
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.sampling.cohort import SCORER, calibration_rows, keep_scored, person_digests
 from rt_platform.sampling.fit import fit
 from rt_platform.sampling.fitted import Fitted, Notes

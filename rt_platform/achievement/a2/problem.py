@@ -8,15 +8,9 @@ import pandas as pd
 from rt_platform.achievement.a2.lattice import lattice_for
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rough import RoughFit, rough_fit
-from rt_platform.achievement.a2.rows import (
-    ITEM,
-    PERSON,
-    ProbePatterns,
-    Scores,
-    numbered,
-    probe_patterns,
-)
+from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
 from rt_platform.base.policy.achievement import A2Priors
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.sampling.fit import Problem
 
 ROUGH_TESTLET_VARIANCE = 0.15

@@ -9,8 +9,8 @@ import pandas as pd
 from rt_platform.achievement.credit import assessed, continuous_probes, credit, scorable
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import PERSON
 
-PERSON = ["term", "student_id"]
 ITEM = ["probe", "item_id", "partial"]
 
 

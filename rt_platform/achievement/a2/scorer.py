@@ -6,14 +6,8 @@ from scipy.special import softmax
 
 from rt_platform.achievement.a2.calibration import Calibration
 from rt_platform.achievement.a2.lattice import lattice_normal, transition
-from rt_platform.achievement.a2.rows import (
-    ITEM,
-    PERSON,
-    ProbePatterns,
-    Scores,
-    numbered,
-    probe_patterns,
-)
+from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
+from rt_platform.base.schema.columns import PERSON
 
 DRAWS = 200  # their Monte Carlo error is a small fraction of the calibration's own uncertainty
 CHUNK_PERSONS = 20_000

@@ -9,8 +9,7 @@ from rt_platform.achievement.not_reached.methods import three_methods
 from rt_platform.achievement.not_reached.reach import item_order, placed_rows
 from rt_platform.achievement.not_reached.tables import NOT_REACHED_ITEMS, NOT_REACHED_SCORES
 from rt_platform.base.policy.model import Policy
-
-PERSON = ["term", "student_id"]
+from rt_platform.base.schema.columns import PERSON
 
 
 @dataclass(frozen=True)

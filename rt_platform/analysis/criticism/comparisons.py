@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rt_platform.analysis.criticism.correlations import correlation_table
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.models import MODELS, POOLED, THETA
-from rt_platform.scoring.coding import PERSON
 
 
 def speed_comparisons(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.analysis.criticism.tables import CORRELATION_COLUMNS
-
-Z_95 = 1.959964
+from rt_platform.base.intervals import FISHER_MIN_PAIRS, fisher
+from rt_platform.base.schema.columns import PERSON
 
 
 def correlation_table(estimates: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
@@ -15,13 +15,12 @@ def correlation_table(estimates: pd.DataFrame, measures: pd.DataFrame) -> pd.Dat
     student_id, term, against and value. If it has a trait too, each trait meets only its own
     values; if it has a fit_status, a `warn` on either side marks the correlation.
     """
-    person = ["student_id", "term"]
     measured = measures.dropna(subset="value").rename(columns={"fit_status": "other_status"})
     rows = []
     for (model, trait), own in estimates[estimates["n_rows"] > 0].groupby(["model", "trait"]):
         relevant = measured[measured["trait"] == trait] if "trait" in measured else measured
         for against, values in relevant.groupby("against"):
-            pairs = own[[*person, "mean", "fit_status"]].merge(values, on=person)
+            pairs = own[[*PERSON, "mean", "fit_status"]].merge(values, on=PERSON)
             warned = pairs.filter(["fit_status", "other_status"]).eq("warn").any(axis=None)
             summary = (len(pairs), *_pearson(pairs), "warn" if warned else "pass")
             rows.append((model, trait, against, *summary))
@@ -32,10 +31,7 @@ def _pearson(pairs: pd.DataFrame) -> tuple[float, float, float]:
     """The correlation and Fisher's 95% interval; blank for a constant or under four students."""
     # A student's terms are not independent, so the interval counts each student once.
     students = pairs["student_id"].nunique()
-    if students < 4 or pairs["mean"].nunique() == 1 or pairs["value"].nunique() == 1:
+    if students < FISHER_MIN_PAIRS or pairs["mean"].nunique() == 1 or pairs["value"].nunique() == 1:
         return np.nan, np.nan, np.nan
     r = pairs["mean"].corr(pairs["value"].astype(float))
-    margin = np.tanh(Z_95 / np.sqrt(students - 3))
-    # tanh(atanh(r) ± m) by the addition rule, which stays finite at r = ±1.
-    lower, upper = np.clip([(r + m) / (1 + r * m) for m in (-margin, margin)], -1, 1)
-    return r, lower, upper
+    return r, *fisher(r, students)

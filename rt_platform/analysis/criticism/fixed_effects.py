@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
 
-PERSON, ITEM = ["student_id", "term"], ["probe", "item_id"]
+ITEM = ["probe", "item_id"]
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from rt_platform.analysis.criticism.replicates import Recording, replicates
 from rt_platform.analysis.criticism.statistics import Statistics
 from rt_platform.base.policy.model_checks import Predictive
 from rt_platform.base.policy.profiles import Profiles
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
-from rt_platform.scoring.coding import PERSON, code_rows, posterior_mean
+from rt_platform.scoring.coding import code_rows, posterior_mean
 
 
 def predictive_checks(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rt_platform.analysis.profiles.patterns import rapid_pattern
 from rt_platform.base.policy.profiles import Profiles
-from rt_platform.scoring.coding import PERSON
+from rt_platform.base.schema.columns import PERSON
 
 LEVELS = {
     "family": ["family"],

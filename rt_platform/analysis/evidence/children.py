@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-PERSON = ["student_id", "term"]
+from rt_platform.base.schema.columns import PERSON
 
 
 def by_person(frame: pd.DataFrame) -> pd.DataFrame:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.analysis.evidence.children import PERSON, by_person
+from rt_platform.analysis.evidence.children import by_person
 from rt_platform.analysis.evidence.tables import FAIRNESS, PROFILE_RATES
 from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
 from rt_platform.analysis.profiles.counts import profile_counts, quintile
 from rt_platform.analysis.profiles.wording import ADVERSE
 from rt_platform.base.policy.profiles import Evidence
+from rt_platform.base.schema.columns import PERSON
 
 JEFFREYS = 0.5  # the prior's worth in labels; it keeps the interval defined at a count of zero
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from rt_platform.analysis.evidence.children import by_person
 from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.base.intervals import FISHER_MIN_PAIRS, fisher
 from rt_platform.base.policy.profiles import Evidence
 
 PAIR = ("first_term", "second_term", "n")
-MIN_PAIRS = 4  # Fisher's interval needs more than three
 
 
 def speed_stability(speeds: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -41,15 +41,13 @@ def _term_pairs(values: pd.Series) -> Iterator[tuple[tuple[str, str], pd.Series,
     by_term = values.unstack("term")
     for first, second in combinations(sorted(by_term.columns), 2):
         both = by_term[[first, second]].dropna()
-        if len(both) >= MIN_PAIRS:
+        if len(both) >= FISHER_MIN_PAIRS:
             yield (first, second), both[first], both[second]
 
 
 def _pearson(first: pd.Series, second: pd.Series) -> tuple[float, float, float]:
-    from scipy.stats import pearsonr
-
-    result = pearsonr(first, second)
-    return result.statistic, *result.confidence_interval()
+    r = first.corr(second)
+    return r, *fisher(r, len(first))
 
 
 def _agreement(first: pd.Series, second: pd.Series) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from rt_platform.analysis.criticism.correlations import correlation_table
-from rt_platform.analysis.speed_effects.quintiles import PERSON
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.models import POOLED, THETA
 
 

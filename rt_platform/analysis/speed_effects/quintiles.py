@@ -8,8 +8,7 @@ import pandas as pd
 from rt_platform.achievement.not_reached.tables import METHODS
 from rt_platform.achievement.tables import BANDS, HIGH_RISK, LOW_RISK
 from rt_platform.analysis.profiles.counts import quintile
-
-PERSON = ["term", "student_id"]
+from rt_platform.base.schema.columns import PERSON
 
 
 def speed_quintiles(speeds: pd.DataFrame) -> pd.DataFrame:

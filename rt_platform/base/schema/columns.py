@@ -3,6 +3,7 @@
 from rt_platform.base.schema.table import Column
 
 SHADOW_ONLY = "shadow_only_not_for_live_bands"
+PERSON = ["student_id", "term"]  # the key of a person-administration
 
 STUDENT_ID = Column("student_id", "text", "The student's id, as text.")
 SCHOOL_ID = Column("school_id", "text", "The school's id, as text.")
