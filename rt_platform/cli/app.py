@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from rt_platform.cli import auditing, closing, results, running, studies, workspaces
+from rt_platform.cli import auditing, closing, results, running, serving, studies, workspaces
 from rt_platform.errors import PlatformError
 
 app = typer.Typer(
@@ -50,7 +50,7 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
 
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (workspaces.init, workspaces.simulate, workspaces.demo),
-    "Build": (running.run, running.ui, running.worker, running.cluster),
+    "Build": (running.run, serving.ui, serving.worker, serving.cluster),
     "Read": (results.status, results.tables, results.export),
     "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify),
     "Keep": (closing.close, closing.reopen, closing.freeze, closing.prune),
