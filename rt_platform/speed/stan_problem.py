@@ -22,7 +22,7 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
     return Problem(
         PROGRAM,
         data={
-            **priors.model_dump(),
+            **priors.model_dump(include={"b0_sd", "item_sd_rate"}),
             **_observed(design),
             **_rounded(_approximate_likelihoods(design, approximation)),
             **_rounded(_modes(design, approximation)),

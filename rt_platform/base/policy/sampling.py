@@ -60,6 +60,10 @@ class Priors(Section):
     """The SD of the normal prior, centred on 0, on the accuracy intercept b0. Assumed."""
     item_sd_rate: float = Field(1, gt=0)
     """The rate of the exponential priors on the item SDs, sigma_b and sigma_beta. Assumed."""
+    term_means: bool = True
+    """Whether each term has its own mean of every trait, in A2 too. false is the printed model."""
+    term_mean_sd: float = Field(1, gt=0)
+    """The SD of the normal prior on a term's mean, about the average of the terms. Assumed."""
 
 
 class Calibration(Section):
