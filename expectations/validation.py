@@ -1,6 +1,6 @@
 """Judges a build's result by its asset's rules and declarations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from itertools import islice
@@ -10,6 +10,7 @@ from string import Formatter
 import pandas as pd
 
 from rt_platform import expectations
+from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
@@ -32,7 +33,12 @@ def rules_for(recipe: Recipe) -> list[Rule]:
     return [rule for rule in all_rules() if recipe.name in rule.assets]
 
 
-def validate(recipe: Recipe, result: Result, policy: Policy) -> list[Check]:
+def validate(
+    recipe: Recipe,
+    result: Result,
+    policy: Policy,
+    own_suites: Mapping[str, SourceFile] | None = None,
+) -> list[Check]:
     """Every rule's check, then the declarations' check if no blocking rule failed.
 
     A build that a rule rejects may leave out tables, and the frames of other rules.

@@ -56,5 +56,9 @@ class Workspace:
     def reports(self) -> Path:
         return self.root / "reports"
 
+    @property
+    def suites(self) -> Path:
+        return self.root / "expectations"
+
     def read_policy(self) -> Policy:
         return load_policy(self.policy_path)

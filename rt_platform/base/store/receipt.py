@@ -60,6 +60,7 @@ class Basis(Part):
     stan: dict[str, str] = {}
     policy: dict[str, Any] = {}
     sources: tuple[Source, ...] = ()
+    suites: tuple[Source, ...] = ()  # the user's own, in the workspace's expectations/
     withdrawals: str | None = None
     inputs: tuple[InputVersion, ...] = ()
     frozen: FrozenVersion | None = None

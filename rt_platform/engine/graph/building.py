@@ -3,9 +3,10 @@
 import logging
 import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.result import Result, Skip
@@ -21,7 +22,7 @@ from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.workspace import Workspace
 
 USABLE_INPUT = "usable_input"
-Validator = Callable[[Recipe, Result, Policy], list[Check]]
+Validator = Callable[[Recipe, Result, Policy, Mapping[str, SourceFile]], list[Check]]
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,9 @@ def _build(inputs: BuildInputs, validate: Validator, folder: Path, run_id: str) 
     catalogue = inputs.resolver.catalogue
     try:
         result = inputs.recipe.build(inputs)
-        checks = validate(inputs.recipe, result, inputs.policy)
+        checks = validate(
+            inputs.recipe, result, inputs.policy, inputs.resolver.suites(inputs.recipe)
+        )
     except Skip as skip:
         return stage(catalogue, folder, inputs.basis, Result({}), [], run_id, skipped=str(skip))
     except (InputError, PolicyError) as error:

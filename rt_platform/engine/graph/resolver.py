@@ -112,6 +112,17 @@ class Resolver:
         known = {source.sha256 for source in issued.receipt.basis.sources} if issued else set()
         return tuple(file for file in files if remembered_hash(file.path) not in known)
 
+    @cached_property
+    def own_suites(self) -> dict[str, SourceFile]:
+        """The user's Great Expectations suites, by the table that each is named for."""
+        paths = sorted(self.workspace.suites.glob("[!.]*.json"))
+        return {path.stem: SourceFile(f"{path.parent.name}/{path.name}", path) for path in paths}
+
+    def suites(self, recipe: Recipe) -> dict[str, SourceFile]:
+        """The user's suite for each of a recipe's tables. Late rows meet the issued table's."""
+        names = {t.name: t.name.removeprefix("late_" * recipe.late) for t in recipe.tables}
+        return {t: self.own_suites[name] for t, name in names.items() if name in self.own_suites}
+
     def _covered(self, read: Read, partition: Partition) -> list[Partition]:
         if read.previous_term:
             return self.periods.term_before(partition)
@@ -177,6 +188,10 @@ class Resolver:
             stan=_stan_hashes(recipe.program) if recipe.program else {},
             policy=values_of(self.policy(recipe, partition), recipe.policy),
             sources=tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files),
+            suites=tuple(
+                Source(name=f.name, sha256=remembered_hash(f.path))
+                for f in self.suites(recipe).values()
+            ),
             withdrawals=self.withdrawals.digest if recipe.inbox else None,
             inputs=inputs,
             frozen=self._frozen(recipe, partition) if recipe.freezable else None,

@@ -50,7 +50,7 @@ class State:
 
 def what_changed(old: Basis, new: Basis) -> list[str]:
     """The differences between two bases of one asset, in a user's words."""
-    old_files, new_files = ({s.name: s.sha256 for s in b.sources} for b in (old, new))
+    old_files, new_files = ({s.name: s.sha256 for s in (*b.sources, *b.suites)} for b in (old, new))
     old_inputs, new_inputs = (
         {f"{i.table} {i.partition}": (i.content, i.absent, i.reason) for i in b.inputs}
         for b in (old, new)
