@@ -1,0 +1,1 @@
+"""Whether the screener finds the right children, and the lists that schools are sent."""

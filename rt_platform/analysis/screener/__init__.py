@@ -1,0 +1,1 @@
+"""Judging the screener: its accuracy, cuts, risk model, reliability, items and growth."""
