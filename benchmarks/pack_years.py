@@ -14,9 +14,9 @@ POLICY = {
 
 
 def simulated_year(
-    students: int, rng: np.random.Generator, pat_school_share: float
+    students: int, rng: np.random.Generator, pat_school_share: float, **options: float
 ) -> SimulatedOutcomes:
     """Schools differ in attainment and in leniency, which the fitted model ignores."""
     schools = draw_schools(students, rng)
     levels = [draw_students(level, students, schools, rng) for level in NORMS]
-    return simulate_outcomes(pd.concat(levels), rng, pat_school_share=pat_school_share)
+    return simulate_outcomes(pd.concat(levels), rng, pat_school_share=pat_school_share, **options)

@@ -12,7 +12,8 @@ from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 from rt_platform.outcomes import anchor, reconciliation
 from rt_platform.outcomes.benchmark import BENCHMARK_POLICY, benchmark, stacked
-from rt_platform.outcomes.norms import NORM_POLICY, distance_days, required_norms
+from rt_platform.outcomes.growth import GROWTH_POLICY, carried
+from rt_platform.outcomes.norms import required_norms
 from rt_platform.outcomes.tables.anchor import ANCHOR_TRUTH, BENCHMARK, FROM_PERCENTILE
 from rt_platform.outcomes.tables.columns import PACKS
 from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY, frame_names
@@ -22,12 +23,8 @@ from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY, frame_names
     Scope.YEAR,
     *ANCHOR_TRUTH,
     reads=(Read("pat_records", RECORDS), ELIGIBILITY_REASONS),
-    policy=(
-        *NORM_POLICY,
-        *TYPE_GATE_POLICY,
-        "outcomes.reference_date",
-        "outcomes.anchor_truth",
-    ),
+    policy=(*GROWTH_POLICY, *TYPE_GATE_POLICY, "outcomes.anchor_truth"),
+    code_version=2,
 )
 def anchor_truth(inputs: Inputs) -> Result:
     """A student with gated PAT, and whether that PAT puts them below P25."""
@@ -37,8 +34,7 @@ def anchor_truth(inputs: Inputs) -> Result:
     norms = required_norms(policy, records.loc[records["gated"], "year_level"].unique())
     judged = anchor.judge_percentiles(records, policy)
     gated = judged[judged["gated"]]
-    distance = distance_days(gated["tested_on"], inputs.partition.year, policy)
-    truth = anchor.anchor_truth(gated.assign(distance_days=distance), norms)
+    truth = anchor.anchor_truth(carried(gated, inputs.partition.year, policy), norms)
     frames = anchor.frames(gated)
     by_percentile = truth[truth["truth_source"] == FROM_PERCENTILE]
     return result_of(
@@ -70,6 +66,7 @@ def anchor_truth(inputs: Inputs) -> Result:
         ELIGIBILITY_REASONS,
     ),
     policy=BENCHMARK_POLICY,
+    code_version=2,
 )
 def anchor_benchmark(inputs: Inputs) -> Result:
     """A confusion matrix against anchor truth, with and without own PAT."""

@@ -12,8 +12,9 @@ from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.errors import InputError
 from rt_platform.outcomes import agreement, reconciliation
 from rt_platform.outcomes.evidence import eligibility, student_evidence
-from rt_platform.outcomes.norms import distance_days
+from rt_platform.outcomes.growth import GROWTH_POLICY, carried
 from rt_platform.outcomes.rates import tally
+from rt_platform.outcomes.rating_direction import rating_direction
 from rt_platform.outcomes.tables.eligibility import ELIGIBILITY, EVIDENCE, REASONS
 from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY, type_gate_counts
 
@@ -32,19 +33,26 @@ NAMED_READS = (
         Read("teacher_ratings", (*STUDENT, "rating"), Need.OPTIONAL),
         *NAMED_READS,
     ),
-    policy=(*TYPE_GATE_POLICY, "outcomes.reference_date"),
+    policy=(*TYPE_GATE_POLICY, *GROWTH_POLICY, "outcomes.min_rating_correlation"),
+    code_version=2,
 )
 def outcome_evidence(inputs: Inputs) -> Result:
     """A student with a rating or type-gated PAT: all that the pack fits read."""
     records = inputs.table("pat_records")
-    gated = records[records["gated"]]
-    distance = distance_days(gated["tested_on"], inputs.partition.year, inputs.policy)
-    gated = gated.assign(distance_days=distance)
+    gated = carried(records[records["gated"]], inputs.partition.year, inputs.policy)
+    students = student_evidence(gated, inputs.table("teacher_ratings"))
+    direction = rating_direction(students, gated)
+    schools = ("school " + direction["school_id"].astype("str")).fillna("all schools")
     named = agreement.mentions({name: inputs.table(name) for name in NAMED_STUDENTS})
     return result_of(
         "outcome_evidence",
-        student_evidence(gated, inputs.table("teacher_ratings")),
-        {"pat": gated, "type_gate": type_gate_counts(records, inputs.policy)},
+        students,
+        {
+            "pat": gated,
+            "type_gate": type_gate_counts(records, inputs.policy),
+            "rating_direction": direction,
+        },
+        rating_direction=direction.assign(schools=schools),
         year_levels=agreement.year_level_agreement(named),
         pat_types=pat_types_of(gated),
     )

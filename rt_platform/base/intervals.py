@@ -18,9 +18,9 @@ def wilson(p: Values, n: Values) -> tuple[Values, Values]:
     return np.clip(centre - half_width, 0, p), np.clip(centre + half_width, p, 1)
 
 
-def fisher(r: float, n: int) -> tuple[float, float]:
-    """Fisher's interval for Pearson's r of n independent pairs."""
-    margin = np.tanh(Z / np.sqrt(n - 3))
+def fisher(r: float, n: int, z: float = Z) -> tuple[float, float]:
+    """Fisher's interval for Pearson's r of n independent pairs, z standard errors each way."""
+    margin = np.tanh(z / np.sqrt(n - 3))
     # tanh(atanh(r) ± m) by the addition rule, which stays finite at r = ±1.
     lower, upper = np.clip([(r + m) / (1 + r * m) for m in (-margin, margin)], -1, 1)
     return float(lower), float(upper)

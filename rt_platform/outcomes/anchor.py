@@ -54,7 +54,7 @@ def anchor_truth(judged: pd.DataFrame, norms: pd.DataFrame) -> pd.DataFrame:
     )
     cut = nearest["year_level"].map(norm_cut(norms, 25))
     below = np.where(
-        source == FROM_PERCENTILE, nearest["percentile"] <= 25, nearest["scale_score"] < cut
+        source == FROM_PERCENTILE, nearest["percentile"] <= 25, nearest["carried_score"] < cut
     )
     return nearest.assign(p25_cut=cut, below_p25=below, truth_source=source)
 

@@ -7,7 +7,7 @@ from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.anchor import provenance
 from rt_platform.outcomes.rates import rate
 from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
-from rt_platform.outcomes.tables.columns import INCONCLUSIVE
+from rt_platform.outcomes.tables.columns import HIGH_FLAG, INCONCLUSIVE
 from rt_platform.outcomes.tables.packs import DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT
 
 BENCHMARK_POLICY = (
@@ -43,7 +43,9 @@ def stacked(tables: dict[str, dict[str, pd.DataFrame]], column: str) -> dict[str
 def without_own_pat(students: pd.DataFrame, by_rating: pd.DataFrame) -> pd.DataFrame:
     """Each child as the pack would treat them with their rating alone; no rating, no score.
 
-    A distant sitting still keeps a child out, as it makes a poor truth.
+    A distant sitting still keeps a child out, as it makes a poor truth. In a pack with hardly any
+    rating-only children, no rating alone is within the SE cut. That cut is then not applied: it
+    would leave only the flagged to be judged, and a recall of 1.
     """
     alone = by_rating[["year_level", "rating", "p_below_p25", "decision"]]
     rescored = students.drop(columns=["p_below_p25", "decision"], errors="ignore").merge(
@@ -51,7 +53,9 @@ def without_own_pat(students: pd.DataFrame, by_rating: pd.DataFrame) -> pd.DataF
     )
     distant = rescored["inconclusive_reason"].isin([DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT])
     scored = rescored["p_below_p25"].notna()
-    return rescored.assign(inconclusive=scored & (distant | (rescored["decision"] == INCONCLUSIVE)))
+    cut_applies = not alone["decision"].isin([HIGH_FLAG, INCONCLUSIVE]).all()
+    high_se = (rescored["decision"] == INCONCLUSIVE) & cut_applies
+    return rescored.assign(inconclusive=scored & (distant | high_se))
 
 
 def _tables(students: pd.DataFrame, policy: Outcomes) -> dict[str, pd.DataFrame]:

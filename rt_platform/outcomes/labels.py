@@ -21,6 +21,7 @@ LABEL_POLICY = (
     "outcomes.moderate_risk_percentile",
     "outcomes.inconclusive_se_percentile",
     "outcomes.inconclusive_days",
+    "outcomes.se_rule_spares_flags",
     "outcomes.operating_threshold",
     "outcomes.review_threshold",
 )
@@ -40,6 +41,9 @@ def with_labels(scores: pd.DataFrame, cuts: pd.DataFrame, policy: Outcomes) -> p
     cut = scores[["year_level"]].join(cuts, on="year_level")
     risk, eta_hat = scores["p_below_p25"], scores["eta_hat"]
     high_se = scores["eta_se"] > cut["se_cut"]
+    if policy.se_rule_spares_flags:
+        # The lowest rating has a wide posterior, all the same well below P25.
+        high_se &= risk < policy.operating_threshold
     distant = scores["pat_distance_days"].astype(float) > policy.inconclusive_days
     inconclusive = high_se | distant
     reason = np.select(

@@ -49,7 +49,7 @@ def stan_data(patterns: Patterns, design: Design, priors: PackPriors) -> dict[st
         "n_records": len(records),
         "first_record": np.cumsum([1, *np.bincount(records["pattern"])]),
         "type": records["pat_type"].map(type_number).to_numpy(int),
-        "score": records["scale_score"].to_numpy(float),
+        "score": records["carried_score"].to_numpy(float),
         "se": records["se"].to_numpy(float),
         "distance": records["distance_days"].to_numpy(float) / DAYS_PER_UNIT,
         **{column: levels[column].to_numpy() for column in levels},

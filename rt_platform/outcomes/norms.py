@@ -45,6 +45,10 @@ def norm_cut(norms: pd.DataFrame, percentile: float) -> pd.Series:
     return norms["norm_mean"] + norms["norm_sd"] * NormalDist().inv_cdf(percentile / 100)
 
 
+def days_early(tested_on: pd.Series, year: str, policy: Policy) -> pd.Series:
+    """Whole days from each sitting to the end-of-year reference; negative for one after it."""
+    return -(tested_on - pd.Timestamp(f"{year}-{policy.outcomes.reference_date}")).dt.days
+
+
 def distance_days(tested_on: pd.Series, year: str, policy: Policy) -> pd.Series:
-    """Whole days between each sitting and the end-of-year reference, before or after."""
-    return (tested_on - pd.Timestamp(f"{year}-{policy.outcomes.reference_date}")).dt.days.abs()
+    return days_early(tested_on, year, policy).abs()

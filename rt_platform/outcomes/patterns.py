@@ -7,7 +7,7 @@ import pandas as pd
 
 from rt_platform.outcomes.tables.columns import BOTH, PAT_ONLY, RATING_ONLY
 
-RECORD = ["pat_type", "scale_score", "se", "distance_days"]
+RECORD = ["pat_type", "carried_score", "se", "distance_days"]
 # The order in which the Stan program takes its patterns.
 RUNS = {PAT_ONLY: 0, BOTH: 1, RATING_ONLY: 2}
 

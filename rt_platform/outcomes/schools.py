@@ -14,11 +14,11 @@ def departures(evidence: pd.DataFrame, pat: pd.DataFrame) -> pd.DataFrame:
     rated = evidence.dropna(subset="rating").astype({"rating": float}).set_index("student_id")
     rated["departure"] = rated["rating"] - rated.groupby("year_level")["rating"].transform("mean")
     nearest = pat.sort_values("distance_days", kind="stable").drop_duplicates("student_id")
-    tested = rated.join(nearest.set_index("student_id")[["pat_type", "scale_score"]], how="inner")
-    pair = ["rating", "scale_score"]
+    tested = rated.join(nearest.set_index("student_id")[["pat_type", "carried_score"]], how="inner")
+    pair = ["rating", "carried_score"]
     centred = tested[pair] - tested.groupby(["year_level", "pat_type"])[pair].transform("mean")
-    slope = np.linalg.lstsq(centred[["scale_score"]], centred["rating"])[0][0]
-    return rated.assign(departure_given_pat=centred["rating"] - slope * centred["scale_score"])
+    slope = np.linalg.lstsq(centred[["carried_score"]], centred["rating"])[0][0]
+    return rated.assign(departure_given_pat=centred["rating"] - slope * centred["carried_score"])
 
 
 def by_school(rated: pd.DataFrame) -> pd.DataFrame:

@@ -88,7 +88,7 @@ def _record_arrays(records: pd.DataFrame, design: Design) -> dict[str, np.ndarra
     return {
         "pattern": records["pattern"].to_numpy(int),
         "type": pd.Index(design.types).get_indexer(records["pat_type"]),
-        "score": records[["scale_score"]].to_numpy(float),
+        "score": records[["carried_score"]].to_numpy(float),
         "se": records[["se"]].to_numpy(float),
         "distance": records[["distance_days"]].to_numpy(float) / DAYS_PER_UNIT,
     }

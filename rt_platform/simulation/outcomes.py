@@ -14,11 +14,14 @@ EARLY_YEARS, MATHS, ADAPTIVE, UNTYPED = "PAT Early Years", "PAT Maths", "PAT Mat
 DELTA = {MATHS: 0.0, EARLY_YEARS: 3.0, UNTYPED: -2.0, ADAPTIVE: 9.0}
 SIGMA_PAT = 3.6
 SIGMA_TIME = 2.5  # per 100 days
+GROWTH_PER_YEAR = 15.0  # the step between the norms
 LAMBDA = 2.2  # logits per norm SD
 TAU = np.array([-4.0, -1.5, 1.7, 4.2])
 ALPHA = {"foundation": 0.0, "year1": -0.3}
 
 RATED_SHARE = 0.88
+MIN_PAT_SCHOOLS = 4  # so that a small year has enough PAT to be benchmarked
+EARLY_SCHOOL_DAYS = 120
 # The chance of each of EARLY_YEARS, MATHS, ADAPTIVE and UNTYPED.
 TYPE_MIX = {"foundation": [0.62, 0.22, 0.08, 0.08], "year1": [0.2, 0.62, 0.1, 0.08]}
 IDENTITY = ["student_id", "school_id", "year_level"]
@@ -41,16 +44,18 @@ def simulate_outcomes(
     speed_effect: float = 0.0,
     leniency_sd: float = 0.3,
     pat_school_share: float = 0.35,
+    early_school_share: float = 0.25,
 ) -> SimulatedOutcomes:
     """Outcomes for students with a standard normal `theta` and a `speed`.
 
     `speed_effect` is the weight of standardised speed in attainment, beside 0.9 for `theta`.
     `leniency_sd` is how far schools differ in rating the same child, in logits.
+    `early_school_share` of the PAT schools sit it in winter, with a third of a year still to learn.
     """
     truth = _attainment(students.reset_index(drop=True), rng, speed_effect)
     subgroups = [name for name in ("sex", "language") if name in students]
     return SimulatedOutcomes(
-        pat=_pat_records(_sittings(truth, rng, pat_school_share), rng),
+        pat=_pat_records(_sittings(truth, rng, pat_school_share, early_school_share), rng),
         ratings=_ratings(truth, rng, leniency_sd),
         roster=students[IDENTITY + subgroups].reset_index(drop=True),
         truth=truth[["student_id", "eta", "eta_z", "below_p25"]],
@@ -84,7 +89,8 @@ def _ratings(truth: pd.DataFrame, rng: np.random.Generator, leniency_sd: float) 
 def _pat_records(sittings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     se = np.round(3 + 0.04 * rng.integers(0, 26, len(sittings)), 1)
     noise = np.sqrt(SIGMA_PAT**2 + (SIGMA_TIME * sittings["days_early"] / 100) ** 2 + se**2)
-    score = rng.normal(sittings["eta"] + sittings["pat_type"].map(DELTA), noise).round(1)
+    attainment = sittings["eta"] - GROWTH_PER_YEAR * sittings["days_early"] / 365
+    score = rng.normal(attainment + sittings["pat_type"].map(DELTA), noise).round(1)
     tested_on = REFERENCE_DATE - pd.to_timedelta(sittings["days_early"], unit="D")
     return sittings[[*IDENTITY, "pat_type"]].assign(
         scale_score=score,
@@ -94,14 +100,17 @@ def _pat_records(sittings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFra
     )
 
 
-def _sittings(truth: pd.DataFrame, rng: np.random.Generator, school_share: float) -> pd.DataFrame:
+def _sittings(
+    truth: pd.DataFrame, rng: np.random.Generator, school_share: float, early_share: float
+) -> pd.DataFrame:
     """Most children of a minority of schools sit in spring; a few sit early, or twice."""
     schools = np.sort(truth["school_id"].unique())
-    n_schools = max(1, round(school_share * len(schools)))
-    testing = truth["school_id"].isin(rng.choice(schools, n_schools, replace=False))
-    sat = truth[testing & (rng.random(len(truth)) < 0.9)]
+    n_schools = max(1, round(school_share * len(schools)), min(MIN_PAT_SCHOOLS, len(schools) - 2))
+    testing = rng.choice(schools, n_schools, replace=False)
+    sat = truth[truth["school_id"].isin(testing) & (rng.random(len(truth)) < 0.9)]
     classes = sat.groupby(["school_id", "year_level"]).ngroup().to_numpy()
     usual = rng.integers(5, 60, len(truth))[classes]
+    usual[sat["school_id"].isin(testing[: int(early_share * n_schools)])] = EARLY_SCHOOL_DAYS
     early = rng.integers(155, 260, len(sat))
     chance = rng.random(len(sat))
     first = sat.assign(days_early=np.where(chance < 0.05, early, usual))

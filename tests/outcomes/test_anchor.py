@@ -34,7 +34,7 @@ def test_each_branch_of_the_policy_decides_as_it_should(tmp_path):
         "year1,PAT Early Years,90,70": ("scale_cut_fallback_frame", True),
         "year1,,95,": ("scale_cut_fallback_frame", False),
     }
-    rows = [f"case{n:02},s,{case},3,2025-11-20" for n, case in enumerate(cases)]
+    rows = [f"case{n:02},s,{case},3,2025-12-01" for n, case in enumerate(cases)]
     year = anchored(tmp_path, *rows, "adaptive,s,year1,PAT Maths Adaptive,70,1,3,2025-11-20")
     truth = year["anchor_truth"].head(len(cases))
     assert list(zip(truth["truth_source"], truth["below_p25"], strict=True)) == [*cases.values()]

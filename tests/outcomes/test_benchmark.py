@@ -82,3 +82,11 @@ def test_intervals_are_wilsons(hits, trials):
     interval = stats.binomtest(hits, trials).proportion_ci(method="wilson")
     found = [column.item() for column in rate("r", pd.Series([hits]), trials).values()]
     assert found == pytest.approx([hits / trials, *interval])
+
+
+def test_a_cut_that_no_rating_alone_passes_does_not_leave_only_the_flagged_to_judge():
+    pack = CHILDREN.drop(columns=["below_p25", "truth_source"]).assign(inconclusive=False)
+    by_rating = BY_RATING.assign(decision=["high_flag", *["inconclusive"] * 3])
+    cells = benchmark(pack, by_rating, CHILDREN.dropna(subset="below_p25"), Outcomes())["confusion"]
+    left_out = cells.query("scoring == 'own_pat_left_out' and threshold == 0.6")
+    assert left_out[["tp", "fp", "fn", "tn"]].to_numpy().tolist() == [[1, 1, 2, 2]]

@@ -51,7 +51,7 @@ def rated(attainment_sd, leniency_sd, backed_bonus=0.0):
             "pat_backed_school": school < 100,
         }
     )
-    pat = evidence.assign(scale_score=attainment, pat_type="PAT Maths", distance_days=9)
+    pat = evidence.assign(carried_score=attainment, pat_type="PAT Maths", distance_days=9)
     return schools.departures(evidence, pat[school < 100])
 
 

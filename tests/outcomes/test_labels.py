@@ -10,9 +10,9 @@ CUTS = pack_cuts(NORMS, pd.Series(range(101)) / 10, Outcomes())
 TYPICAL = {"eta_hat": 100.0, "eta_se": 4.0, "p_below_p25": 0.1, "pat_distance_days": None}
 
 
-def labels(**values):
+def labels(rules=None, **values):
     scores = pd.DataFrame([{"year_level": "year1", **TYPICAL, **values}])
-    return with_labels(scores, CUTS, Outcomes()).iloc[0]
+    return with_labels(scores, CUTS, rules or Outcomes()).iloc[0]
 
 
 def test_cuts_are_percentiles_of_a_normal_norm_and_of_the_packs_errors():
@@ -53,9 +53,22 @@ def test_a_child_exactly_at_both_limits_is_conclusive():
 )
 def test_past_a_limit_a_child_is_inconclusive_and_followed_up_if_at_risk(values, reason):
     for risk, followed in ((0.49, False), (0.5, True), (0.99, True)):
-        row = labels(**values, p_below_p25=risk)
+        row = labels(Outcomes(se_rule_spares_flags=False), **values, p_below_p25=risk)
         assert (row.decision, row.inconclusive_reason) == ("inconclusive", reason)
         assert row.follow_up == followed
+
+
+@pytest.mark.parametrize(
+    ("risk", "days", "decision", "reason"),
+    [
+        (0.599, None, "inconclusive", "high_se"),
+        (0.6, None, "high_flag", ""),
+        (0.6, 151, "inconclusive", "distant_pat"),
+    ],
+)
+def test_the_se_rule_takes_no_flag_away(risk, days, decision, reason):
+    row = labels(eta_se=20, p_below_p25=risk, pat_distance_days=days).fillna("")
+    assert (row.decision, row.inconclusive_reason) == (decision, reason)
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_integrating_eta_out_agrees_with_sampling_it(tmp_path):
         "level": 1 + (students["year_level"] == "year1").to_numpy(),
         "tested": 1 + pd.Index(students["student_id"]).get_indexer(pat["student_id"]),
         "type": 1 + (pat["pat_type"] != "PAT Maths").to_numpy(),
-        "score": pat["scale_score"].to_numpy(),
+        "score": pat["carried_score"].to_numpy(),
         "se": pat["se"].to_numpy(),
         "distance": pat["distance_days"].to_numpy() / 100,
         "rated": 1 + rated.index.to_numpy(),

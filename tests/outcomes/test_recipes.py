@@ -264,4 +264,4 @@ def test_kindergarten_matches_its_reference_counts_and_withheld_scores(shared_da
     alone = alone.merge(pd.read_csv(site.root / "withheld_scores.csv"), on="student_id")
     below = alone["scale_score"] < 50 - 10 * 0.67449
     observed = below.groupby(alone["rating"]).transform("mean")
-    assert (alone["p_below_p25"] - observed).abs().mean() < 0.05
+    assert (alone["p_below_p25"] - observed).abs().mean() < 0.02

@@ -84,10 +84,14 @@ def test_each_density_curve_integrates_to_one_and_names_no_child():
     assert "student_id" not in curves
 
 
-@pytest.mark.parametrize(("n_lowest", "removed"), [(6, False), (5, True)])
-def test_a_group_that_falls_over_the_se_cliff_is_kept_for_follow_up(n_lowest, removed):
+@pytest.mark.parametrize(
+    ("n_lowest", "spares", "removed"), [(6, False, False), (5, False, True), (5, True, False)]
+)
+def test_the_lowest_rated_fall_over_the_se_cliff_only_as_printed(n_lowest, spares, removed):
     pat = [(f"p{n}", "year1", "PAT Maths", 100.0, 3.0, 10) for n in range(100 - n_lowest)]
-    pack = scored(pat, [(f"r{n}", "year1", 1) for n in range(n_lowest)])
+    pack = scored(
+        pat, [(f"r{n}", "year1", 1) for n in range(n_lowest)], se_rule_spares_flags=spares
+    )
     lowest = pack.students[pack.students["source"] == "Rating only"]
     assert set(lowest["decision"]) == {"inconclusive" if removed else "high_flag"}
     assert set(lowest["follow_up"]) == {removed}

@@ -68,6 +68,7 @@ def evidence_of(pat, ratings):
     and of (id, year level, rating), all in one school."""
     columns = ["student_id", "year_level", "pat_type", "scale_score", "se", "distance_days"]
     records = pd.DataFrame(pat, columns=columns).assign(school_id="school")
+    records["carried_score"] = records["scale_score"]
     rated = pd.DataFrame(ratings, columns=["student_id", "year_level", "rating"])
     return student_evidence(records, rated.assign(school_id="school")), records
 

@@ -65,10 +65,16 @@ class Outcomes(Section):
 
     reference_date: str = "12-01"
     """The day, as MM-DD, on which end-of-year attainment is estimated."""
+    growth_per_year: float | None = Field(None, ge=0)
+    """PAT points that a child gains in a year, by which each score is carried to that day. If
+    omitted, the step between adjacent year levels' pat_mean; 0 carries nothing. Assumed."""
     rating_categories: int = Field(5, ge=2, le=20)
     """Teacher ratings run from 1 (lowest) to this."""
     rating_intercept: Literal["by_year_level", "shared"] = "by_year_level"
     """by_year_level if teachers rate against the year level's standard, else shared. Assumed."""
+    min_rating_correlation: float = Field(0.2, ge=-1, lt=1)
+    """Ratings whose rank correlation with PAT is credibly under this block the packs, as their
+    scale is probably reversed; -1 never blocks. Assumed."""
     include_missing_type: bool = True
     """Whether records with no PAT type pass the type gate, as a type of their own."""
     reference_type: Text = "PAT Maths"
@@ -85,6 +91,9 @@ class Outcomes(Section):
     """A student whose eta_se is above this percentile of the pack's is inconclusive."""
     inconclusive_days: int = Field(150, gt=0)
     """So is one whose nearest PAT is more days than this from the reference date."""
+    se_rule_spares_flags: bool = True
+    """Whether a student who reaches operating_threshold is flagged whatever their eta_se.
+    Assumed."""
     operating_threshold: Probability = 0.6
     """From this probability of being below the 25th percentile, the decision is high_flag."""
     review_threshold: Probability = 0.5

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from rt_platform.base.policy.section import Section, Share, Text
 
-GatedModel = Literal["t1b", "t1c", "j0", "j1", "j2a", "j2b", "j3", "profiles"]
+GatedModel = Literal["t1b", "t1c", "j0", "j1", "j2a", "j2b", "j3", "j4", "profiles"]
 
 
 class Profiles(Section):

@@ -134,10 +134,14 @@ def _outcome_records(dossier: Dossier) -> Iterator[str]:
         "roster": [*_PLACE, "school_id", "year_level"],
         "teacher_ratings": [*_PLACE, "rating"],
         "pat_records": [*_PLACE, "pat_type", "scale_score", "percentile", "tested_on", "gated"],
+        "outcome_evidence.pat": ["year", "tested_on", "scale_score", "carried_score"],
         "outcome_eligibility": ["year", "reason"],
-        "anchor_truth": ["year", "below_p25", "truth_source", "scale_score", "p25_cut"],
+        "anchor_truth": ["year", "below_p25", "truth_source", "carried_score", "p25_cut"],
     }.items():
-        for lines in grid(dossier.table(table), columns):
+        rows = dossier.table(table)
+        if "carried_score" in columns:  # a year closed before scores were carried has none
+            rows["carried_score"] = rows["carried_score"].fillna(rows["scale_score"])
+        for lines in grid(rows, columns):
             yield f"{table}:\n{textwrap.indent(lines, '  ')}"
 
 
@@ -157,4 +161,6 @@ def _packs(dossier: Dossier) -> Iterator[str]:
                     f" Inconclusive for {row.inconclusive_reason}: the limits are an SE of "
                     f"{row.se_cut:.2f} and {rules.inconclusive_days} days from the nearest PAT."
                 )
+            elif row.eta_se > row.se_cut:
+                text += f" The SE is over its limit of {row.se_cut:.2f}, which spares a flag."
             yield _prose(text + (" Marked for follow-up." if row.follow_up else ""))

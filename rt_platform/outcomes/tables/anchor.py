@@ -3,6 +3,7 @@
 from rt_platform.base.schema.columns import STUDENT_ID, YEAR_LEVEL, count, share
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
+    CARRIED_SCORE,
     PACK,
     PAT_TYPE,
     PERCENTILE,
@@ -47,11 +48,12 @@ ANCHOR_TRUTH = (
             PAT_TYPE,
             TESTED_ON,
             SCALE_SCORE,
+            CARRIED_SCORE,
             PERCENTILE,
             EXPECTED,
-            Column("p25_cut", "number", "The scale cut: the norm's 25th percentile."),
+            Column("p25_cut", "number", "The norm's P25, which cuts the carried score."),
             Column("below_p25", "boolean", "Whether the child is below P25 by this record.").using(
-                "pat_records", "scale_score", "percentile"
+                "pat_records", "scale_score", "percentile", "tested_on"
             ),
             TRUTH_SOURCE.using("pat_records", "pat_type", "year_level", "percentile"),
         ),

@@ -18,6 +18,9 @@ SOURCE = Column("source", "text", "The evidence that the student has.", allowed=
 RATING = Column("rating", "integer", "The teacher's rating; 1 is lowest.", minimum=1)
 PAT_TYPE = Column("pat_type", "text", "The PAT type, by its name in the policy.")
 SCALE_SCORE = Column("scale_score", "number", "The PAT scale score.")
+CARRIED_SCORE = Column(
+    "carried_score", "number", "The scale score, plus growth from its day to the reference date."
+).using("pat_records", "scale_score", "tested_on")
 PERCENTILE = Column(
     "percentile", "number", "The provider's percentile.", nullable=True, minimum=0, maximum=100
 )

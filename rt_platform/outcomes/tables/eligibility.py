@@ -3,6 +3,7 @@
 from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count, share
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
+    CARRIED_SCORE,
     PAT_BACKED,
     PAT_DISTANCE,
     PAT_TYPE,
@@ -52,6 +53,7 @@ EVIDENCE = (
             YEAR_LEVEL,
             PAT_TYPE,
             SCALE_SCORE,
+            CARRIED_SCORE,
             PERCENTILE,
             SE,
             TESTED_ON,
@@ -70,6 +72,21 @@ EVIDENCE = (
             count("n_records", "Its records."),
             count("n_students", "Students who sat it."),
         ),
+    ),
+    Table(
+        "outcome_evidence.rating_direction",
+        "a year level, or one school's part of it, with enough children who have PAT and a rating",
+        ("year_level", "school_id"),
+        (
+            YEAR_LEVEL,
+            Column("school_id", "text", "The school; blank for them all.", nullable=True),
+            count("n", "Children with both."),
+            Column("rho", "number", "Spearman's correlation of rating with the carried score.")
+            .using("teacher_ratings", "rating")
+            .using("pat_records", "scale_score"),
+            Column("upper", "number", "The upper end of its simultaneous 95% interval."),
+        ),
+        kept_when_rejected=True,
     ),
 )
 

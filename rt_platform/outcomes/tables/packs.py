@@ -61,7 +61,7 @@ def _students(name: str, fit: str) -> Table:
             *(
                 column.using(fit, "mean")
                 .using("outcome_evidence", "rating")
-                .using("outcome_evidence.pat", "scale_score", "se", "distance_days")
+                .using("outcome_evidence.pat", "carried_score", "se", "distance_days")
                 for column in estimates
             ),
             RISK_BAND,
@@ -145,7 +145,7 @@ def pack_tables(pack: str) -> tuple[Table, ...]:
             Column("high_risk_cut", "number", "eta_hat up to this is High."),
             Column("moderate_risk_cut", "number", "eta_hat up to this is Moderate."),
             Column("p25_cut", "number", "The norm's 25th percentile."),
-            Column("se_cut", "number", "An eta_se above this is inconclusive.", minimum=0),
+            Column("se_cut", "number", "The limit on eta_se of the SE rule.", minimum=0),
         ),
         part(
             "densities",

@@ -56,7 +56,8 @@ def _compose(results: Results) -> Blocks:
         "The benchmark needs to know who is truly below P25. A frame is one PAT type in one year "
         "level. The provider's percentile decides only in a frame that the policy trusts, and only "
         f"within {results.policy.outcomes.anchor_truth.max_residual:g} points of the frame's own "
-        "curve. Elsewhere the scale score is compared with the national norm."
+        "curve. Elsewhere the scale score is carried to the end of the year, and compared with the "
+        "national norm."
     )
     yield pairs_figure(results["anchor_truth.pairs"])
     frames = results["anchor_truth.frames"]

@@ -28,6 +28,7 @@ SECTIONS = (
 POLICY = (
     "outcomes.inconclusive_se_percentile",
     "outcomes.inconclusive_days",
+    "outcomes.se_rule_spares_flags",
     "outcomes.operating_threshold",
     "outcomes.review_threshold",
     "outcomes.anchor_truth.max_residual",

@@ -48,6 +48,8 @@ def _compose(results: Results) -> Blocks:
         "inconclusive: either the standard error is among the pack's largest "
         f"{100 - rules.inconclusive_se_percentile:g}%, or the nearest PAT is over "
         f"{rules.inconclusive_days} days from the end of the year."
+        + " A large standard error never takes a flag away."
+        * rules.se_rule_spares_flags
     )
     decided = by_pack(results)
     yield Table(

@@ -13,7 +13,8 @@ def _compose(results: Results) -> Blocks:
     yield (
         "Each child has one attainment, on the PAT scale. A PAT score measures it with an offset "
         "for the test's type, and with noise that grows the further the sitting is from the end "
-        "of the year. A teacher's rating is an ordered reading of the same attainment."
+        "of the year. Each score is first carried to that date, by the growth listed among the "
+        "assumptions. A teacher's rating is an ordered reading of the same attainment."
     )
 
     def of_both(part: str) -> pd.DataFrame:

@@ -1,0 +1,25 @@
+"""The check that the rating scale is the right way up."""
+
+from rt_platform.base.policy.model import Policy
+from rt_platform.expectations.rule import Expect, Rule, expect
+
+
+def _may_reach_the_least(policy: Policy) -> list[Expect]:
+    least = policy.outcomes.min_rating_correlation
+    return [expect("ExpectColumnValuesToBeBetween", column="upper", min_value=least)]
+
+
+RULES = (
+    Rule(
+        name="ratings_rise_with_pat",
+        assets=("outcome_evidence",),
+        description="Ratings rise with PAT scores, in each year level and in each of its schools.",
+        frame="rating_direction",
+        expectations=_may_reach_the_least,
+        problem="{year_level}, {schools}, column rating: ratings do not rise with PAT scores. "
+        "Their rank correlation is {rho:.2f}, over {n} children.",
+        remedy="The scale is probably reversed: 1 must be the lowest rating, so A to E is 5 to 1. "
+        "Correct the ratings, or map them under [ratings.labels] in policy.toml. If their order is "
+        "right, check that each rating is on its own child's row.",
+    ),
+)
