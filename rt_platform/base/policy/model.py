@@ -14,6 +14,7 @@ from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.base.policy.profiles import Evidence, Profiles
 from rt_platform.base.policy.sampling import Calibration, Diagnostics, Priors, Sampler
 from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS, Probe, YearLevel
+from rt_platform.base.policy.screening import Screening
 from rt_platform.base.policy.section import Name, Section, Term, Text
 from rt_platform.base.schema.partition import TERM_PATTERN
 
@@ -49,6 +50,7 @@ class Policy(Section):
     profiles: Profiles = Profiles()
     evidence: Evidence = Evidence()
     outcomes: Outcomes = Outcomes()
+    screening: Screening = Screening()
     calendar: Calendar = Calendar()
 
     @model_validator(mode="after")

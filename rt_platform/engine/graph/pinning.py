@@ -38,7 +38,8 @@ def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
             raise PlatformError(f"No term or year is named {period}. There are: {choices}.")
         if any(period in (pin.name, *pin.terms) for pin in periods.closed.values()):
             raise PlatformError(f"{period} is closed already.")
-        states = resolver.states([name for name in recipes if not recipes[name].late], period)
+        held = [name for name, recipe in recipes.items() if recipe.closable and not recipe.late]
+        states = resolver.states(held, period)
         unready = [s for s in states if s.pending and not recipes[s.asset].on_request]
         # Without a blocked term, its cohorts would pool the rest.
         unready += [

@@ -65,7 +65,7 @@ def adopt(periods: Periods, recipe: Recipe, partition: Partition, version: Versi
     closure = periods.closure(partition)
     with store.lock():
         store.point_at(version)
-        if version.receipt.outcome is not Outcome.PUBLISHED or recipe.late:
+        if version.receipt.outcome is not Outcome.PUBLISHED or recipe.late or not recipe.closable:
             return
         for pin in store.pins():
             closes = pin.kind is PinKind.CLOSED and closure and closure.name == pin.name

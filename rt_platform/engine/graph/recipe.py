@@ -28,6 +28,7 @@ class Need(StrEnum):
     REQUIRED = "required"  # it is skipped or blocked too
     OPTIONAL = "optional"  # it does without a skipped input, and is blocked by a blocked one
     TOLERANT = "tolerant"  # it does without either, and must say so in its result
+    TO_FIT = "to_fit"  # required, but not read at all when a frozen calibration has the asset
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,8 @@ class Recipe:
     on_request: bool = False  # left out of a default run
     late: bool = False  # built only in a closed term, from files that came after it closed
     extends: str | None = None  # the closed table that users also find this asset's rows in
+    fills: str | None = None  # the table whose blank columns users find filled from this asset
+    closable: bool = True  # if not, it follows its inputs in a closed period too
     # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
     # is erased and built again from its inputs.
     redact: Callable[[Tables, Withdrawn], Tables] | None = None

@@ -5,6 +5,7 @@ have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -96,7 +97,7 @@ class Resolver:
         """The state of each partition that each of a recipe's reads covers."""
         return [
             (read, self.state(read.asset, upstream))
-            for read in recipe.reads
+            for read in self._reads(recipe, partition)
             for upstream in self._covered(read, partition)
         ]
 
@@ -122,6 +123,14 @@ class Resolver:
         """The user's suite for each of a recipe's tables. Late rows meet the issued table's."""
         names = {t.name: t.name.removeprefix("late_" * recipe.late) for t in recipe.tables}
         return {t: self.own_suites[name] for t, name in names.items() if name in self.own_suites}
+
+    def _reads(self, recipe: Recipe, partition: Partition) -> tuple[Read, ...]:
+        """A frozen model does not wait for what it was fitted on."""
+        if _needs_data_to_fit(recipe):
+            with suppress(_NoBasis):
+                if self._frozen(recipe, partition) is None:
+                    return recipe.reads
+        return tuple(read for read in recipe.reads if read.need is not Need.TO_FIT)
 
     def _covered(self, read: Read, partition: Partition) -> list[Partition]:
         if read.previous_term:
@@ -176,7 +185,7 @@ class Resolver:
         if partition.scope is Scope.COHORT and not partition.year_level:
             self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
             raise _NoBasis(Status.SKIPPED, "the cohort has no rows.")
-        inputs = self._input_versions(recipe, partition, recipe.reads)
+        inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
         files = self.files(recipe, partition)
         if recipe.inbox and not files:
             kind = "late files" if recipe.late else "files"
@@ -208,7 +217,8 @@ class Resolver:
         for read, state in pairs:
             if state.status is Status.BLOCKED and read.need is not Need.TOLERANT:
                 raise _NoBasis(Status.BLOCKED, state.cause, inherited=True)
-        required = {read: covered for read, covered in states.items() if read.need is Need.REQUIRED}
+        needed = (Need.REQUIRED, Need.TO_FIT)
+        required = {read: covered for read, covered in states.items() if read.need in needed}
         for read, covered in required.items():
             if all(state.status is Status.SKIPPED for state in covered):
                 reason = covered[0].cause if covered else f"{read.asset} has no partition here."
@@ -248,6 +258,8 @@ class Resolver:
         source = f"{pin.cohort}.{partition.year_level}"
         place = slot(recipe.name, source)
         if place not in pin.versions:
+            if _needs_data_to_fit(recipe):
+                return None  # those data had not come when the calibration was frozen
             raise _NoBasis(Status.SKIPPED, f"the calibration {name} has no {recipe.name} {source}.")
         if key := pin.versions[place]:
             return FrozenVersion(name=name, partition=source, version=key)
@@ -290,6 +302,10 @@ class Resolver:
             absent=state.status if absent else None,
             reason=state.reason if absent else "",
         )
+
+
+def _needs_data_to_fit(recipe: Recipe) -> bool:
+    return any(read.need is Need.TO_FIT for read in recipe.reads)
 
 
 def _stan_hashes(program: Program) -> dict[str, str]:

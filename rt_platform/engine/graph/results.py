@@ -37,7 +37,25 @@ def read_table(
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
     frames = [load(resolver.catalogue, table, versions), *_late_rows(resolver, table, within)]
-    return rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
+    frame = rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
+    return _filled(resolver, table, frame, within)
+
+
+def _filled(
+    resolver: Resolver, table: Table, frame: pd.DataFrame, within: str | None
+) -> pd.DataFrame:
+    """Fill the columns that a later asset supplies, so that the table need not wait for it."""
+    for part in (r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == table.name):
+        current = [
+            state
+            for state in resolver.overlapping([part.asset], within)
+            # A named cohort holds some of the year's children a second time.
+            if state.status is Status.CURRENT and state.partition.cohort == state.partition.year
+        ]
+        known = load(resolver.catalogue, part, usable_versions(resolver, current))
+        found = frame[list(part.key)].merge(known[list(part.column_names)], how="left")
+        frame = frame.assign(**found.drop(columns=list(part.key)))
+    return frame
 
 
 def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:

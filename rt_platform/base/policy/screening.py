@@ -1,0 +1,20 @@
+"""The standard that the screener is held to, and when a school is told to look again."""
+
+from pydantic import Field
+
+from rt_platform.base.policy.section import Section
+
+
+class Screening(Section):
+    """Judging the screener against end-of-year outcomes. No key here changes a band."""
+
+    min_sensitivity: float = Field(0.7, gt=0, lt=1)
+    """The bands should find this share of the children who end the year below P25. Assumed."""
+    min_specificity: float = Field(0.8, gt=0, lt=1)
+    """They should leave this share of the other children unflagged. Assumed."""
+    min_auc: float = Field(0.8, gt=0.5, lt=1)
+    """The lower limit of their AUC should reach this. Assumed."""
+    min_students: int = Field(30, ge=10)
+    """A verdict, a proposed cut or a risk model needs this many children's outcomes. Assumed."""
+    second_look_probability: float = Field(0.9, gt=0.5, lt=1)
+    """A second look is advised when A2 is this sure that a band is on the wrong side. Assumed."""
