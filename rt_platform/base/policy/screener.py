@@ -27,6 +27,8 @@ class Probe(Section):
     """The probe's length. Without it, not-reached items cannot be counted."""
     cap_sec: float | None = Field(None, gt=0)
     """The longest time that the platform records; omit where times are not capped."""
+    time_limit_sec: float | None = Field(None, gt=0)
+    """The time allowed for the whole probe, whereas cap_sec is for one item; omit if unlimited."""
     scoring: Literal["binary", "continuous"] | None = None
     """binary (0 or 1) or continuous (0 to 1); if omitted, continuous for number_line alone."""
     aliases: list[Text] = []
