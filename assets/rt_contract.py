@@ -1,10 +1,12 @@
 """The assets of the RT contract."""
 
+from dataclasses import replace
+
 from rt_platform.base.inputs.coded import constant
 from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
-from rt_platform.contract import tables, thresholds, time_bands
+from rt_platform.contract import cross_checks, tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
 from rt_platform.contract.responses import build_responses, redact
@@ -48,7 +50,14 @@ def responses(inputs: Inputs) -> Result:
 )
 def clean_rt_rows(inputs: Inputs) -> Result:
     """A row for each response inside the RT contract, with a ledger of all the others."""
-    return apply_contract(inputs.table("responses"), inputs.partition.key, inputs.policy)
+    delivered, term = inputs.table("responses"), inputs.partition.key
+    made = apply_contract(delivered, term, inputs.policy)
+    clean, excluded = made.tables[tables.CLEAN_RT_ROWS.name], made.tables[tables.EXCLUDED.name]
+    beside_inputs = {
+        "ledger": cross_checks.ledger(delivered, clean, excluded, term, inputs.policy),
+        "totals": cross_checks.totals(len(delivered), len(clean) + len(excluded)),
+    }
+    return replace(made, evidence={**made.evidence, **beside_inputs})
 
 
 @recipe(
@@ -61,10 +70,17 @@ def clean_rt_rows(inputs: Inputs) -> Result:
 def rounding_bounds(inputs: Inputs) -> Result:
     """A row for each clean row, with the interval that its rounded or capped time stands for."""
     caps = {name: probe.cap_sec for name, probe in inputs.policy.probes.items()}
-    rounding = inputs.policy.responses.rounding
-    bounds = with_bounds(inputs.table("clean_rt_rows"), rounding, caps)
+    rows, rounding = inputs.table("clean_rt_rows"), inputs.policy.responses.rounding
+    bounds = with_bounds(rows, rounding, caps)
     censored = int((bounds["rt_upper"] == float("inf")).sum())
-    return Result({"rounding_bounds": bounds}, notes={"rounding": rounding, "censored": censored})
+    return Result(
+        {"rounding_bounds": bounds},
+        evidence={
+            "widths": cross_checks.widths(bounds, caps),
+            "totals": cross_checks.totals(len(rows), len(bounds)),
+        },
+        notes={"rounding": rounding, "censored": censored},
+    )
 
 
 @recipe(
@@ -96,6 +112,10 @@ def item_p05_thresholds(inputs: Inputs) -> Result:
             tables.RATES_BY_TERM.name: thresholds.flagged_rates(flagged, ["term", "family"]),
             tables.TIME_DISTRIBUTION.name: time_bands.time_distribution(flagged),
         },
+        evidence={
+            "recomputed": cross_checks.recomputed(items[:0] if frozen else items, rows),
+            "totals": cross_checks.totals(len(rows), items["n"].sum()),
+        },
         notes={"flagged_rate": round(float(flagged["rapid_j2b"].mean()), 4)},
     )
 
@@ -115,7 +135,14 @@ def rapid_flags(inputs: Inputs) -> Result:
     rows, items = inputs.table("clean_rt_rows"), inputs.table("item_p05_thresholds")
     flags = thresholds.with_flags(rows, items, inputs.policy.rapid.legacy_cut_sec)
     rates = {f"{flag}_rate": round(float(flags[flag].mean()), 4) for flag in time_bands.FLAGS}
-    return Result({"rapid_flags": flags.assign(use=constant(SHADOW_ONLY, len(flags)))}, notes=rates)
+    return Result(
+        {"rapid_flags": flags.assign(use=constant(SHADOW_ONLY, len(flags)))},
+        evidence={
+            "beside_thresholds": cross_checks.beside_thresholds(flags, items),
+            "totals": cross_checks.totals(len(rows), len(flags)),
+        },
+        notes=rates,
+    )
 
 
 @recipe(

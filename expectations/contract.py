@@ -1,8 +1,23 @@
 """The RT contract: what blocks a term's responses, and what blocks only its clean rows."""
 
+from collections.abc import Callable, Sequence
+
 from rt_platform.base.inputs.cells import NUMBER_ADVICE
 from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.rule import LOCATED, Expect, Rule, expect, true
+from rt_platform.contract.clean import WHOLE_WITHIN_SEC
+from rt_platform.contract.interpretation import MAX_POSITION
+from rt_platform.expectations.rule import (
+    LOCATED,
+    Expect,
+    Rule,
+    among,
+    between,
+    equal,
+    never,
+    not_null,
+    null,
+    true,
+)
 
 _OR_SET_ASIDE = "To go on without the file, list it under [[responses.set_aside]] in policy.toml."
 
@@ -11,20 +26,22 @@ def _row_rule(
     asset: str,
     name: str,
     description: str,
+    expectations: Callable[[Policy], Sequence[Expect]] | Sequence[Expect] | Expect,
     column: str,
     problem: str,
     remedy: str,
     *,
+    frame: str = "rows",
     blocking: bool = True,
 ) -> Rule:
-    """A rule on the build's evidence about single rows, which has a column of the rule's name."""
+    """A rule on every delivered row. COLUMN_cell is the text that COLUMN was read from."""
     located = f"{LOCATED}: {problem}."
     return Rule(
         name,
         (asset,),
         description,
-        "rows",
-        true(name),
+        frame,
+        expectations,
         located,
         remedy,
         column,
@@ -33,12 +50,30 @@ def _row_rule(
     )
 
 
+def _readable(column: str) -> Expect:
+    return not_null(column).where_filled(f"{column}_cell")
+
+
+def _named_in_policy(column: str) -> Callable[[Policy], list[Expect]]:
+    return lambda policy: [not_null(column), among(column, getattr(policy, f"{column}s"))]
+
+
+def _score_in_range(policy: Policy) -> list[Expect]:
+    continuous = [name for name, probe in policy.probes.items() if probe.continuous]
+    binary = [name for name in policy.probes if name not in continuous]
+    return [
+        *([among("score", [0, 1]).where("probe", "IN", binary)] if binary else []),
+        *([between("score", 0, 1).where("probe", "IN", continuous)] if continuous else []),
+    ]
+
+
 _CELLS = (
     *(
         _row_rule(
             "responses",
             f"{column}_present",
             f"Every row has its {column}.",
+            not_null(column),
             column,
             "the id is blank",
             f"Fill it in, or remove the row if it is a note or a total. {_OR_SET_ASIDE}",
@@ -50,6 +85,7 @@ _CELLS = (
             "responses",
             f"{column}_known",
             f"Every row's {words} is one that the policy names.",
+            _named_in_policy(column),
             column,
             f"the {words} is blank or unknown",
             f"Correct it, or add it under [{column}s] in policy.toml, as a {words} of its own or "
@@ -61,6 +97,7 @@ _CELLS = (
         "responses",
         "score_readable",
         "Every score is a number or blank.",
+        _readable("score"),
         "score",
         "the score is not a number that can be read in one way only",
         NUMBER_ADVICE,
@@ -69,6 +106,7 @@ _CELLS = (
         "responses",
         "score_in_range",
         "Scores are 0 or 1, or from 0 to 1 on a continuous probe.",
+        _score_in_range,
         "score",
         "the score is outside its range",
         "Use 0 or 1, and leave a row that cannot be scored blank. For a probe with scores between "
@@ -78,6 +116,7 @@ _CELLS = (
         "responses",
         "position_readable",
         "Every position is a whole number from 1, or blank.",
+        (_readable("position"), between("position", 1, MAX_POSITION)),
         "position",
         "the position is not a whole number from 1",
         "Number the items from 1 in the order shown, or leave the cell blank.",
@@ -87,6 +126,7 @@ _CELLS = (
             "responses",
             f"{column}_readable",
             f"Every {column} is true, false or blank.",
+            _readable(column),
             column,
             "the cell is neither true nor false",
             "Write TRUE or FALSE, Yes or No, or 1 or 0.",
@@ -101,7 +141,7 @@ _BETWEEN_ROWS = (
         ("responses",),
         "No two rows for one student, probe and item differ, times aside.",
         "rows",
-        true("repeats_agree"),
+        equal("answer", "original_answer"),
         "{source_file}, row {source_row}, column {differs_in}: the row differs from "
         "{original_file}, row {original_row}, which is for the same student, probe and item.",
         "Keep the right row and remove the other. A correction must replace the file that it "
@@ -111,6 +151,7 @@ _BETWEEN_ROWS = (
         "responses",
         "one_year_level",
         "A student is in one year level in a term.",
+        equal("year_level", "student_year_level"),
         "year_level",
         "this student is in another year level in {student_file}, row {student_row}",
         "Correct the year level, or the id if these are two children.",
@@ -119,6 +160,7 @@ _BETWEEN_ROWS = (
         "responses",
         "ids_spelt_alike",
         "No two files have ids that differ only in leading zeros or case.",
+        equal("student_id", "lookalike_id"),
         "student_id",
         "but for leading zeros or case, the id is that of {lookalike_file}, row {lookalike_row}",
         "They count as two students. If they are one, export the file again with ids as text.",
@@ -132,7 +174,7 @@ _FILES = (
         ("responses",),
         "Every delivered file has rows.",
         "files",
-        true("has_rows"),
+        between("n_rows", 1, None).where_blank("set_aside_reason"),
         "{source_file}, row 2, every column: the delivery is empty, with no rows below its header.",
         f"Export it again, or remove it. {_OR_SET_ASIDE}",
     ),
@@ -151,7 +193,7 @@ _FILES = (
         ("responses",),
         "Every optional column that the policy gives a header for is in every file.",
         "files",
-        true("has_named_columns"),
+        null("unfound"),
         "{source_file}, column {unfound}: no header matches the policy's, so it is read as blank.",
         "Check the spelling under [responses.columns] in policy.toml.",
         blocking=False,
@@ -161,7 +203,7 @@ _FILES = (
         ("responses",),
         "The term's results rest on all of its files.",
         "files",
-        true("is_used"),
+        null("set_aside_reason"),
         "{source_file} is set aside, with its {n_rows:,} rows.",
         "When its replacement arrives, remove its [[responses.set_aside]] entry from policy.toml.",
         blocking=False,
@@ -171,13 +213,16 @@ _FILES = (
 
 def _plausible_median(policy: Policy) -> list[Expect]:
     low, high = policy.responses.min_median_rt_sec, policy.responses.max_median_rt_sec
-    column = "median_rt_sec"
-    return [expect("ExpectColumnValuesToBeBetween", column=column, min_value=low, max_value=high)]
+    return [between("median_rt_sec", low, high)]
 
 
 def _few_times_lost(policy: Policy) -> list[Expect]:
-    most = policy.responses.max_lost_rt_share
-    return [expect("ExpectColumnValuesToBeBetween", column="lost_share", max_value=most)]
+    return [between("lost_share", None, policy.responses.max_lost_rt_share)]
+
+
+def _whole_times(policy: Policy) -> list[Expect]:
+    is_exact = policy.responses.rounding == "exact"
+    return [] if is_exact else [between("rt_fraction", 0, WHOLE_WITHIN_SEC)]
 
 
 _TIMES = (
@@ -185,14 +230,17 @@ _TIMES = (
         "clean_rt_rows",
         "time_column_present",
         "Every file with a timed probe has one time column.",
+        never("time_fault", ["no_column"]),
         "rt",
         "the row needs a time, and the file has no time column, or more than one",
         "Export it with one, or give its header as rt under [responses.columns] in policy.toml.",
+        frame="timed_files",
     ),
     _row_rule(
         "clean_rt_rows",
         "time_readable",
         "Every time is a finite number or blank.",
+        never("time_fault", ["unreadable"]),
         "rt",
         "the time is not a finite number that can be read in one way only",
         NUMBER_ADVICE,
@@ -201,6 +249,7 @@ _TIMES = (
         "clean_rt_rows",
         "time_not_negative",
         "No time is negative.",
+        between("rt_sec", 0, None),
         "rt",
         "the time is negative",
         "Correct it, or leave the cell blank if the time is unknown.",
@@ -209,6 +258,7 @@ _TIMES = (
         "clean_rt_rows",
         "repeats_agree_in_time",
         "A repeated row has the time of the row that it repeats.",
+        never("time_fault", ["repeat_differs"]),
         "rt",
         "an earlier row for this student, probe and item is the same but for its time",
         "Keep the row with the right time and remove the other.",
@@ -217,6 +267,7 @@ _TIMES = (
         "clean_rt_rows",
         "times_are_whole",
         "Times are whole seconds, unless the policy says that they are exact.",
+        _whole_times,
         "rt",
         "the time has a fraction of a second, and the policy says that times are rounded",
         'Set rounding = "exact" under [responses] in policy.toml, or export whole seconds.',
@@ -245,15 +296,6 @@ _TIMES = (
         "Export the times again, or raise max_lost_rt_share under [responses] in policy.toml.",
         "rt",
         "responses",
-    ),
-    Rule(
-        "ledger_reconciles",
-        ("clean_rt_rows",),
-        "Delivered rows equal clean rows plus excluded rows.",
-        "totals",
-        expect("ExpectColumnPairValuesToBeEqual", column_A="delivered", column_B="accounted_for"),
-        "{delivered:,} rows were delivered, but {clean:,} are clean and {excluded:,} excluded.",
-        "The fault is in rt-platform, not in the delivery: please report it.",
     ),
 )
 

@@ -13,22 +13,13 @@ import pandas as pd
 
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.expectations.engine import judge
-from rt_platform.expectations.rule import Expect, expect
-
-
-def _none(column: str) -> Expect:
-    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=[0])
-
-
-def _at_least(a: str, b: str) -> Expect:
-    return expect("ExpectColumnPairValuesAToBeGreaterThanB", column_A=a, column_B=b, or_equal=True)
-
+from rt_platform.expectations.rule import Expect, among, at_least, between, expect, not_null
 
 _SUITE = {
-    "is blank in some rows": _none("n_blank"),
-    "has a value that is not allowed": _none("n_not_allowed"),
-    "goes below its range": _at_least("least", "minimum"),
-    "goes above its range": _at_least("maximum", "greatest"),
+    "is blank in some rows": among("n_blank", [0]),
+    "has a value that is not allowed": among("n_not_allowed", [0]),
+    "goes below its range": at_least("least", "minimum"),
+    "goes above its range": at_least("maximum", "greatest"),
 }
 _FAULTLESS = {
     "n_blank": 0,
@@ -38,6 +29,23 @@ _FAULTLESS = {
     "minimum": 0,
     "maximum": 0,
 }
+
+
+def declared_suite(table: Table) -> list[Expect]:
+    """The same limits, stated column by column, for use on an export in any GX project."""
+    suite = []
+    if table.key[1:]:
+        suite.append(expect("ExpectCompoundColumnsToBeUnique", column_list=list(table.key)))
+    elif table.key:
+        suite.append(expect("ExpectColumnValuesToBeUnique", column=table.key[0]))
+    for column in table.columns:
+        if not column.nullable:
+            suite.append(not_null(column.name))
+        if column.allowed:
+            suite.append(among(column.name, column.allowed))
+        if (column.minimum, column.maximum) != (None, None):
+            suite.append(between(column.name, column.minimum, column.maximum))
+    return suite
 
 
 def _profile(column: Column, values: pd.Series) -> dict[str, Any]:
@@ -66,9 +74,9 @@ def declaration_faults(frames: Mapping[Table, pd.DataFrame]) -> list[str]:
         repeats = frame.duplicated(list(table.key)).sum() if table.key else 0
         profiles[f"{table.name}: the key, which must be unique,"] = {"n_not_allowed": repeats}
     names, rows = list(profiles), [_FAULTLESS | profile for profile in profiles.values()]
-    verdicts = judge(pd.DataFrame(rows), list(_SUITE.values()))
+    judgements = judge(pd.DataFrame(rows), list(_SUITE.values()))
     return [
         f"{names[row]} {fault}."
-        for fault, verdict in zip(_SUITE, verdicts, strict=True)
-        for row in verdict.first_rows
+        for fault, judgement in zip(_SUITE, judgements, strict=True)
+        for row in judgement.first_rows
     ]

@@ -17,52 +17,78 @@ ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Verdict:
-    n_failed: int
+class Judgement:
+    """What GX found for one expectation."""
+
+    passed: bool
+    evaluated: bool
+    n_failed: int | None  # None for an expectation on a whole column or table
     first_rows: list[int]  # positions in the frame
 
 
 @cache
-def _batch_definition() -> Any:
+def gx() -> Any:
+    """The library, which takes seconds to import."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
+    import great_expectations
+
+    return great_expectations
+
+
+@cache
+def _batch_definition() -> Any:
+    context = gx().get_context(mode="ephemeral")
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
-    context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     frames = context.data_sources.add_pandas("frames").add_dataframe_asset("frame")
     return frames.add_batch_definition_whole_dataframe("whole")
 
 
-def _columns_judged(expectation: Expect) -> list[str]:
-    arguments = expectation.arguments
-    single = [arguments[name] for name in ("column", "column_A", "column_B") if name in arguments]
-    return [*single, *arguments.get("column_list", ())]
+def as_gx(expectation: Expect, **remarks: Any) -> Any:
+    kind = getattr(gx().expectations, expectation.kind)
+    if conditions := list(expectation.conditions):
+        from great_expectations.expectations.row_conditions import deserialize_row_condition
+
+        joined = {"type": "and", "conditions": conditions} if conditions[1:] else conditions[0]
+        remarks["row_condition"] = deserialize_row_condition(joined)
+    return kind(**expectation.arguments, **remarks)
 
 
-def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Verdict]:
-    """Validate one suite, and give a verdict for each expectation in order."""
+def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement]:
+    """Judge every row by each expectation, in order."""
     if not expectations:
         return []
-    definition = _batch_definition()
-    import great_expectations as gx
-
     # GX copies its frame to drop nulls, so it gets only the columns that it needs.
-    columns = list(dict.fromkeys(name for e in expectations for name in _columns_judged(e)))
-    batch = definition.get_batch({"dataframe": frame[columns].reset_index(drop=True)})
-    suite = gx.ExpectationSuite(name="suite")
-    suite.expectations = [
-        getattr(gx.expectations, e.kind)(**e.arguments, meta={"index": index})
-        for index, e in enumerate(expectations)
-    ]
+    columns = list(dict.fromkeys(name for each in expectations for name in each.columns))
+    judgements = run_suite(frame[columns], [as_gx(each) for each in expectations])
+    for expectation, judgement in zip(expectations, judgements, strict=True):
+        if not judgement.evaluated:
+            raise RuntimeError(f"GX could not evaluate {expectation}")
+    return judgements
+
+
+def run_suite(frame: pd.DataFrame, expectations: Sequence[Any]) -> list[Judgement]:
+    """Judge a frame by GX's own expectation objects."""
+    batch = _batch_definition().get_batch({"dataframe": frame.reset_index(drop=True)})
+    suite = gx().ExpectationSuite(name="suite")
     summary = {"result_format": "SUMMARY", "partial_unexpected_count": ROWS_SHOWN}
+    # GX gives its results in an order of its own.
+    suite.expectations = [
+        each.copy(update={"meta": {"index": index}}) for index, each in enumerate(expectations)
+    ]
     results = batch.validate(suite, result_format=summary).results
     by_index = {result.expectation_config.meta["index"]: result for result in results}
-    return [_verdict(by_index[index], e) for index, e in enumerate(expectations)]
+    return [_judgement(by_index[index]) for index in range(len(expectations))]
 
 
-def _verdict(result: Any, expectation: Expect) -> Verdict:
-    if "unexpected_count" not in result.result:
-        raise RuntimeError(f"GX could not evaluate {expectation}")
+def _judgement(result: Any) -> Judgement:
+    crashed = result.exception_info.get("raised_exception", bool(result.exception_info))
+    n_failed = result.result.get("unexpected_count")
     rows = result.result.get("partial_unexpected_index_list") or []
-    return Verdict(int(result.result["unexpected_count"]), [int(row) for row in rows])
+    return Judgement(
+        passed=bool(result.success),
+        evaluated=not crashed,
+        n_failed=None if n_failed is None else int(n_failed),
+        first_rows=[int(row) for row in rows],
+    )

@@ -4,22 +4,23 @@ from collections.abc import Callable, Sequence
 
 from rt_platform.base.inputs.cells import DATE_ADVICE, NUMBER_ADVICE
 from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.rule import LOCATED, Expect, Rule, expect, not_null, true
+from rt_platform.expectations.rule import (
+    A_DEFECT,
+    LOCATED,
+    Expect,
+    Rule,
+    among,
+    between,
+    expect,
+    not_null,
+    true,
+)
 from rt_platform.expectations.sampling import gate_rules
 from rt_platform.outcomes.tables.anchor import TRUTH_SOURCES
-from rt_platform.outcomes.type_gate import included_types, trusted_frames
+from rt_platform.outcomes.type_gate import included_types, trusted_frames, type_gate
 
 _LAYOUTS = {"pat_records": "pat", "teacher_ratings": "ratings", "roster": "roster"}
 _PACKS = ("outcome_pack_a", "outcome_pack_b")
-_A_DEFECT = "No input should cause this. It is a defect in rt-platform: please report it."
-
-
-def _among(column: str, values: Sequence[object]) -> Expect:
-    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=list(values))
-
-
-def _up_to(column: str, maximum: float | None) -> Expect:
-    return expect("ExpectColumnValuesToBeBetween", column=column, min_value=0, max_value=maximum)
 
 
 def _cell_rule(
@@ -84,7 +85,7 @@ def _readable(asset: str, column: str) -> Rule:
         asset,
         f"{column}_readable",
         f"Every {column} is a number or blank.",
-        true(f"{column}_readable"),
+        not_null(column).where_filled(f"{column}_cell"),
         column,
         "it is not a number that can be read in one way only",
         NUMBER_ADVICE,
@@ -97,7 +98,7 @@ _PAT = (
         "pat_records",
         "tested_on_readable",
         "Every score has a date, day first or ISO.",
-        true("tested_on_readable"),
+        not_null("tested_on"),
         "tested_on",
         "the date is blank or unreadable",
         DATE_ADVICE,
@@ -106,7 +107,7 @@ _PAT = (
         "pat_records",
         "tested_in_year",
         "Every gated sitting is near this school year.",
-        lambda policy: [_up_to("distance_days", policy.outcomes.max_record_days)],
+        lambda policy: [between("distance_days", 0, policy.outcomes.max_record_days)],
         "tested_on",
         "the date is further from this year's reference date than outcomes.max_record_days",
         "Correct the date, or move the record to the folder of its own year.",
@@ -115,7 +116,7 @@ _PAT = (
         "pat_records",
         "pat_type_known",
         "Every PAT type is one that the type gate includes or excludes.",
-        true("pat_type_known"),
+        lambda policy: [not_null("pat_type"), among("pat_type", type_gate(policy))],
         "pat_type",
         "the PAT type is unknown",
         "Correct it, or add it under [outcomes.pat_types] in policy.toml, as a type that is "
@@ -125,7 +126,7 @@ _PAT = (
         "pat_records",
         "scale_score_plausible",
         "Every gated scale score is within reach of its year level's norm.",
-        lambda policy: [_up_to("norm_sds", policy.outcomes.max_score_distance_sd)],
+        lambda policy: [between("norm_sds", 0, policy.outcomes.max_score_distance_sd)],
         "scale_score",
         "the score is more norm SDs from its year level's norm than outcomes.max_score_distance_sd",
         "Correct the score, leave it blank if it is a code for an absence, or correct the year "
@@ -135,7 +136,7 @@ _PAT = (
         "pat_records",
         "percentile_in_range",
         "Every percentile is from 0 to 100.",
-        _up_to("percentile", 100),
+        between("percentile", 0, 100),
         "percentile",
         "the percentile is not from 0 to 100",
         "Correct it, or leave it blank.",
@@ -144,7 +145,7 @@ _PAT = (
         "pat_records",
         "se_not_negative",
         "No standard error is negative.",
-        _up_to("se", None),
+        between("se", 0, None),
         "se",
         "the standard error is negative",
         "Correct it, or leave it blank.",
@@ -158,7 +159,7 @@ _RATINGS = (
         "teacher_ratings",
         "rating_in_range",
         "Every rating is one of the scale's categories.",
-        lambda policy: [_among("rating", range(1, policy.outcomes.rating_categories + 1))],
+        lambda policy: [among("rating", range(1, policy.outcomes.rating_categories + 1))],
         "rating",
         "the rating is not a whole number from 1 to outcomes.rating_categories",
         "Correct it, leave it blank if the child was not rated, or set "
@@ -207,9 +208,9 @@ _PACK_RULES = (
         ("outcome_evidence", *_PACKS, "anchor_truth"),
         "No record of an excluded PAT type is used.",
         "pat_types",
-        lambda policy: [_among("pat_type", included_types(policy))],
+        lambda policy: [among("pat_type", included_types(policy))],
         "Records of {pat_type} were used, which the type gate excludes.",
-        _A_DEFECT,
+        A_DEFECT,
     ),
     Rule(
         "counts_reconcile",
@@ -218,16 +219,16 @@ _PACK_RULES = (
         "totals",
         expect("ExpectColumnPairValuesToBeEqual", column_A="found", column_B="expected"),
         "There are {found} {quantity}, where {expected} are due.",
-        _A_DEFECT,
+        A_DEFECT,
     ),
     Rule(
         "identical_evidence_identical_rows",
         _PACKS,
         "Children with identical evidence have identical rows.",
         "patterns",
-        _among("n_rows", [1]),
+        among("n_rows", [1]),
         "Children in {year_level} with the same evidence ({source}) have {n_rows} different rows.",
-        _A_DEFECT,
+        A_DEFECT,
     ),
 )
 
@@ -237,18 +238,18 @@ _ANCHOR_TRUTH = (
         ("anchor_truth",),
         "A percentile decides truth only in a frame that the policy trusts.",
         "percentile_frames",
-        lambda policy: [_among("frame", trusted_frames(policy))],
+        lambda policy: [among("frame", trusted_frames(policy))],
         "Percentiles of {frame} decided truth, but the policy does not trust that frame.",
-        _A_DEFECT,
+        A_DEFECT,
     ),
     Rule(
         "truth_has_source",
         ("anchor_truth",),
         "Every truth says which branch of the policy decided it.",
         "anchor_truth",
-        lambda _: [not_null("truth_source"), _among("truth_source", TRUTH_SOURCES)],
+        lambda _: [not_null("truth_source"), among("truth_source", TRUTH_SOURCES)],
         "A truth from {pat_type} in {year_level} has no source.",
-        _A_DEFECT,
+        A_DEFECT,
     ),
     Rule(
         "trusted_frame_reliable",

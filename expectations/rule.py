@@ -1,12 +1,13 @@
 """A rule is one asset check: expectations on one frame, and the words for a row that fails."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from rt_platform.base.policy.model import Policy
 
 LOCATED = "{source_file}, row {source_row}, column {column}"
+A_DEFECT = "No input should cause this. It is a defect in rt-platform: please report it."
 
 
 @dataclass(frozen=True)
@@ -15,19 +16,77 @@ class Expect:
 
     kind: str
     arguments: dict[str, Any]
+    conditions: tuple[dict[str, Any], ...] = ()  # GX's row conditions, as its JSON gives them
+
+    def where(self, column: str, operator: str, value: Any) -> Self:
+        """The same expectation, on only the rows that meet a comparison: ==, !=, <, >= or IN."""
+        return self._under(column, type="comparison", operator=operator, parameter=value)
+
+    def where_filled(self, column: str) -> Self:
+        return self._under(column, type="nullity", is_null=False)
+
+    def where_blank(self, column: str) -> Self:
+        return self._under(column, type="nullity", is_null=True)
+
+    def _under(self, column: str, **condition: Any) -> Self:
+        return replace(
+            self, conditions=(*self.conditions, {"column": {"name": column}, **condition})
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that GX needs for it."""
+        named = [self.arguments.get(key) for key in ("column", "column_A", "column_B")]
+        conditioned = [condition["column"]["name"] for condition in self.conditions]
+        return [*filter(None, named), *self.arguments.get("column_list", ()), *conditioned]
 
 
 def expect(kind: str, **arguments: Any) -> Expect:
     return Expect(kind, arguments)
 
 
+def among(column: str, values: Iterable[Any]) -> Expect:
+    """Like `never` and `between`, it passes over blanks."""
+    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=list(values))
+
+
+def never(column: str, values: Iterable[Any]) -> Expect:
+    return expect("ExpectColumnValuesToNotBeInSet", column=column, value_set=list(values))
+
+
+def between(column: str, least: float | None, most: float | None, **strictly: bool) -> Expect:
+    limits = {"min_value": least, "max_value": most, **strictly}
+    return expect("ExpectColumnValuesToBeBetween", column=column, **limits)
+
+
 def true(column: str) -> Expect:
     """Every value of a boolean column is true."""
-    return expect("ExpectColumnValuesToBeInSet", column=column, value_set=[True])
+    return among(column, [True])
 
 
 def not_null(column: str) -> Expect:
     return expect("ExpectColumnValuesToNotBeNull", column=column)
+
+
+def null(column: str) -> Expect:
+    return expect("ExpectColumnValuesToBeNull", column=column)
+
+
+def equal(a: str, b: str) -> Expect:
+    """Two columns agree wherever both are filled."""
+    return _pair("ExpectColumnPairValuesToBeEqual", a, b)
+
+
+def at_least(a: str, b: str) -> Expect:
+    return _pair("ExpectColumnPairValuesAToBeGreaterThanB", a, b, or_equal=True)
+
+
+def over(a: str, b: str) -> Expect:
+    return _pair("ExpectColumnPairValuesAToBeGreaterThanB", a, b)
+
+
+def _pair(kind: str, a: str, b: str, **more: Any) -> Expect:
+    return expect(kind, column_A=a, column_B=b, ignore_row_if="either_value_is_missing", **more)
 
 
 @dataclass(frozen=True)
@@ -46,9 +105,14 @@ class Rule:
     assets: tuple[str, ...]
     description: str
     frame: str  # "{asset}" stands for the asset's name
-    expectations: Callable[[Policy], Sequence[Expect]] | Expect
+    expectations: Callable[[Policy], Sequence[Expect]] | Sequence[Expect] | Expect
     problem: str
     remedy: str
     column: str = ""
     layout: str = ""  # the policy table whose `columns` maps `column`, such as "responses"
     blocking: bool = True
+
+    def under(self, policy: Policy) -> Sequence[Expect]:
+        """Its expectations, with this policy's limits in them."""
+        stated = self.expectations(policy) if callable(self.expectations) else self.expectations
+        return [stated] if isinstance(stated, Expect) else stated

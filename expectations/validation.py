@@ -1,9 +1,8 @@
 """Judges a build's result by its asset's rules and declarations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from itertools import islice
 from pkgutil import iter_modules
 from string import Formatter
 
@@ -16,8 +15,9 @@ from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.declared import declaration_faults
-from rt_platform.expectations.engine import ROWS_SHOWN, Verdict, judge
-from rt_platform.expectations.rule import Expect, Rule
+from rt_platform.expectations.engine import ROWS_SHOWN, judge
+from rt_platform.expectations.own_suites import OWN_SUITE, own_suite_check
+from rt_platform.expectations.rule import Rule
 
 DECLARED_SCHEMA = "declared_schema"
 
@@ -33,52 +33,42 @@ def rules_for(recipe: Recipe) -> list[Rule]:
     return [rule for rule in all_rules() if recipe.name in rule.assets]
 
 
+def checks_of(recipe: Recipe) -> list[tuple[str, str, bool]]:
+    """The name and description of each check that `validate` can give, and whether it blocks."""
+    return [
+        *((rule.name, rule.description, rule.blocking) for rule in rules_for(recipe)),
+        (DECLARED_SCHEMA, "Its tables have their declared keys, ranges and required values.", True),
+        (OWN_SUITE, "Its tables meet any suites of yours, in the workspace's expectations/.", True),
+    ]
+
+
 def validate(
     recipe: Recipe,
     result: Result,
     policy: Policy,
     own_suites: Mapping[str, SourceFile] | None = None,
 ) -> list[Check]:
-    """Every rule's check, then the declarations' check if no blocking rule failed.
+    """Every rule's check; then, if no blocking rule failed, the declarations' and the user's.
 
     A build that a rule rejects may leave out tables, and the frames of other rules.
     """
     frames = {**result.tables, **result.evidence}
-    by_frame: dict[str, list[Rule]] = {}
-    for rule in rules_for(recipe):
-        by_frame.setdefault(rule.frame.format(asset=recipe.name), []).append(rule)
-    checks = [
-        check
-        for name, rules in by_frame.items()
-        if name in frames
-        for check in _apply(rules, frames[name], policy)
-    ]
+    rules = [(rule, rule.frame.format(asset=recipe.name)) for rule in rules_for(recipe)]
+    checks = [_check(rule, frames[name], policy) for rule, name in rules if name in frames]
     if any(check.blocking and not check.passed for check in checks):
         return checks
-    if unjudged := by_frame.keys() - frames.keys():
+    if unjudged := {name for _, name in rules} - frames.keys():
         raise RuntimeError(f"{recipe.name} gave its rules no frame named {sorted(unjudged)}")
-    return [*checks, _schema_check(recipe, result)]
+    own = own_suite_check(recipe, result, own_suites or {})
+    return [*checks, _schema_check(recipe, result), own]
 
 
-def _expectations(rule: Rule, policy: Policy) -> Sequence[Expect]:
-    declared = rule.expectations
-    return [declared] if isinstance(declared, Expect) else declared(policy)
-
-
-def _apply(rules: list[Rule], frame: pd.DataFrame, policy: Policy) -> list[Check]:
-    suites = [_expectations(rule, policy) for rule in rules]
-    verdicts = iter(judge(frame, [expectation for suite in suites for expectation in suite]))
-    return [
-        _check(rule, list(islice(verdicts, len(suite))), frame, policy)
-        for rule, suite in zip(rules, suites, strict=True)
-    ]
-
-
-def _check(rule: Rule, verdicts: list[Verdict], frame: pd.DataFrame, policy: Policy) -> Check:
-    n_failed = sum(verdict.n_failed for verdict in verdicts)
-    if not n_failed:
+def _check(rule: Rule, frame: pd.DataFrame, policy: Policy) -> Check:
+    judgements = judge(frame, rule.under(policy))
+    if all(judgement.passed for judgement in judgements):
         return Check(name=rule.name, passed=True, blocking=rule.blocking)
-    rows = sorted({row for verdict in verdicts for row in verdict.first_rows})[:ROWS_SHOWN]
+    n_failed = sum(judgement.n_failed or 0 for judgement in judgements)
+    rows = sorted({row for judgement in judgements for row in judgement.first_rows})[:ROWS_SHOWN]
     problems = [_problem(rule, frame, row, policy) for row in rows]
     if n_failed > len(rows) == ROWS_SHOWN:
         problems.append(f"... and {n_failed - len(rows):,} more.")

@@ -19,7 +19,7 @@ from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import PlatformError
-from rt_platform.expectations.validation import DECLARED_SCHEMA, rules_for, validate
+from rt_platform.expectations.validation import checks_of, validate
 from rt_platform.reports.mirror import mirror_pages
 from rt_platform.workspace import Workspace
 
@@ -30,8 +30,7 @@ Events = Iterator[dg.MaterializeResult | dg.AssetCheckResult]
 def _check_specs(recipe: Recipe) -> list[dg.AssetCheckSpec]:
     checks = [
         (USABLE_INPUT, "Its files can be read, and every asset that it reads is current.", True),
-        *((rule.name, rule.description, rule.blocking) for rule in rules_for(recipe)),
-        (DECLARED_SCHEMA, "Its tables have their declared keys, ranges and required values.", True),
+        *checks_of(recipe),
     ]
     return [
         dg.AssetCheckSpec(

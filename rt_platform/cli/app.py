@@ -10,7 +10,16 @@ from typing import Any
 
 import typer
 
-from rt_platform.cli import auditing, closing, results, running, serving, studies, workspaces
+from rt_platform.cli import (
+    auditing,
+    closing,
+    results,
+    running,
+    serving,
+    studies,
+    suites,
+    workspaces,
+)
 from rt_platform.errors import PlatformError
 
 app = typer.Typer(
@@ -52,7 +61,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (workspaces.init, workspaces.simulate, workspaces.demo),
     "Build": (running.run, serving.ui, serving.worker, serving.cluster),
     "Read": (results.status, results.tables, results.export),
-    "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify),
+    "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify, suites.suites),
     "Keep": (closing.close, closing.reopen, closing.freeze, closing.prune),
 }
 for _panel, _commands in _COMMANDS.items():

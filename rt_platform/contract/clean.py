@@ -5,13 +5,18 @@ import pandas as pd
 from rt_platform.base.inputs.coded import first_that_applies
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
-from rt_platform.contract.interpretation import Faults
-from rt_platform.contract.suspects import PLACE, suspects
-from rt_platform.contract.tables import CLEAN, CLEAN_RT_ROWS, EXCLUDED, LEDGER_SUMMARY, REASONS
+from rt_platform.contract.tables import (
+    CLEAN,
+    CLEAN_RT_ROWS,
+    EXCLUDED,
+    LEDGER_SUMMARY,
+    PLACE,
+    REASONS,
+)
 
 LOST_TIMES = ("missing_rt", "zero_rt")
 MIN_ROWS_FOR_A_FILE_MEDIAN = 20
-_WHOLE_WITHIN_SEC = 1e-9  # a spreadsheet's arithmetic can leave 4.999999999999999
+WHOLE_WITHIN_SEC = 1e-9  # a spreadsheet's arithmetic can leave 4.999999999999999
 
 
 def apply_contract(responses: pd.DataFrame, term: str, policy: Policy) -> Result:
@@ -23,7 +28,7 @@ def apply_contract(responses: pd.DataFrame, term: str, policy: Policy) -> Result
         clean = clean.assign(rt_sec=clean["rt_sec"].round())
     excluded = responses.loc[~is_clean, PLACE].assign(reason=reason[~is_clean].array)
     totals = {"delivered": len(responses), "clean": len(clean), "excluded": len(excluded)}
-    faults = _time_faults(responses, policy)
+    timed = responses.loc[_has_timing(responses, "timed", policy), [*PLACE, "time_fault"]]
     return Result(
         {
             CLEAN_RT_ROWS.name: clean,
@@ -31,10 +36,10 @@ def apply_contract(responses: pd.DataFrame, term: str, policy: Policy) -> Result
             LEDGER_SUMMARY.name: _summary(responses, reason),
         },
         evidence={
-            "rows": suspects(responses, faults),
+            "rows": _with_fractions(responses[[*PLACE, "time_fault", "rt_sec"]]),
+            "timed_files": timed.drop_duplicates("source_file"),
             "medians": _medians(responses, is_clean),
             "lost_times": _lost_times(responses, reason),
-            "totals": pd.DataFrame([totals | {"accounted_for": len(clean) + len(excluded)}]),
         },
         notes=totals,
     )
@@ -73,20 +78,11 @@ def _is_legacy_form(responses: pd.DataFrame, term: str, policy: Policy) -> pd.Se
     return found
 
 
-def _time_faults(responses: pd.DataFrame, policy: Policy) -> Faults:
-    fault, rt_sec = responses["time_fault"], responses["rt_sec"]
-    needs_column = (fault == "no_column") & _has_timing(responses, "timed", policy)
-    # Once for each file is enough.
-    needs_column[needs_column] = ~responses.loc[needs_column, "source_file"].duplicated()
-    is_fractional = (rt_sec - rt_sec.round()).abs() > _WHOLE_WITHIN_SEC
-    is_fractional |= rt_sec.between(0, _WHOLE_WITHIN_SEC, inclusive="right")
-    return {
-        "time_column_present": needs_column,
-        "time_readable": fault == "unreadable",
-        "time_not_negative": fault == "negative",
-        "repeats_agree_in_time": fault == "repeat_differs",
-        "times_are_whole": is_fractional & (policy.responses.rounding != "exact"),
-    }
+def _with_fractions(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add each time's distance from a whole second. A time just over 0 is far from 1, not near 0."""
+    rt_sec = rows["rt_sec"]
+    whole = rt_sec.round().mask(rt_sec.between(0, 1, inclusive="right"), 1)
+    return rows.assign(rt_fraction=(rt_sec - whole).abs())
 
 
 def _summary(responses: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:

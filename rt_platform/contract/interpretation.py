@@ -8,9 +8,7 @@ import pandas as pd
 from rt_platform.base.inputs import cells
 from rt_platform.base.inputs.coded import first_that_applies, holds, recode
 from rt_platform.base.policy.model import Policy
-
-# For each rule on single rows, the rows that break it.
-Faults = dict[str, pd.Series | np.ndarray]
+from rt_platform.contract.tables import PLACE, ROW_KEY
 
 YEAR_SUFFIX = r"[_ -](19|20)\d\d"
 UNITS_PER_SECOND = {"s": 1, "ms": 1000}
@@ -19,15 +17,17 @@ MAX_POSITION = 100_000
 
 def interpret(
     delivered: pd.DataFrame, timeless_files: list[str], policy: Policy
-) -> tuple[pd.DataFrame, Faults]:
-    """Typed rows from delivered text. A cell at fault becomes null."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Typed rows from delivered text, and for the rules each parsed value beside its cell.
+
+    A cell that cannot be read becomes null.
+    """
     levels = {name: level.aliases for name, level in policy.year_levels.items()}
     year_level = cells.names(delivered["year_level"], levels).values
     probes = {name: probe.aliases for name, probe in policy.probes.items()}
     probe = cells.names(delivered["probe"], probes, YEAR_SUFFIX).values
     families = {name: probe.family for name, probe in policy.probes.items()}
     score = cells.scores(delivered, "score", policy.responses)
-    out_of_range = _out_of_range(score.values, probe, policy)
     position = _positions(delivered, policy)
     attempted = cells.booleans(delivered["is_attempted"])
     practice = cells.booleans(delivered["is_practice"])
@@ -36,33 +36,21 @@ def interpret(
         year_level=year_level,
         probe=probe,
         family=recode(probe, lambda names: names.map(families)),
-        score=score.values.mask(out_of_range),
+        score=score.values,
         position=position.values,
         is_attempted=attempted.values.fillna(score.values.notna()),
         is_practice=practice.values.fillna(False) | marked,
         **_times(delivered, timeless_files, policy),
     )
-    return rows, {
-        "student_id_present": delivered["student_id"].isna(),
-        "item_id_present": delivered["item_id"].isna(),
-        "year_level_known": year_level.isna(),
-        "probe_known": probe.isna(),
-        "score_readable": score.unreadable,
-        "score_in_range": out_of_range,
-        "position_readable": position.unreadable,
-        "is_attempted_readable": attempted.unreadable,
-        "is_practice_readable": practice.unreadable,
-    }
-
-
-def _out_of_range(score: pd.Series, probe: pd.Series, policy: Policy) -> pd.Series:
-    binary = [name for name, settings in policy.probes.items() if not settings.continuous]
-    return (score < 0) | (score > 1) | ((score > 0) & (score < 1) & probe.isin(binary))
+    read = cells.beside_cells(
+        delivered, score=score, position=position, is_attempted=attempted, is_practice=practice
+    )
+    return rows, rows[[*PLACE, *ROW_KEY]].assign(**read)
 
 
 def _positions(delivered: pd.DataFrame, policy: Policy) -> cells.Parsed:
     number, unreadable = cells.numbers(delivered, "position", policy.responses)
-    is_place = number.between(1, MAX_POSITION) & (number == np.floor(number))
+    is_place = (number.abs() < 2**53) & (number == np.floor(number))
     places = pd.arrays.IntegerArray(
         number.where(is_place, 0).to_numpy(np.int64), ~is_place.to_numpy()
     )

@@ -40,17 +40,18 @@ def first_difference(rows: pd.DataFrame, others: np.ndarray) -> pd.Series:
     return first_that_applies({name: differs(rows[name], others) for name in ANSWER}, rows.index)
 
 
-def lookalike_ids(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Where a student first appears under an id that another file spells a little differently.
+def lookalike_rows(rows: pd.DataFrame) -> np.ndarray:
+    """For a student's first row, an earlier file's with the same id but for zeros or case.
 
-    Gives a mask, and for each row the place of the first with such an id.
+    Every other row gets its own place.
     """
+    own = np.arange(len(rows), dtype=np.int32)
     loose = recode(rows["student_id"], loose_ids).to_frame("id")
     if loose["id"].cat.categories.size == rows["student_id"].cat.categories.size:
-        return np.zeros(len(rows), dtype=bool), np.arange(len(rows), dtype=np.int32)
+        return own
     others = first_rows(loose, ["id"])
-    respelt = differs(rows["student_id"], others) & differs(rows["source_file"], others)
-    return respelt & ~rows["student_id"].duplicated().to_numpy(), others
+    is_first = ~rows["student_id"].duplicated().to_numpy()
+    return np.where(is_first & differs(rows["source_file"], others), others, own)
 
 
 def students(rows: pd.DataFrame, subgroups: Sequence[str]) -> pd.DataFrame:

@@ -16,10 +16,10 @@ from rt_platform.base.policy.deliveries import OPTIONAL_RESPONSE_COLUMNS, RESPON
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
 from rt_platform.contract import repeats
-from rt_platform.contract.interpretation import Faults, interpret
+from rt_platform.contract.cross_checks import totals
+from rt_platform.contract.interpretation import interpret
 from rt_platform.contract.set_aside import rows_set_aside
-from rt_platform.contract.suspects import PLACE, suspects
-from rt_platform.contract.tables import FILES, RESPONSES, STUDENTS, TIME_FAULTS
+from rt_platform.contract.tables import FILES, PLACE, RESPONSES, STUDENTS, TIME_FAULTS
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ def build_responses(files: Sequence[SourceFile], policy: Policy, withdrawn: With
 
     is_withdrawn = _rows_of(delivery.rows, withdrawn)
     kept = _without(delivery.rows, is_withdrawn)
-    rows, faults = interpret(kept, delivery.lacking.get("rt", []), policy)
-    rows, evidence = _compare_rows(rows, faults)
+    rows, judged = interpret(kept, delivery.lacking.get("rt", []), policy)
+    rows, judged = _compare_rows(rows, judged)
     students = repeats.students(rows, settings.subgroups)
 
     blanked = [delivery.rows.loc[is_withdrawn, PLACE].assign(skipped_as="withdrawn")]
@@ -50,7 +50,11 @@ def build_responses(files: Sequence[SourceFile], policy: Policy, withdrawn: With
     listing = _listing(files, rows, policy)
     return Result(
         {RESPONSES.name: rows, STUDENTS.name: students, FILES.name: listing},
-        evidence={"rows": evidence, "files": _file_evidence(listing, used, delivery, policy)},
+        evidence={
+            "rows": judged,
+            "files": _file_evidence(listing, used, delivery, policy),
+            "totals": totals(len(delivery.rows), int(rows["skipped_as"].ne("set_aside").sum())),
+        },
         notes={"files": len(files), "students": len(students)},
     )
 
@@ -79,21 +83,22 @@ def _without(rows: pd.DataFrame, dropped: np.ndarray) -> pd.DataFrame:
     return rows.assign(**{name: in_use(rows[name]) for name in rows.select_dtypes("category")})
 
 
-def _compare_rows(rows: pd.DataFrame, faults: Faults) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Mark the duplicates, and add the faults that lie between rows to the evidence."""
+def _compare_rows(rows: pd.DataFrame, judged: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Mark the duplicates, and set beside each judged row the earlier ones that it must match."""
     original = repeats.first_rows(rows, repeats.RESPONSE)
     student = repeats.first_rows(rows, ["student_id"])
-    difference = repeats.first_difference(rows, original)
-    respelt, lookalike = repeats.lookalike_ids(rows)
-    has_level = rows["year_level"].notna().to_numpy()
-    two_levels = repeats.differs(rows["year_level"], student) & has_level & has_level[student]
-    between_rows: Faults = {
-        "repeats_agree": difference.notna(),
-        "one_year_level": two_levels,
-        "ids_spelt_alike": respelt,
-    }
-    others = {"original": original, "student": student, "lookalike": lookalike}
-    evidence = suspects(rows, faults | between_rows, others)
+    lookalike = repeats.lookalike_rows(rows)
+    answer = pd.util.hash_pandas_object(rows[list(repeats.ANSWER)], index=False).to_numpy()
+    judged = judged.assign(
+        answer=answer,
+        original_answer=answer[original],
+        differs_in=repeats.first_difference(rows, original),
+        student_year_level=rows["year_level"].array[student],
+        lookalike_id=rows["student_id"].array[lookalike],
+    )
+    for name, places in {"original": original, "student": student, "lookalike": lookalike}.items():
+        judged[f"{name}_file"] = rows["source_file"].array[places]
+        judged[f"{name}_row"] = rows["source_row"].array[places]
 
     time_faults = {fault: rows["time_fault"] == fault for fault in TIME_FAULTS}
     time_faults["repeat_differs"] = repeats.differs(rows["rt_sec"], original)
@@ -101,7 +106,7 @@ def _compare_rows(rows: pd.DataFrame, faults: Faults) -> tuple[pd.DataFrame, pd.
         time_fault=first_that_applies(time_faults, rows.index),
         skipped_as=first_that_applies({"duplicate": original != np.arange(len(rows))}, rows.index),
     )
-    return marked, evidence.assign(differs_in=difference.loc[evidence.index])
+    return marked, judged
 
 
 def _with_blanked(rows: pd.DataFrame, blanked: pd.DataFrame) -> pd.DataFrame:
@@ -142,12 +147,8 @@ def _file_evidence(
     for name in policy.responses.columns.keys() - {"rt"}:
         for file in delivery.lacking.get(name, []):
             unfound.setdefault(file, []).append(name)
-    is_aside = listing["set_aside_reason"].notna()
     unended = [file.name for file in used if ends_in_mid_line(file)]
     return listing.assign(
         is_ended=~listing["source_file"].isin(unended),
-        has_rows=is_aside | (listing["n_rows"] > 0),
-        is_used=~is_aside,
-        has_named_columns=~listing["source_file"].isin(list(unfound)),
-        unfound=[", ".join(sorted(unfound.get(name, []))) for name in listing["source_file"]],
+        unfound=listing["source_file"].map({f: ", ".join(sorted(n)) for f, n in unfound.items()}),
     )

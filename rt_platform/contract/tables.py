@@ -36,6 +36,8 @@ REASONS = (
 CLEAN = "clean"
 TIME_FAULTS = ("no_column", "unreadable", "negative", "repeat_differs")
 ROW_KEY = ("year_level", "student_id", "probe", "item_id")
+ITEM = ["probe", "item_id"]
+PLACE = ["source_file", "source_row"]
 
 POSITION = Column(
     "position", "integer", "The item's place as shown, from 1.", nullable=True, minimum=1

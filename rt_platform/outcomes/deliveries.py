@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.cells import dates, names, numbers
+from rt_platform.base.inputs.cells import beside_cells, dates, names, numbers
 from rt_platform.base.inputs.delivery import read_delivery
 from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
 from rt_platform.base.policy.model import Policy
@@ -17,7 +17,7 @@ from rt_platform.base.schema.result import Result
 from rt_platform.outcomes.agreement import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
 from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, WITHDRAWN
-from rt_platform.outcomes.type_gate import included_types, type_gate
+from rt_platform.outcomes.type_gate import included_types
 
 STUDENT = ["student_id", "school_id", "year_level"]
 ORIGIN = ["source_file", "source_row"]
@@ -47,11 +47,7 @@ def pat_records(
     norm = rows[["year_level"]].join(stated_norms(policy), on="year_level")
     norm_z = (score.values - norm["norm_mean"]) / norm["norm_sd"]
     judged = rows.assign(
-        scale_score_readable=~score.unreadable,
-        percentile_readable=~percentile.unreadable,
-        se_readable=~se.unreadable,
-        tested_on_readable=tested_on.notna(),
-        pat_type_known=rows["pat_type"].isin(type_gate(policy)),
+        **beside_cells(cells, scale_score=score, percentile=percentile, se=se),
         # An excluded type is on another scale, and enters no pack.
         norm_sds=norm_z.abs().where(rows["gated"]),
         distance_days=distance_days(tested_on, year, policy).where(rows["gated"]),
@@ -66,7 +62,7 @@ def teacher_ratings(files: Sequence[SourceFile], policy: Policy, withdrawn: With
     rating = numbers(cells, "rating", policy.ratings)
     rows = _identified(cells, policy).assign(rating=rating.values)
     blank = rating.values.isna() & ~rating.unreadable
-    judged = rows.assign(rating_readable=~rating.unreadable)
+    judged = rows.assign(**beside_cells(cells, rating=rating))
     return _accounted("teacher_ratings", rows, gone, blank, ["student_id"], judged)
 
 

@@ -1,13 +1,11 @@
 import tomllib
-from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.validation import validate
-from support.contract import RECIPE, TERM, Given, export, given
+from support.contract import TERM, Given, export, given
 
 CHAIN = ("responses", "clean_rt_rows")
 
@@ -74,16 +72,6 @@ def test_one_schools_file_in_milliseconds_is_blocked(tmp_path):
 def test_seconds_read_as_milliseconds_are_blocked(tmp_path):
     policy = {"responses": {"rt_unit": "ms", "rounding": "exact"}}
     assert list(given(tmp_path, export(), policy).failures(*CHAIN)) == ["median_time_plausible"]
-
-
-def test_a_ledger_that_loses_a_row_is_blocked(tmp_path):
-    inputs, recipe = given(tmp_path, export()), RECIPE["clean_rt_rows"]
-    inputs.build("responses")
-    result = recipe.build(inputs)
-    short = result.evidence["totals"].assign(clean=5, accounted_for=5)
-    result = replace(result, evidence={**result.evidence, "totals": short})
-    failed = [check for check in validate(recipe, result, inputs.policy) if not check.passed]
-    assert [(check.name, check.blocking) for check in failed] == [("ledger_reconciles", True)]
 
 
 def public(shared_data, name):

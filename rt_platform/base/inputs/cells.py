@@ -37,6 +37,14 @@ class Parsed(NamedTuple):
     unreadable: pd.Series
 
 
+def beside_cells(cells: pd.DataFrame, **parsed: Parsed) -> dict[str, pd.Series]:
+    """For the rules: each column as it was read, and as COLUMN_cell the text that it came from."""
+    columns = {}
+    for name, (values, unreadable) in parsed.items():
+        columns |= {name: values, f"{name}_cell": cells[name].where(values.notna() | unreadable)}
+    return columns
+
+
 def tidy(texts: pd.Series) -> pd.Series:
     """Text without padding or Excel's guards (`'007`, `="007"`); null where it means blank."""
     texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
