@@ -79,7 +79,7 @@ def _is_legacy_form(responses: pd.DataFrame, term: str, policy: Policy) -> pd.Se
 
 
 def _with_fractions(rows: pd.DataFrame) -> pd.DataFrame:
-    """Add each time's distance from a whole second. A time just over 0 is far from 1, not near 0."""
+    """Add each time's distance from a whole second. One just over 0 is measured from 1."""
     rt_sec = rows["rt_sec"]
     whole = rt_sec.round().mask(rt_sec.between(0, 1, inclusive="right"), 1)
     return rows.assign(rt_fraction=(rt_sec - whole).abs())
