@@ -102,7 +102,7 @@ class Receipt(Record):
     erased_at: datetime | None = None
 
     def slices(self, table: str, year_level: str | None = None) -> dict[str, Slice]:
-        slices = self.tables[table].items()
+        slices = self.tables.get(table, {}).items()
         return {level: part for level, part in slices if year_level in (None, level)}
 
     def rows(self, table: str, year_level: str | None = None) -> int:

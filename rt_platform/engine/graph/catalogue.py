@@ -14,7 +14,11 @@ class Catalogue:
         by_name = {recipe.name: recipe for recipe in recipes}
         inputs = {recipe.name: [read.asset for read in recipe.reads] for recipe in recipes}
         ordered = [by_name[name] for name in TopologicalSorter(inputs).static_order()]
-        ordered.sort(key=lambda recipe: list(Scope).index(recipe.scope))
+        # By scope, but an input of a later scope, as the roster is to a term, joins its reader.
+        rank = {recipe.name: list(Scope).index(recipe.scope) for recipe in ordered}
+        for recipe in reversed(ordered):
+            rank |= {name: min(rank[name], rank[recipe.name]) for name in inputs[recipe.name]}
+        ordered.sort(key=lambda recipe: rank[recipe.name])
         self.recipes = {recipe.name: recipe for recipe in ordered}
         self.tables = {table.name: table for recipe in ordered for table in recipe.tables}
 

@@ -30,19 +30,22 @@ def load(
     columns: Sequence[str] = (),
     only: dict[str, str] | None = None,
 ) -> pd.DataFrame:
-    """One table from several partitions' versions, each file checked against its receipt."""
+    """One table from several partitions' versions, each file checked against its receipt.
+
+    A version from before a column or table was declared has that column blank, or no rows.
+    """
     added = catalogue.partition_columns(table)
-    pieces = []
+    names = [name for name in table.column_names if not columns or name in columns]
+    pieces = [arrow_schema(table, added + names).empty_table()]
     for partition, version in versions:
+        if table.name not in version.receipt.tables:
+            continue
         piece = version.read(table.name, columns, only)
         for place, name in enumerate(added):
             repeated = np.zeros(len(piece), np.int32)
             value = pa.DictionaryArray.from_arrays(repeated, [partition.columns[name]])
             piece = piece.add_column(place, name, value)
         pieces.append(piece)
-    if not pieces:
-        names = [name for name in table.column_names if not columns or name in columns]
-        pieces = [arrow_schema(table, added + names).empty_table()]
     return typed(table, pa.concat_tables(pieces, promote_options="default").to_pandas())
 
 
