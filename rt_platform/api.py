@@ -20,6 +20,7 @@ from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.results import read_table
 from rt_platform.errors import InputError, NotCurrentError, PlatformError
 from rt_platform.models import MODELS
+from rt_platform.sampling.arviz_import import import_arviz
 from rt_platform.sampling.tables import DRAWS_FILE
 from rt_platform.speed import fitting
 from rt_platform.speed.design import NotFittable
@@ -47,8 +48,6 @@ class Results:
 
     def fit(self, asset: str, partition: str | None = None, *, stale_ok: bool = False) -> Any:
         """One fit's draws of scalar and item parameters, as ArviZ opens them."""
-        import arviz
-
         resolver = self._resolver(partition)
         states = resolver.overlapping([CATALOGUE.declaration(asset).asset], partition)
         versions = usable_versions(resolver, states, stale_ok=stale_ok)
@@ -57,7 +56,7 @@ class Results:
             raise NotCurrentError(f"{asset} has no draws.")
         if len(drawn) > 1:
             raise PlatformError(f"Name one partition of {asset}: {', '.join(drawn)}.")
-        return arviz.from_netcdf(drawn.popitem()[1].file(DRAWS_FILE))
+        return import_arviz().from_netcdf(drawn.popitem()[1].file(DRAWS_FILE))
 
 
 def open_workspace(folder: str | Path = ".") -> Results:

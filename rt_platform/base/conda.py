@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from filelock import FileLock
 from platformdirs import user_cache_path
@@ -17,12 +18,24 @@ log = logging.getLogger(__name__)
 
 
 class InstallError(PlatformError):
-    """Packages cannot be fetched from conda-forge."""
+    """Packages cannot be fetched from conda-forge, or there is nowhere to keep them."""
 
 
 def cache_root() -> Path:
     """The per-user cache of tools and compiled programs. It holds no one's data."""
     return Path(os.environ.get("RT_PLATFORM_CACHE") or user_cache_path("rt-platform")).resolve()
+
+
+def prepare_cache(folder: Path) -> None:
+    """Make a folder of the cache, or say that it is the cache that cannot be written."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InstallError(
+            f"The cache of tools and compiled programs, {cache_root()}, cannot be written "
+            f"({error.strerror}). Set RT_PLATFORM_CACHE to a folder that can."
+        ) from None
 
 
 def conda_prefix(name: str, specs: Sequence[str]) -> Path:
@@ -31,7 +44,7 @@ def conda_prefix(name: str, specs: Sequence[str]) -> Path:
     # A prefix cannot be moved, so it is built in place and marked once it is whole.
     marker = prefix / "installed"
     if not marker.exists():
-        prefix.parent.mkdir(parents=True, exist_ok=True)
+        prepare_cache(prefix.parent)
         with FileLock(f"{prefix}.lock"):
             if not marker.exists():
                 _install(prefix, specs)

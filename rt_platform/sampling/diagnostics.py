@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.policy.sampling import Diagnostics
+from rt_platform.sampling.arviz_import import import_arviz
 from rt_platform.sampling.draws import Chain, Moments
 
 
@@ -52,8 +53,7 @@ def measure(chains: Sequence[Chain]) -> Measures:
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         # Broken chains make NumPy and ArviZ warn of what the verdict will say.
         warnings.simplefilter("ignore")
-        import arviz as az
-
+        az = import_arviz()
         return Measures(
             convergence=_convergence(draws).set_axis(gated.columns),
             draws=len(gated),
@@ -103,9 +103,9 @@ def _gated_draws(chain: Chain) -> pd.DataFrame:
 
 
 def _convergence(draws: np.ndarray) -> pd.DataFrame:
-    import arviz as az
     import xarray as xr
 
+    az = import_arviz()
     posterior = xr.Dataset({"x": (("chain", "draw", "parameter"), draws)})
     return pd.DataFrame(
         {

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from rt_platform.base.conda import cache_root
+from rt_platform.base.conda import cache_root, prepare_cache
 from rt_platform.sampling.toolchain import Toolchain, ToolchainError, toolchain
 
 if TYPE_CHECKING:
@@ -44,6 +44,13 @@ class Program:
         return hashlib.sha256(repr(content).encode()).hexdigest()
 
 
+def executable_path(program: Program, tools: Toolchain) -> Path:
+    """Where the cache keeps the program, as these tools compile it on this kind of machine."""
+    build = f"{program.digest()} {tools.target} {HEADER_FLAGS}".encode()
+    key = hashlib.sha256(build + (_RUNTIME.read_bytes() if program.header else b"")).hexdigest()
+    return cache_root() / "programs" / f"{Path(program.main).stem}-{key[:16]}"
+
+
 def compiled(program: Program) -> "CmdStanModel":
     """The program's executable, built if the cache lacks it."""
     import cmdstanpy
@@ -51,11 +58,9 @@ def compiled(program: Program) -> "CmdStanModel":
     # cmdstanpy would print each chain's start and end, and warnings that the gate supersedes.
     logging.getLogger("cmdstanpy").disabled = True
     tools = toolchain()
-    build = f"{program.digest()} {tools.cmdstan} {HEADER_FLAGS}".encode()
-    key = hashlib.sha256(build + (_RUNTIME.read_bytes() if program.header else b"")).hexdigest()
-    executable = cache_root() / "programs" / f"{Path(program.main).stem}-{key[:16]}"
+    executable = executable_path(program, tools)
     if not executable.exists():
-        executable.parent.mkdir(parents=True, exist_ok=True)
+        prepare_cache(executable.parent)
         with FileLock(f"{executable}.lock"):
             if not executable.exists():
                 _build(program, tools, executable)

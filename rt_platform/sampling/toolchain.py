@@ -1,6 +1,8 @@
 """CmdStan and its compiler: the user's own, or conda-forge's, fetched on first need."""
 
 import os
+import platform
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +10,11 @@ from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 
 CMDSTAN_VERSION = "2.39"
+OLDEST_CMDSTAN = (2, 37)
 
 
 class ToolchainError(PlatformError):
-    """CmdStan is not where `CMDSTAN` says, or cannot compile a program."""
+    """CmdStan is not where `CMDSTAN` says, is too old, or cannot compile a program."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,19 @@ class Toolchain:
 
     cmdstan: Path
     prefix: Path | None = None
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        """As its makefile states it; empty if the folder is not CmdStan's."""
+        makefile = self.cmdstan / "makefile"
+        text = makefile.read_text(errors="replace") if makefile.is_file() else ""
+        stated = re.search(r"^CMDSTAN_VERSION *:?= *(\d+)\.(\d+)\.(\d+)", text, re.MULTILINE)
+        return tuple(map(int, stated.groups())) if stated else ()
+
+    @property
+    def target(self) -> str:
+        """What an executable is tied to. Unlike machines may share a cache, in a home folder."""
+        return f"{self.cmdstan} {self.version} {platform.system()} {platform.machine()}"
 
     def environment(self) -> dict[str, str]:
         """The environment in which to run make."""
@@ -35,11 +51,14 @@ class Toolchain:
 def toolchain() -> Toolchain:
     """The CmdStan that `CMDSTAN` names, or else the cached one, installed if need be."""
     if own := os.environ.get("CMDSTAN"):
-        if not (Path(own) / "makefile").is_file():
+        tools = Toolchain(Path(own).resolve())
+        if tools.version < OLDEST_CMDSTAN:
+            found, oldest = (".".join(map(str, each)) for each in (tools.version, OLDEST_CMDSTAN))
+            fault = f"version {found}, older than {oldest}" if found else "not a CmdStan folder"
             raise ToolchainError(
-                f"CMDSTAN is {own}, which is not a CmdStan folder. "
+                f"CMDSTAN is {own}, which is {fault}. "
                 "Correct it, or unset it to have CmdStan fetched from conda-forge."
             )
-        return Toolchain(Path(own).resolve())
+        return tools
     prefix = conda_prefix(f"cmdstan-{CMDSTAN_VERSION}", [f"cmdstan {CMDSTAN_VERSION}.*"])
     return Toolchain(prefix / "bin" / "cmdstan", prefix)
