@@ -18,7 +18,7 @@ from rt_platform.assets.hosting.instance import (
     fail_orphaned_runs,
     open_instance,
 )
-from rt_platform.assets.hosting.sqlite import deferred_checkpoints
+from rt_platform.assets.hosting.sqlite import kept_connections
 from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.assets.wiring.notices import notify_failure
@@ -72,7 +72,12 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
     resolver = Resolver(workspace, CATALOGUE)
     forget_crashes(resolver, resolver.with_upstream(assets, within))
     execute = _on_workers if read_cluster(workspace) else _in_process
-    with database_errors(), open_instance(workspace) as instance, _owning(workspace) as owner:
+    with (
+        database_errors(),
+        kept_connections(),
+        open_instance(workspace) as instance,
+        _owning(workspace) as owner,
+    ):
         while True:
             fail_orphaned_runs(instance, workspace.store)
             resolver = Resolver(workspace, CATALOGUE)
@@ -82,8 +87,7 @@ def run_until_settled(workspace: Workspace, assets: Sequence[str], within: str |
             if run is None:
                 return
             tried.add(run.signature)
-            # In this order, since SQLAlchemy's listeners must not change while a thread connects.
-            with deferred_checkpoints(), _minding_orphans(instance, workspace):
+            with _minding_orphans(instance, workspace):
                 result = execute(run, workspace, instance, {OWNER_TAG: owner})
             if not result.success:
                 _attend_to_errors(result)

@@ -1,35 +1,53 @@
-"""Spares a run of many small steps the cost of syncing Dagster's SQLite files after each event.
+"""Spares a run of many small steps most of the cost of Dagster's SQLite storage.
 
-Dagster connects anew for every statement, and SQLite folds its write-ahead log into the database
-whenever the last connection closes. An idle connection to each file defers that to the end.
+For each statement Dagster makes an engine, compiles the SQL anew, connects, and on closing syncs
+the file. For each run it loads every one of its migration scripts, twice. It has no setting for
+either, so while `kept_connections` is open its storage modules get these stand-ins.
 """
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, Self
+from unittest.mock import patch
 
-from sqlalchemy import Engine, event
+import sqlalchemy
+from alembic.script import ScriptDirectory
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
+from dagster._core.storage.runs.sqlite import sqlite_run_storage
+from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
+
+_scripts = cache(ScriptDirectory.from_config)
+
+
+class _KeptPool(sqlalchemy.QueuePool):
+    """Outlives the `dispose` that follows each statement."""
+
+    def dispose(self) -> None:
+        pass
+
+    def recreate(self) -> Self:
+        return self
+
+
+def _sync_at_checkpoints(connection: Any, _record: Any) -> None:
+    """A power cut may lose the last events, but cannot corrupt a write-ahead log."""
+    connection.execute("PRAGMA synchronous = NORMAL")
 
 
 @contextmanager
-def deferred_checkpoints() -> Iterator[None]:
-    held: set[str] = set()
-
-    def hold_open(connection: Any, _record: Any) -> None:
-        if not isinstance(connection, sqlite3.Connection):
-            return
-        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-            return
-        # A power cut may then lose the last events, but cannot corrupt the database.
-        connection.execute("PRAGMA synchronous = NORMAL")
-        path = connection.execute("PRAGMA database_list").fetchone()[2]
-        if path not in held:
-            held.add(path)
-            idle = stack.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
-            idle.execute("PRAGMA schema_version").fetchall()
-
+def kept_connections() -> Iterator[None]:
     with ExitStack() as stack:
-        event.listen(Engine, "connect", hold_open)
-        stack.callback(event.remove, Engine, "connect", hold_open)
+
+        @cache
+        def engine(url: str) -> sqlalchemy.Engine:
+            options = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS, "check_same_thread": False}
+            made = sqlalchemy.create_engine(url, poolclass=_KeptPool, connect_args=options)
+            sqlalchemy.event.listen(made, "connect", _sync_at_checkpoints)
+            stack.callback(sqlalchemy.QueuePool.dispose, made.pool)  # type: ignore[arg-type]
+            return made
+
+        for module in (sqlite_event_log, sqlite_run_storage):
+            stack.enter_context(patch.object(module, "create_engine", lambda url, **_: engine(url)))
+        stack.enter_context(patch.object(ScriptDirectory, "from_config", _scripts))
         yield
