@@ -43,6 +43,9 @@ FORMS: dict[str, dict[int, tuple[str, ...]]] = {
     },
 }
 
+# The older form of a probe has other items, which are fewer, harder and slower.
+OLDER_FORM_TERM, OLDER_FORM_ITEMS, OLDER_FORM_HARDER, OLDER_FORM_SLOWING = 1, 12, 0.5, 1.4
+
 
 def term_number(term: str) -> int:
     return int(term[-1])
@@ -51,8 +54,19 @@ def term_number(term: str) -> int:
 def draw_items(year_level: str, rng: np.random.Generator) -> pd.DataFrame:
     """Every item of a year level: logit P(right) = θ − b, and mean log time = beta − speed."""
     probes = sorted({probe for form in FORMS[year_level].values() for probe in form})
-    items = pd.concat([_probe_items(probe, rng) for probe in probes], ignore_index=True)
-    return items.assign(year_level=year_level)
+    current = [_probe_items(probe, rng).assign(older_form=False) for probe in probes]
+    older = _older_items(FORMS[year_level][OLDER_FORM_TERM][0], rng)
+    return pd.concat([*current, older], ignore_index=True).assign(year_level=year_level)
+
+
+def _older_items(probe: str, rng: np.random.Generator) -> pd.DataFrame:
+    items = _probe_items(probe, rng).head(OLDER_FORM_ITEMS)
+    return items.assign(
+        item_id=items["item_id"] + "_old",
+        b=items["b"] + OLDER_FORM_HARDER,
+        beta=items["beta"] + np.log(OLDER_FORM_SLOWING),
+        older_form=True,
+    )
 
 
 def _probe_items(probe: str, rng: np.random.Generator) -> pd.DataFrame:

@@ -5,25 +5,32 @@ import pandas as pd
 
 from rt_platform.base.policy.screener import DEFAULT_PROBES
 from rt_platform.simulation.forms import FORMS, term_number
+from rt_platform.simulation.school_days import ORDINARY, SchoolDays
 
 KINDS = {"typical": 0.88, "rapid_guesser": 0.03, "slow_accurate": 0.05, "interrupted": 0.04}
-CLASS_SIZE = 25
+NUMBER_LINE_STYLES = {"deliberate": 0.92, "rapid_clicker": 0.04, "fast_estimator": 0.04}
+SCHOOL_SIZE = 25  # in a year level
+CLASSES = ("a", "b")
 MIN_SCHOOLS = 6
-ABSENT_SHARE = 0.02
 # By term number, relative to the end of the year.
 THETA_GROWTH = {1: -0.6, 3: -0.2, 4: 0.0}
 SPEED_GROWTH = {1: -0.16, 3: -0.05, 4: 0.0}
 
 
-def draw_schools(students: int, rng: np.random.Generator) -> pd.DataFrame:
+def draw_schools(
+    students: int, rng: np.random.Generator, days: SchoolDays = ORDINARY
+) -> pd.DataFrame:
     """Schools enough for this many students in a year level."""
-    number = np.arange(max(MIN_SCHOOLS, round(students / CLASS_SIZE)))
+    number = np.arange(max(MIN_SCHOOLS, round(students / SCHOOL_SIZE)))
+    theta = rng.normal(0, 0.3, len(number))
+    is_abler = theta > np.median(theta)
     return pd.DataFrame(
         {
             "school_id": [f"SCH-{index + 1:03d}" for index in number],
-            "theta": rng.normal(0, 0.3, len(number)),
+            "theta": theta,
             "speed": rng.normal(0, 0.06, len(number)),
-            "sits_arithmetic": number % 2 == 0,
+            "sits_arithmetic": is_abler | (not days.arithmetic_in_abler_schools),
+            "has_older_form": (number == is_abler.argmax()) & days.older_form,
             "exports_blank_rows": number % 6 == 2,
         }
     )
@@ -34,7 +41,7 @@ def draw_students(
 ) -> pd.DataFrame:
     """One year level's children, with end-of-year θ and speed."""
     school = schools.iloc[np.arange(students) * len(schools) // students].reset_index(drop=True)
-    kind = _deal_kinds(students, rng)
+    kind = _deal(KINDS, students, rng)
     ability, pace = rng.standard_normal((2, students))
     slow_accurate = kind == "slow_accurate"
     theta = school["theta"] + 0.92 * ability - 0.06
@@ -48,18 +55,20 @@ def draw_students(
         kind=kind,
         sex=rng.choice(["female", "male"], students),
         language=rng.choice(["english", "other"], students, p=[0.75, 0.25]),
+        class_id=school["school_id"] + f"-{year_level}-" + np.resize(CLASSES, students),
+        number_line_style=_deal(NUMBER_LINE_STYLES, students, rng),
     )
 
 
-def _deal_kinds(students: int, rng: np.random.Generator) -> np.ndarray:
+def _deal(shares: dict[str, float], students: int, rng: np.random.Generator) -> np.ndarray:
     """Deal the kinds in exact proportion, so that a small workspace has each of them."""
-    edges = np.cumsum(list(KINDS.values()))
+    edges = np.cumsum(list(shares.values()))
     dealt = np.searchsorted(edges, (np.arange(students) + 0.5) / students)
-    return rng.permutation(np.array(list(KINDS))[dealt])
+    return rng.permutation(np.array(list(shares))[dealt])
 
 
-def draw_sitters(students: pd.DataFrame, term: str, rng: np.random.Generator) -> pd.DataFrame:
-    """The children of one year level who are present in a term, with that term's traits.
+def draw_term_traits(students: pd.DataFrame, term: str, rng: np.random.Generator) -> pd.DataFrame:
+    """The children of one year level, with their traits in a term.
 
     `theta` is their ability then, `pooled` their general speed, and each timed family has a
     column for its own speed.
@@ -74,7 +83,7 @@ def draw_sitters(students: pd.DataFrame, term: str, rng: np.random.Generator) ->
     )
     if "arithmetic" in sitters:
         sitters["arithmetic"] = sitters["arithmetic"].where(sitters["sits_arithmetic"])
-    return sitters[rng.random(size) >= ABSENT_SHARE]
+    return sitters
 
 
 def true_traits(sitters: pd.DataFrame) -> pd.DataFrame:

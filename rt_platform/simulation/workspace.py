@@ -3,24 +3,25 @@
 import logging
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.policy.screener import DEFAULT_YEAR_LEVELS
+from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS
 from rt_platform.base.schema.partition import TERM_PATTERN
 from rt_platform.errors import InputError
-from rt_platform.simulation.forms import FORMS, draw_items, term_number
+from rt_platform.simulation.forms import FORMS, TASKS, draw_items, term_number
 from rt_platform.simulation.outcomes import NORMS, REFERENCE_DATE, simulate_outcomes
-from rt_platform.simulation.sittings import sit_form
+from rt_platform.simulation.school_days import ORDINARY, SchoolDays, draw_events
+from rt_platform.simulation.sittings import sit_probe
 from rt_platform.simulation.students import (
     THETA_GROWTH,
     draw_schools,
-    draw_sitters,
     draw_students,
+    draw_term_traits,
     true_traits,
 )
 
@@ -29,6 +30,9 @@ FileFormat = Literal["csv", "parquet"]
 TERMS = ("2025-T1", "2025-T3", "2025-T4")
 SUBGROUPS = ("sex", "language")
 TRUTH_COLUMNS = ["student_id", "school_id", "year_level", "theta", "speed", "kind", *SUBGROUPS]
+TRUTH_COLUMNS += ["class_id", "number_line_style", "device_slowing", "sits_arithmetic"]
+SITTING_COLUMNS = ["student_id", "term", "year_level", "probe", "event", "older_form"]
+SITTING_COLUMNS += ["state", "n_reached", "seconds"]
 MIN_FILES = 3
 MAX_SCHOOLS_PER_FILE = 200  # bounds memory
 
@@ -45,43 +49,69 @@ def simulate_workspace(
     file_format: FileFormat = "csv",
     outcomes: bool = True,
     speed_effect: float = 0.0,
+    days: SchoolDays = ORDINARY,
+    trade_off: float = 0.0,
+    slower_devices: float = 1.0,
+    wrong_keys: Sequence[str] = (),
+    biased_items: Mapping[str, float] | None = None,
+    sitting: int = 1,
 ) -> dict[str, Any]:
     """Simulate `students` children in each year level; return the policy keys that they need.
 
-    A term's files are the same whichever other terms are simulated. `speed_effect` is the weight
-    of standardised speed in the end-of-year outcome.
+    A term's files are the same whichever other terms are simulated. docs/simulator.md gives the
+    options.
     """
     _refuse_impossible(students, seed, year_levels, terms)
-    schools = draw_schools(students, _stream(seed, "schools"))
-    items = {level: draw_items(level, _stream(seed, "items", level)) for level in year_levels}
+    schools = draw_schools(students, _stream(seed, "schools"), days)
+    items = pd.concat(draw_items(level, _stream(seed, "items", level)) for level in year_levels)
+    items = _with_faults(items, wrong_keys, biased_items or {})
     children = {
-        level: draw_students(level, students, schools, _stream(seed, "students", level))
+        level: draw_students(level, students, schools, _stream(seed, "students", level)).assign(
+            device_slowing=lambda child: np.where(child["language"] == "other", slower_devices, 1),
+            trade_off=trade_off,
+        )
         for level in year_levels
     }
-    traits = []
+    traits, sittings = [], []
     for term in terms:
         logger.info("Simulating %s", term)
-        sitters = {
-            level: draw_sitters(children[level], term, _stream(seed, "sitters", level, term))
-            for level in year_levels
-        }
-        traits += [true_traits(level_sitters) for level_sitters in sitters.values()]
-        for name, rows in _exports(schools, sitters, items, term, seed):
-            _write(rows, root / "inbox/responses" / term / f"{name}.{file_format}")
+        sitters = {}
+        for level in year_levels:
+            now = draw_term_traits(children[level], term, _stream(seed, "sitters", level, term))
+            events = draw_events(now, term, days, _stream(seed, "events", level, term))
+            sitters |= {(level, probe): now.join(events[probe]) for probe in events}
+            traits.append(true_traits(now[next(iter(events.values()))["event"] != "absent_term"]))
+        for name, rows, sat in _exports(schools, sitters, items, term, seed, sitting):
+            sittings.append(sat)
+            if len(rows):
+                _write(rows, root / "inbox/responses" / term / f"{name}.{file_format}")
     truth = pd.concat(children.values(), ignore_index=True)[TRUTH_COLUMNS]
     _write(truth, root / "truth/students.csv")
     _write(pd.concat(traits), root / "truth/persons.csv")
-    _write(pd.concat(items.values()), root / "truth/items.csv")
+    _write(pd.concat(sittings)[SITTING_COLUMNS], root / "truth/sittings.csv")
+    _write(items, root / "truth/items.csv")
     if outcomes:
         _write_outcomes(root, truth, seed, speed_effect, file_format)
     return _policy()
+
+
+def _with_faults(
+    items: pd.DataFrame, wrong_keys: Sequence[str], biased_items: Mapping[str, float]
+) -> pd.DataFrame:
+    ids = items["item_id"]
+    if unknown := sorted({*wrong_keys, *biased_items} - set(ids)):
+        raise InputError(f"No simulated item is called {unknown[0]}. Ids are as in AADD_003.")
+    if set(wrong_keys) & set(ids[items["family"] == "number_line"]):
+        raise InputError("A number-line item has no key to get wrong. Choose another item.")
+    return items.assign(wrong_key=ids.isin(wrong_keys), bias=ids.map(biased_items).fillna(0.0))
 
 
 def _write_outcomes(
     root: Path, students: pd.DataFrame, seed: int, speed_effect: float, file_format: FileFormat
 ) -> None:
     made = simulate_outcomes(students, _stream(seed, "outcomes"), speed_effect=speed_effect)
-    for kind, frame in {"pat": made.pat, "ratings": made.ratings, "roster": made.roster}.items():
+    roster = made.roster.merge(students[["student_id", "class_id"]])
+    for kind, frame in {"pat": made.pat, "ratings": made.ratings, "roster": roster}.items():
         _write(frame, root / "inbox" / kind / str(REFERENCE_DATE.year) / f"{kind}.{file_format}")
     _write(made.truth, root / "truth/outcomes.csv")
 
@@ -96,10 +126,17 @@ def _policy() -> dict[str, Any]:
         level: {f"T{number}": list(probes) for number, probes in forms.items()}
         for level, forms in FORMS.items()
     }
+    probes = {
+        name: probe.model_dump(exclude_defaults=True) for name, probe in DEFAULT_PROBES.items()
+    }
+    for probe in probes.values():
+        if math.isfinite(limit := TASKS[probe["family"]].limit_sec):
+            probe["time_limit_sec"] = limit
     return {
         "simulated": True,
         "responses": {"subgroups": list(SUBGROUPS)},
         "year_levels": year_levels,
+        "probes": probes,
         "monitoring": {"planned_probes": planned},
     }
 
@@ -124,26 +161,29 @@ def _stream(seed: int, *purpose: str) -> np.random.Generator:
 
 def _exports(
     schools: pd.DataFrame,
-    sitters: dict[str, pd.DataFrame],
-    items: dict[str, pd.DataFrame],
+    sitters: dict[tuple[str, str], pd.DataFrame],
+    items: pd.DataFrame,
     term: str,
     seed: int,
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A term's files by name, each holding a batch of schools."""
+    sitting: int,
+) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """A term's files, each a batch of schools: its name, its rows and the truth of its sittings."""
     n_files = max(MIN_FILES, math.ceil(len(schools) / MAX_SCHOOLS_PER_FILE))
     for number, batch in enumerate(np.array_split(schools["school_id"].to_numpy(), n_files), 1):
         name = f"export-{number:02d}"
-        rows = pd.concat(
-            sit_form(
-                children[children["school_id"].isin(batch)],
-                items[level],
+        sat = [
+            sit_probe(
+                children[in_batch],
+                items[(items["year_level"] == level) & (items["probe"] == probe)],
                 term,
-                _stream(seed, "rows", level, term, name),
+                _stream(seed, "rows", level, term, name, probe, str(sitting)),
             )
-            for level, children in sitters.items()
-        )
-        if len(rows):
-            yield name, rows.sort_values("student_id", kind="stable")
+            for (level, probe), children in sitters.items()
+            if (in_batch := children["school_id"].isin(batch)).any()
+        ]
+        if sat:
+            rows, truth = (pd.concat(frames) for frames in zip(*sat, strict=True))
+            yield name, rows.sort_values("student_id", kind="stable"), truth
 
 
 def _write(frame: pd.DataFrame, path: Path) -> None:
