@@ -9,7 +9,7 @@ from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
-from rt_platform.models import MODELS, THETA
+from rt_platform.models import MODELS
 
 _DIAGNOSTICS = ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi")
 _TOLERATED = {
@@ -23,6 +23,7 @@ _TOLERATED = {
     },
     **{f"prior_sensitivity_{model}": ("parameter", "passed") for model in (*MODELS, A2)},
     "profiles": (*PERSON, "family", "profile", "n_rows", "n_rapid"),
+    "live_bands": (*PERSON, "band"),
     "outcome_pack_b": ("student_id", "p_below_p25", "inconclusive", "follow_up"),
     "outcome_eligibility": ("student_id", "school_id"),
     "roster": (),  # whole, since the policy names its subgroups
@@ -36,7 +37,7 @@ def _fit(inputs: Inputs, model: str) -> Fit:
         diagnostics=inputs.table(f"fit_{model}.diagnostics"),
         predictive_checks=checks if model == A2 else inputs.table(f"predictive_checks_{model}"),
         prior_sensitivity=inputs.table(f"prior_sensitivity_{model}"),
-        speeds=traits(persons[persons["trait"] != THETA]),
+        traits=traits(persons),
         status=next(iter(persons["fit_status"]), None),
     )
 
@@ -48,6 +49,7 @@ def _children(inputs: Inputs) -> Children:
         scores=achievement(inputs.table("score_m0"), inputs.table("fit_a2.persons")),
         groups=memberships(inputs.table("responses.students"), registers, subgroups),
         profiles=inputs.table("profiles"),
+        bands=inputs.table("live_bands"),
         pack_b=inputs.table("outcome_pack_b"),
     )
 
@@ -66,9 +68,11 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     tables.EVIDENCE_GATES,
     tables.VALIDITY,
     tables.FAIRNESS,
+    tables.BAND_FAIRNESS,
     tables.PROFILE_RATES,
     tables.STABILITY,
     tables.PROFILE_STABILITY,
+    tables.LABEL_STABILITY,
     tables.ABSENT,
     reads=(
         Read("responses.students"),
@@ -82,6 +86,7 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
         "responses.subgroups",
     ),
     interprets_time=True,
+    code_version=2,
 )
 def evidence_gates(inputs: Inputs) -> Result:
     """Whether each model meets each gate on the way to reporting, with the external-validity,

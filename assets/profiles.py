@@ -27,6 +27,7 @@ from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
     policy=("profiles",),
     interprets_time=True,
     freezable=True,
+    code_version=2,
 )
 def audit_cohorts(inputs: Inputs) -> Result:
     """The audit cohorts of each person-administration and family, with the cuts behind them,
@@ -35,7 +36,7 @@ def audit_cohorts(inputs: Inputs) -> Result:
     rules, speeds = inputs.policy.profiles, inputs.table("fit_t1c.persons")
     measures = measure(inputs.table("rapid_flags"), speeds, inputs.table("item_reach"), rules)
     if frozen := inputs.frozen:
-        cuts = carry_cuts(measures, frozen.table(tables.CUTS.name))
+        cuts = carry_cuts(measures, frozen.table(tables.CUTS.name), rules)
     else:
         cuts = set_cuts(measures, rules)
     judged = labelling.judge(measures, cuts, rules)
@@ -64,12 +65,13 @@ def audit_cohorts(inputs: Inputs) -> Result:
         Read("audit_cohorts"),
         Read("item_p05_thresholds.families", ("family", "tie_sensitive")),
     ),
-    policy=("profiles.high_accuracy",),
+    policy=("profiles.high_accuracy", "profiles.adverse_probability"),
+    code_version=2,
     interprets_time=True,
 )
 def profiles(inputs: Inputs) -> Result:
-    """One response-process profile for each person-administration and family, with its meaning
-    and misuse warning. Shadow only: it enters no live band.
+    """One response-process profile for each person-administration and family, with its meaning,
+    teacher action and misuse warning. Shadow only: it enters no live band.
     """
     cohorts, families = inputs.table("audit_cohorts"), inputs.table("item_p05_thresholds.families")
     tie_sensitive = families.loc[families["tie_sensitive"], "family"].tolist()

@@ -1,20 +1,6 @@
 """The protection of accurate children."""
 
-from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.rule import Expect, Rule, expect
-
-
-def _accuracy_is_not_high(policy: Policy) -> list[Expect]:
-    # Judged on the accuracy itself, not on the condition that the labelling derived from it.
-    return [
-        expect(
-            "ExpectColumnValuesToBeBetween",
-            column="reached_accuracy",
-            max_value=policy.profiles.high_accuracy,
-            strict_max=True,
-        )
-    ]
-
+from rt_platform.expectations.rule import A_DEFECT, Rule, between
 
 RULES = (
     Rule(
@@ -22,8 +8,22 @@ RULES = (
         assets=("audit_cohorts", "profiles"),
         description="Nobody with high reached accuracy is rapid_risk or slow_low_accuracy.",
         frame="adverse",
-        expectations=_accuracy_is_not_high,
+        # Judged on the accuracy itself, not on the condition that the labelling derived from it.
+        expectations=lambda policy: [
+            between("reached_accuracy", None, policy.profiles.high_accuracy, strict_max=True)
+        ],
         problem="{term}, {family}: a child with high accuracy has an adverse label.",
-        remedy="No delivery or policy should cause this. Report it as a fault in the labelling.",
+        remedy=A_DEFECT,
+    ),
+    Rule(
+        name="no_adverse_label_on_uncertain_accuracy",
+        assets=("profiles",),
+        description="Whoever has an adverse label probably has a true accuracy that is not high.",
+        frame="adverse",
+        expectations=lambda policy: [
+            between("p_accuracy_not_high", policy.profiles.adverse_probability, None)
+        ],
+        problem="{term}, {family}: a child whose true accuracy may be high has an adverse label.",
+        remedy=A_DEFECT,
     ),
 )

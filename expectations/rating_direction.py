@@ -1,13 +1,6 @@
 """The check that the rating scale is the right way up."""
 
-from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.rule import Expect, Rule, expect
-
-
-def _may_reach_the_least(policy: Policy) -> list[Expect]:
-    least = policy.outcomes.min_rating_correlation
-    return [expect("ExpectColumnValuesToBeBetween", column="upper", min_value=least)]
-
+from rt_platform.expectations.rule import Rule, between
 
 RULES = (
     Rule(
@@ -15,7 +8,9 @@ RULES = (
         assets=("outcome_evidence",),
         description="Ratings rise with PAT scores, in each year level and in each of its schools.",
         frame="rating_direction",
-        expectations=_may_reach_the_least,
+        expectations=lambda policy: [
+            between("upper", policy.outcomes.min_rating_correlation, None)
+        ],
         problem="{year_level}, {schools}, column rating: ratings do not rise with PAT scores. "
         "Their rank correlation is {rho:.2f}, over {n} children.",
         remedy="The scale is probably reversed: 1 must be the lowest rating, so A to E is 5 to 1. "

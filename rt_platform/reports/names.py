@@ -73,7 +73,7 @@ def term(code: str) -> str:
 
 def model(code: str) -> str:
     """j2b as "J2b", and pack_a as "Pack A"."""
-    return words(code).title() if code.startswith("pack_") else code.capitalize()
+    return words(code).title() if code.startswith("pack_") else code.replace("_", " ").capitalize()
 
 
 def trait(code: str) -> str:

@@ -29,13 +29,16 @@ def results(students=800, seed=1, *, speed_effect=0.0, retest=0.7, bias=1.0, ter
     noise = rng.standard_normal((3, len(sat)))
     a2 = sat["theta"] + 0.5 * noise[0]
     speed = np.sqrt(retest) * sat["pace"] + np.sqrt(1 - retest) * noise[1]
-    chance = 0.2 * ndtr(-a2) * np.where(sat["language"] == "other", bias, 1)
+    chance = 0.4 * ndtr(-a2) * np.where(sat["language"] == "other", bias, 1)
     adverse = rng.random(len(sat)) < chance
     p_below_p25 = ndtr(-0.8 - theta - speed_effect * pace + 0.5 * luck)
     inconclusive = rng.random(students) < 0.05
+    raw_score = (20 + 3 * (a2 + noise[2])).round()
+    at_risk = raw_score <= raw_score.quantile(0.25)
     return {
         "responses.students": sat[["student_id", "term", "school_id", "language"]],
-        "score_m0": sat.assign(raw_score=(20 + 3 * (a2 + noise[2])).round(), form="all"),
+        "score_m0": sat.assign(raw_score=raw_score, form="all"),
+        "live_bands": sat.assign(band=np.where(at_risk, "high_risk", "low_risk")),
         "fit_a2.persons": sat.assign(trait="theta", mean=a2, n_rows=20),
         "fit_t1c.persons": sat.assign(trait="arithmetic", mean=speed, n_rows=9),
         "fit_t1c.diagnostics": diagnostics("pass"),

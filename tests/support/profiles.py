@@ -89,17 +89,16 @@ class Frozen:
         return self.tables[name]
 
 
-def build(asset, tables, policy=None, frozen=None, checked=False):
-    """The asset's tables as they would be stored. `checked` requires its checks too: a second."""
+def build(asset, tables, policy=None, frozen=None):
+    """The asset's tables as they would be stored, once they have passed its checks."""
     recipe = CATALOGUE.recipes[asset]
     inputs = Held(recipe, tables, policy or Policy(), frozen and Frozen(frozen))
     result = recipe.build(inputs)
-    if checked:
-        assert [c for c in validate(recipe, result, inputs.policy) if not c.passed] == []
+    assert [c for c in validate(recipe, result, inputs.policy) if not c.passed] == []
     return {table.name: result.conformed(table) for table in recipe.tables}
 
 
-def labelled(given, frozen=None, checked=False):
+def labelled(given, frozen=None):
     """Every table of `audit_cohorts` and `profiles`."""
-    cohorts = build("audit_cohorts", given, frozen=frozen, checked=checked)
-    return cohorts | build("profiles", given | cohorts, checked=checked)
+    cohorts = build("audit_cohorts", given, frozen=frozen)
+    return cohorts | build("profiles", given | cohorts)

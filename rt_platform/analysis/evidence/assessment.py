@@ -8,9 +8,10 @@ import pandas as pd
 from rt_platform.analysis.evidence import fairness, gates, stability, tables, validity
 from rt_platform.analysis.evidence.verdict import MET, Verdict, no_evidence
 from rt_platform.base.policy.model import Policy
+from rt_platform.models import THETA
 
-# Two entries beside the speed and joint models: the labels, and the score that they must beat.
-PROFILES, A2 = "profiles", "a2"
+# Beside the speed and joint models: the labels, the score that they must beat, and the bands.
+PROFILES, A2, LIVE_BANDS = "profiles", "a2", "live_bands"
 PROFILES_FIT = "t1c"
 A2_GATES = ("diagnostics", "prior_sensitivity", "external_validity")
 
@@ -22,8 +23,12 @@ class Fit:
     diagnostics: pd.DataFrame
     predictive_checks: pd.DataFrame
     prior_sensitivity: pd.DataFrame
-    speeds: pd.DataFrame  # by person-administration, a column for each speed
+    traits: pd.DataFrame  # by person-administration, a column for each speed and for any θ
     status: str | None  # pass or warn; None unless the fit is published
+
+    @property
+    def speeds(self) -> pd.DataFrame:
+        return self.traits.drop(columns=THETA, errors="ignore")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Children:
     scores: pd.DataFrame  # m0 and a2, by person-administration
     groups: pd.DataFrame  # school_id and the subgroups, likewise
     profiles: pd.DataFrame
+    bands: pd.DataFrame
     pack_b: pd.DataFrame
 
 
@@ -40,11 +46,18 @@ def assess(fits: Mapping[str, Fit], children: Children, policy: Policy) -> dict[
     """The gates and the tables behind them, by table name."""
     behind = _tables_behind(fits, children, policy)
     rows = [
-        (model, gate, *verdict, _status(fits, model, *_others_behind(gate)))
+        (model, gate, *verdict, _status(fits, model, *_others_behind(model, gate)))
         for model in (*fits, PROFILES)
         for gate, verdict in _verdicts(model, fits, children, behind, policy).items()
         if model != A2 or gate in A2_GATES
     ]
+    of_bands = fairness.fairness_verdict(
+        behind[tables.BAND_FAIRNESS.name],
+        policy.responses.subgroups,
+        policy.evidence,
+        "at-risk rate",
+    )
+    rows.append((LIVE_BANDS, "fairness", *of_bands, _status(fits, A2)))
     made = pd.DataFrame(rows, columns=list(tables.EVIDENCE_GATES.column_names))
     return {tables.EVIDENCE_GATES.name: made, **behind}
 
@@ -54,21 +67,27 @@ def _tables_behind(
 ) -> dict[str, pd.DataFrame]:
     rules, profiles, groups = policy.evidence, children.profiles, children.groups
     speeds = {model: fit.speeds for model, fit in fits.items() if len(fit.speeds.columns)}
-    predictors = {model: validity.speed_predictors(frame) for model, frame in speeds.items()}
+    predictors = {model: validity.trait_predictors(fits[model].traits) for model in speeds}
     predictors[PROFILES] = validity.profile_predictors(profiles)
-    cases = validity.cases(children.scores, groups["school_id"], children.pack_b, rules)
+    cases = validity.cases(children.scores, groups["school_id"], children.pack_b)
     gains = validity.external_validity(cases, predictors, rules)
     pairs = stability.speed_stability(speeds)
     ratios = fairness.fairness(profiles, children.scores["a2"], groups, rules)
+    banded = fairness.band_fairness(children.bands, children.scores["a2"], groups, rules)
     labelled = {"fit_status": _status(fits, PROFILES)}
     return {
         tables.VALIDITY.name: gains.assign(
-            fit_status=[_status(fits, model, A2) for model in gains["model"]]
+            fit_status=[
+                _status(fits, model, *_others_behind(model, "external_validity"))
+                for model in gains["model"]
+            ]
         ),
         tables.STABILITY.name: pairs.assign(
             fit_status=[_status(fits, model) for model in pairs["model"]]
         ),
         tables.FAIRNESS.name: ratios.assign(fit_status=_status(fits, PROFILES, A2)),
+        tables.BAND_FAIRNESS.name: banded.assign(fit_status=_status(fits, A2)),
+        tables.LABEL_STABILITY.name: stability.label_stability(profiles).assign(**labelled),
         tables.PROFILE_RATES.name: fairness.profile_rates(profiles, groups).assign(**labelled),
         tables.PROFILE_STABILITY.name: stability.profile_stability(profiles).assign(**labelled),
     }
@@ -87,14 +106,18 @@ def _verdicts(
         "diagnostics": gates.diagnostics_verdict(fit.diagnostics),
         "predictive_checks": gates.predictive_verdict(fit.predictive_checks),
         "prior_sensitivity": gates.prior_verdict(fit.prior_sensitivity),
-        "external_validity": validity.validity_verdict(gains[gains["model"] == model], rules),
+        "external_validity": validity.validity_verdict(gains, model, rules),
         "fairness": fairness.fairness_verdict(
-            behind[tables.FAIRNESS.name], responses.subgroups, rules
+            behind[tables.FAIRNESS.name], responses.subgroups, rules, "rate of adverse profiles"
         ),
         "stability": stability.stability_verdict(
             pairs[pairs["model"] == _fit_of(model)], fit.speeds.columns, rules
         ),
     }
+    if model == PROFILES:
+        from_results["stability"] = stability.label_verdict(
+            from_results["stability"], behind[tables.LABEL_STABILITY.name], rules
+        )
     if fit.status is None or (model == PROFILES and children.profiles.empty):
         from_results = _without_results(from_results)
     sign_offs = {str(name): entry for name, entry in rules.sign_off.items()}
@@ -120,8 +143,9 @@ def _fit_of(model: str) -> str:
     return PROFILES_FIT if model == PROFILES else model
 
 
-def _others_behind(gate: str) -> tuple[str, ...]:
-    return {"external_validity": (A2,), "fairness": (PROFILES, A2)}.get(gate, ())
+def _others_behind(model: str, gate: str) -> tuple[str, ...]:
+    rivals = () if model == A2 else validity.baselines(model)
+    return {"external_validity": rivals, "fairness": (PROFILES, A2)}.get(gate, ())
 
 
 def _status(fits: Mapping[str, Fit], model: str, *others: str) -> str | None:

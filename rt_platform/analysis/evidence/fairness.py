@@ -1,19 +1,21 @@
-"""Fairness: how often each school's and subgroup's children are flagged and adversely labelled."""
+"""Fairness: how often each school's and subgroup's children are banded at risk or labelled."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.evidence.children import by_person
-from rt_platform.analysis.evidence.tables import FAIRNESS, PROFILE_RATES
-from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.analysis.evidence.tables import BAND_FAIRNESS, FAIRNESS, PROFILE_RATES
+from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET, Verdict, no_evidence
 from rt_platform.analysis.profiles.counts import profile_counts, quintile
 from rt_platform.analysis.profiles.wording import ADVERSE
 from rt_platform.base.policy.profiles import Evidence
 from rt_platform.base.schema.columns import PERSON
 
 JEFFREYS = 0.5  # the prior's worth in labels; it keeps the interval defined at a count of zero
+GROUPS_NAMED = 8
 
 
 def profile_rates(profiles: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
@@ -29,43 +31,59 @@ def profile_rates(profiles: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 def fairness(
     profiles: pd.DataFrame, a2: pd.Series, groups: pd.DataFrame, rules: Evidence
 ) -> pd.DataFrame:
-    """Each group against the rest, in adverse labels among children of like A2."""
-    children = _administrations(profiles, a2)
-    comparisons = [
-        _compare(children.assign(group=group).dropna(subset="group").reset_index(), rules).assign(
-            grouping=grouping
-        )
-        for grouping, group in groups.reindex(children.index).items()
-    ]
-    return pd.concat(comparisons).reindex(columns=list(FAIRNESS.column_names))
-
-
-def _administrations(profiles: pd.DataFrame, a2: pd.Series) -> pd.DataFrame:
-    """Whether each has an adverse label in any family, and its stratum: term and A2 quintile."""
+    """Each group against the rest, in having an adverse profile in any family."""
     children = (
         by_person(profiles.assign(adverse=profiles["profile"].isin(ADVERSE)))
         .groupby(level=PERSON)
         .agg(adverse=("adverse", "any"), n_rows=("n_rows", "sum"), n_rapid=("n_rapid", "sum"))
     )
+    table = _each_group(children, a2, groups, rules)
+    return table.assign(
+        n_adverse=table["adverse"],
+        adverse_rate=table["adverse"] / table["n"],
+        rapid_rate=table["n_rapid"] / table["n_rows"],
+    ).reindex(columns=list(FAIRNESS.column_names))
+
+
+def band_fairness(
+    bands: pd.DataFrame, a2: pd.Series, groups: pd.DataFrame, rules: Evidence
+) -> pd.DataFrame:
+    """Each group against the rest, in being banded at risk."""
+    band = by_person(bands)["band"].dropna()
+    table = _each_group(band.isin(AT_RISK).to_frame("adverse"), a2, groups, rules)
+    return table.assign(
+        n_at_risk=table["adverse"], at_risk_rate=table["adverse"] / table["n"]
+    ).reindex(columns=list(BAND_FAIRNESS.column_names))
+
+
+def _each_group(
+    children: pd.DataFrame, a2: pd.Series, groups: pd.DataFrame, rules: Evidence
+) -> pd.DataFrame:
+    """Every group's sums of the columns of `children`, and its ratio within term and quintile."""
     term = a2.index.to_frame()["term"]
-    stratum = a2.groupby([term, quintile(a2, [term])]).ngroup()
-    return children.assign(stratum=stratum.reindex(children.index))
+    stratum = a2.groupby([term, quintile(a2, [term])]).ngroup().reindex(children.index)
+    comparisons = []
+    for grouping, group in groups.reindex(children.index).items():
+        rows = children.assign(group=group, stratum=stratum).dropna(subset="group").reset_index()
+        members = rows.groupby("group")
+        totals = (
+            members[list(children)]
+            .sum()
+            .assign(grouping=grouping, n=members.size(), n_students=members["student_id"].nunique())
+        )
+        ratios = adverse_ratios(rows.dropna(subset="stratum"), rules.interval)
+        comparisons.append(_judged(totals.join(ratios), rules).reset_index())
+    return pd.concat(comparisons)
 
 
-def _compare(children: pd.DataFrame, rules: Evidence) -> pd.DataFrame:
-    totals = children.groupby("group").agg(
-        n_students=("student_id", "nunique"),
-        n=("adverse", "size"),
-        n_adverse=("adverse", "sum"),
-        n_rows=("n_rows", "sum"),
-        n_rapid=("n_rapid", "sum"),
+def _judged(groups: pd.DataFrame, rules: Evidence) -> pd.DataFrame:
+    size = groups["n_students"]
+    enough = np.minimum(size, size.sum() - size) >= rules.min_students
+    over = groups["lower"] > rules.max_adverse_ratio
+    within = enough & (groups["upper"] <= rules.max_adverse_ratio)
+    return groups.assign(
+        credibly_over=over, status=np.select([over, within], [NOT_MET, MET], NO_EVIDENCE)
     )
-    totals = totals.join(adverse_ratios(children.dropna(subset="stratum"), rules.interval))
-    return totals.assign(
-        rapid_rate=totals["n_rapid"] / totals["n_rows"],
-        adverse_rate=totals["n_adverse"] / totals["n"],
-        credibly_over=totals["lower"] > rules.max_adverse_ratio,
-    ).reset_index()
 
 
 def adverse_ratios(children: pd.DataFrame, coverage: float) -> pd.DataFrame:
@@ -80,9 +98,10 @@ def adverse_ratios(children: pd.DataFrame, coverage: float) -> pd.DataFrame:
     n, adverse = (cell.unstack(fill_value=0) for cell in (cells.size(), cells.sum()))
     n_rest, adverse_rest = n.sum() - n, adverse.sum() - adverse
     exposure = (n * n_rest / n.sum()).sum(axis="columns")
-    repeats = _repeats(children)
-    own, own_shape, own_mean = _weighted_count(adverse, n, n_rest / n.sum(), repeats)
-    rest, rest_shape, rest_mean = _weighted_count(adverse_rest, n_rest, n / n.sum(), repeats)
+    # A common label varies less than a Poisson count, and one repeated over terms varies more.
+    dispersion = (1 - adverse.sum() / (n.sum() + 1)) * _design_effect(children)
+    own, own_shape, own_mean = _weighted_count(adverse, n, n_rest / n.sum(), dispersion)
+    rest, rest_shape, rest_mean = _weighted_count(adverse_rest, n_rest, n / n.sum(), dispersion)
     lower, upper = (
         own_mean / rest_mean * fdtri(2 * own_shape, 2 * rest_shape, tail)
         for tail in ((1 - coverage) / 2, (1 + coverage) / 2)
@@ -91,45 +110,59 @@ def adverse_ratios(children: pd.DataFrame, coverage: float) -> pd.DataFrame:
     return ratios[exposure > 0].astype(float)
 
 
-def _repeats(children: pd.DataFrame) -> float:
-    """The design effect: a child labelled in three terms is not three independent children."""
-    labels = children.loc[children["adverse"], "student_id"].value_counts()
-    return (labels**2).sum() / labels.sum() if len(labels) else 1.0
+def _design_effect(children: pd.DataFrame) -> float:
+    """A child labelled in three terms is not three independent children."""
+    adverse = children["adverse"].astype(float)
+    surprise = adverse - adverse.groupby(children["stratum"]).transform("mean")
+    apart = (surprise**2).sum()
+    together = (surprise.groupby(children["student_id"]).sum() ** 2).sum()
+    return max(together / apart, 1.0) if apart else 1.0
 
 
 def _weighted_count(
-    adverse: pd.DataFrame, n: pd.DataFrame, weight: pd.DataFrame, repeats: float
+    adverse: pd.DataFrame, n: pd.DataFrame, weight: pd.DataFrame, dispersion: pd.Series
 ) -> tuple[pd.Series, pd.Series, pd.Series]:
     """Each group's weighted count of labels, with the shape and mean of its gamma posterior."""
 
-    def total(counts: pd.DataFrame, power: int) -> pd.Series:
-        return (counts * weight**power).sum(axis="columns")
+    def variance_over_mean(counts: pd.DataFrame) -> pd.Series:
+        weighted = counts * weight
+        return (weighted * weight * dispersion).sum(axis="columns") / weighted.sum(axis="columns")
 
-    count = total(adverse, 1)
-    # Variance over mean; with no labels, as it would be were they spread over all the children.
-    scale = repeats * (total(adverse, 2) / count).where(count > 0, total(n, 2) / total(n, 1))
+    count = (adverse * weight).sum(axis="columns")
+    # With no labels, as it would be were they spread over all the children.
+    scale = variance_over_mean(adverse).where(count > 0, variance_over_mean(n))
     shape = count / scale + JEFFREYS
     return count, shape, shape * scale
 
 
-def fairness_verdict(table: pd.DataFrame, subgroups: Sequence[str], rules: Evidence) -> Verdict:
-    """Met when every subgroup column could be judged, and no group is credibly over the limit."""
+def fairness_verdict(
+    table: pd.DataFrame, subgroups: Sequence[str], rules: Evidence, rate: str
+) -> Verdict:
+    """Not met if any subgroup is shown to be over the limit; met if all are shown to be within."""
     if not subgroups:
         return no_evidence("The policy names no responses.subgroups.")
-    compared = table[table["grouping"].isin(subgroups)].dropna(subset="lower")
-    limit = f"credibly over {rules.max_adverse_ratio:g} times the rest's, given A2 quintile"
-    over = compared.loc[compared["credibly_over"].astype(bool), "grouping"].unique()
-    if len(over):
-        return met_if(False, f"By {', '.join(over)}, a group's adverse-label rate is {limit}.")
-    rest = compared.groupby("grouping")["n_students"].transform("sum") - compared["n_students"]
-    judged = compared[np.minimum(compared["n_students"], rest) >= rules.min_students]
-    if unjudged := sorted(set(subgroups) - set(judged["grouping"])):
+    groups = table[table["grouping"].isin(subgroups)]
+    limit = f"{rules.max_adverse_ratio:g} times the rest's, given A2 quintile"
+    if len(over := groups[groups["status"] == NOT_MET]):
+        return Verdict(NOT_MET, f"The {rate} is credibly over {limit}, for {_named(over)}.")
+    if absent := sorted(set(subgroups) - set(groups.dropna(subset="lower")["grouping"])):
         return no_evidence(
-            f"By {', '.join(unjudged)}, no group can be compared with the rest: that needs "
-            f"profiles, A2 and {rules.min_students} children on each side."
+            f"By {', '.join(absent)}, no group can be compared with the rest: that needs labels, "
+            "A2 and two groups."
         )
-    return met_if(
-        True,
-        f"By {', '.join(subgroups)}, no group's rate of adverse profiles is {limit}. "
-        f"Ratios up to {judged['upper'].max():.2f} are not ruled out.",
+    if len(unjudged := groups[groups["status"] == NO_EVIDENCE]):
+        return no_evidence(
+            f"Too few children to tell whether the {rate} is within {limit}, for "
+            f"{_named(unjudged)}."
+        )
+    return Verdict(
+        MET,
+        f"By {', '.join(subgroups)}, every group's {rate} is within {limit}. "
+        f"Ratios over {groups['upper'].max():.2f} are ruled out.",
     )
+
+
+def _named(groups: pd.DataFrame) -> str:
+    names = [f'{row.grouping} "{row.group}"' for row in groups.itertuples()]
+    more = f" and {len(names) - GROUPS_NAMED} more" if len(names) > GROUPS_NAMED else ""
+    return ", ".join(names[:GROUPS_NAMED]) + more

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.analysis.evidence.children import by_person
-from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.analysis.evidence.verdict import (
+    MET,
+    NO_EVIDENCE,
+    NOT_MET,
+    Verdict,
+    met_if,
+    no_evidence,
+)
+from rt_platform.analysis.profiles.wording import ADVERSE, with_wording
 from rt_platform.base.intervals import FISHER_MIN_PAIRS, fisher
 from rt_platform.base.policy.profiles import Evidence
 
@@ -34,6 +42,19 @@ def profile_stability(profiles: pd.DataFrame) -> pd.DataFrame:
         for terms, first, second in _term_pairs(labels["profile"].astype(str))
     ]
     return pd.DataFrame(rows, columns=["family", *PAIR, "agreement", "kappa"])
+
+
+def label_stability(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Each adverse label's own kappa. Over all profiles, the common ones would hide a rare one."""
+    rows = [
+        (family, label, *terms, len(first), (held | again).sum(), _agreement(held, again)[1])
+        for family, labels in by_person(profiles).groupby("family", observed=True)
+        for terms, first, second in _term_pairs(labels["profile"].astype(str))
+        for label in ADVERSE
+        for held, again in [(first == label, second == label)]
+    ]
+    columns = ["family", "profile", *PAIR, "n_holders", "kappa"]
+    return with_wording(pd.DataFrame(rows, columns=columns))
 
 
 def _term_pairs(values: pd.Series) -> Iterator[tuple[tuple[str, str], pd.Series, pd.Series]]:
@@ -73,3 +94,22 @@ def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) ->
             **weakest, least=rules.min_stability
         ),
     )
+
+
+def label_verdict(speeds: Verdict, labels: pd.DataFrame, rules: Evidence) -> Verdict:
+    """The profiles need stable speeds, and each adverse label to be stable in itself."""
+    judged = labels[(labels["n"] >= rules.min_students) & labels["kappa"].notna()]
+    shown = judged.loc[judged["n_holders"] >= rules.min_per_outcome, "profile"]
+    unseen = ", ".join(label for label in ADVERSE if label not in set(shown))
+    stable = (judged["kappa"] >= rules.min_label_kappa).all()
+    if stable and unseen:
+        status = NO_EVIDENCE
+        evidence = f"A kappa for {unseen} needs {rules.min_per_outcome} holders over two terms."
+    else:
+        status = MET if stable else NOT_MET
+        evidence = (
+            "The weakest kappa of an adverse label is {kappa:.2f} ({profile} in {family}, "
+            "{first_term} and {second_term}), against {least:g}."
+        ).format(**judged.sort_values("kappa", kind="stable").iloc[0], least=rules.min_label_kappa)
+    worst = min(speeds.status, status, key=(NOT_MET, NO_EVIDENCE, MET).index)
+    return Verdict(worst, f"{speeds.evidence} {evidence}")

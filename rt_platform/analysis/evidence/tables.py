@@ -14,7 +14,7 @@ GATES = {
     "rounding_confirmed": "Has the vendor confirmed how times are rounded?",
     "external_validity": "Does it predict end-of-year risk better than the simpler score?",
     "fairness": "Do adverse labels fall evenly on children of like achievement?",
-    "stability": "Are a child's speeds alike from term to term?",
+    "stability": "Are a child's speeds and adverse labels alike from term to term?",
     "sign_off": "Has someone approved the cut rules and the teacher action?",
 }
 POPULATIONS = ("conclusive", "with_follow_up")
@@ -24,7 +24,7 @@ EVIDENCE_GATES = Table(
     "a model and gate",
     ("model", "gate"),
     (
-        Column("model", "text", "A speed or joint model, `profiles`, or `a2`."),
+        Column("model", "text", "A speed or joint model, `profiles`, `a2` or `live_bands`."),
         Column("gate", "text", "What has to be shown.", allowed=tuple(GATES)),
         Column("status", "text", "Missing evidence is no_evidence, never met.", allowed=STATUSES),
         Column("evidence", "text", "The figures behind the status, or what is missing."),
@@ -49,8 +49,8 @@ def _gain(name: str, title: str) -> tuple[Column, ...]:
 
 VALIDITY = Table(
     "evidence_gates.external_validity",
-    "a model and a population of children",
-    ("model", "population"),
+    "a model, a population of children and a baseline",
+    ("model", "population", "baseline"),
     (
         MODEL,
         Column(
@@ -59,7 +59,12 @@ VALIDITY = Table(
             "Pack B's conclusive children, alone or with its follow_up children.",
             allowed=POPULATIONS,
         ),
-        Column("baseline", "text", "The score to improve on.", allowed=("m0", "a2")),
+        Column(
+            "baseline",
+            "text",
+            "The score to improve on; t1b and t1c stand for A2 with their speeds.",
+            allowed=("m0", "a2", "t1b", "t1c"),
+        ),
         count("n", "Person-administrations."),
         count("n_students", "Children."),
         count("n_schools", "Schools."),
@@ -75,9 +80,28 @@ _GROUP = (
 )
 
 
-def _ratio(name: str, meaning: str) -> Column:
-    ratio = Column(name, "number", meaning, nullable=True, minimum=0)
-    return ratio.using("profiles", "profile").using("fit_a2.persons", "mean")
+def _against_the_rest(rate: str, *source: str) -> tuple[Column, ...]:
+    ratio = {
+        "ratio": f"The {rate} rate over the rest's, given term and A2 quintile.",
+        "lower": "The lower end of its credible interval; blank without a comparison.",
+        "upper": "The upper end.",
+    }
+    return (
+        *(
+            Column(name, "number", meaning, nullable=True, minimum=0)
+            .using(*source)
+            .using("fit_a2.persons", "mean")
+            for name, meaning in ratio.items()
+        ),
+        Column("credibly_over", "boolean", "Whether the lower end is over the policy's limit."),
+        Column(
+            "status",
+            "text",
+            "met if the upper end is within the limit, not_met if the lower end is over it, and "
+            "no_evidence for a group too small to tell.",
+            allowed=STATUSES,
+        ),
+    )
 
 
 FAIRNESS = Table(
@@ -93,11 +117,23 @@ FAIRNESS = Table(
         share("rapid_rate", "The share of their clean rows that rapid_j2b flags.").using(
             "profiles", "n_rapid", "n_rows"
         ),
-        _ratio("ratio", "The adverse rate over the rest's, given term and A2 quintile."),
-        _ratio("lower", "The lower end of its credible interval; blank without a comparison."),
-        _ratio("upper", "The upper end."),
-        Column("credibly_over", "boolean", "Whether the lower end is over the policy's limit."),
+        *_against_the_rest("adverse", "profiles", "profile"),
         FIT_STATUS,
+    ),
+)
+
+BAND_FAIRNESS = Table(
+    "evidence_gates.band_fairness",
+    "a school or subgroup",
+    ("grouping", "group"),
+    (
+        *_GROUP,
+        count("n_students", "Children with a live band."),
+        count("n", "Their person-administrations."),
+        count("n_at_risk", "Those banded high_risk or moderate_risk."),
+        share("at_risk_rate", "n_at_risk over n.").using("live_bands", "band"),
+        *_against_the_rest("at-risk", "live_bands", "band"),
+        FIT_STATUS.optional(),
     ),
 )
 
@@ -147,6 +183,23 @@ PROFILE_STABILITY = Table(
         *_TERM_PAIR,
         share("agreement", "The share with the same profile in both.").using("profiles", "profile"),
         Column("kappa", "number", "Cohen's kappa; blank if all have one profile.", nullable=True),
+        FIT_STATUS,
+    ),
+)
+
+LABEL_STABILITY = Table(
+    "evidence_gates.label_stability",
+    "a family, an adverse profile and a pair of terms",
+    ("family", "profile", "first_term", "second_term"),
+    (
+        FAMILY,
+        replace(PROFILE, derived_from=()),
+        *_TERM_PAIR,
+        count("n_holders", "Those who have this profile in either."),
+        Column(
+            "kappa", "number", "Cohen's kappa of having it; blank if nobody does.", nullable=True
+        ).using("profiles", "profile"),
+        *WORDING,
         FIT_STATUS,
     ),
 )

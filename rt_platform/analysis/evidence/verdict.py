@@ -7,7 +7,7 @@ MET, NOT_MET, NO_EVIDENCE = STATUSES = ("met", "not_met", "no_evidence")
 
 class Verdict(NamedTuple):
     status: str
-    evidence: str  # for reports: it names no child, school or subgroup value
+    evidence: str  # for reports: it names no child or school
 
 
 def met_if(condition: bool, evidence: str) -> Verdict:

@@ -1,4 +1,4 @@
-"""The speed and trailing cuts of each term and family.
+"""The speed and trailing cuts of each term and family, and its spread of true accuracy.
 
 They are set within a term because children speed up over a year: pooled cuts would call the
 first term slow.
@@ -6,10 +6,11 @@ first term slow.
 
 import pandas as pd
 
+from rt_platform.analysis.profiles.accuracy import SHAPES, fit_beta
 from rt_platform.base.policy.profiles import Profiles
 
 GROUP = ["term", "family"]
-CUT_COLUMNS = ["slow_max", "fast_min", "trailing_cut"]
+CUT_COLUMNS = ["slow_max", "fast_min", "trailing_cut", *SHAPES]
 
 
 def set_cuts(measures: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
@@ -26,19 +27,33 @@ def set_cuts(measures: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
             ),
         }
     ).reset_index()
+    cuts = cuts.merge(_accuracy_shapes(measures, rules), on=GROUP, how="left")
     return cuts.assign(set_in=cuts["term"].where(cuts["slow_max"].notna()))
 
 
-def carry_cuts(measures: pd.DataFrame, frozen: pd.DataFrame) -> pd.DataFrame:
+def _accuracy_shapes(measures: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
+    shapes = [
+        (*group, *fit_beta(children["n_rows"], children["reached_accuracy"]))
+        for group, children in measures.groupby(GROUP)
+        if len(children) >= rules.min_students
+    ]
+    return pd.DataFrame(shapes, columns=[*GROUP, *SHAPES]).astype(dict.fromkeys(SHAPES, float))
+
+
+def carry_cuts(measures: pd.DataFrame, frozen: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
     """Give each term the frozen cuts of its own term number, else of the latest one before it.
 
     No cut then depends on who has been delivered since. An earlier term's cuts call fewer
     children slow than the term's own would. A later term's would call too many, so a term that
-    precedes all the frozen ones gets none.
+    precedes all the frozen ones gets none. A calibration that holds no spread of accuracy leaves
+    each term to fit its own.
     """
     needed = _in_term_order(measures[GROUP].drop_duplicates())
     usable = _in_term_order(frozen.dropna(subset="slow_max")).drop(columns="term")
     carried = pd.merge_asof(needed, usable, on="term_number", by="family")
+    if frozen[SHAPES].isna().all(axis=None):
+        own = _accuracy_shapes(measures, rules)
+        carried = carried.drop(columns=SHAPES).merge(own, on=GROUP, how="left")
     return carried.drop(columns="term_number").fillna({"n_students": 0})
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.analysis.profiles.accuracy import SHAPES, p_below
 from rt_platform.analysis.profiles.cuts import CUT_COLUMNS, GROUP, set_cuts
 from rt_platform.analysis.profiles.measures import measure
 from rt_platform.analysis.profiles.wording import REASONS
@@ -20,8 +21,19 @@ def label(
 
 def judge(measures: pd.DataFrame, cuts: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
     """Add the conditions that cohorts and profiles are made of. A blank cut is never passed."""
-    child = measures.merge(cuts[[*GROUP, *CUT_COLUMNS]], on=GROUP, how="left")
+    return with_conditions(
+        measures.merge(cuts[[*GROUP, *CUT_COLUMNS]], on=GROUP, how="left"), rules
+    )
+
+
+def with_conditions(child: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
+    """The same, for measures that have their cuts beside them."""
+    # Without a fitted spread, every true accuracy is as likely as any other.
+    shapes = child[SHAPES].fillna(1).to_numpy(float).T
+    not_high = p_below(rules.high_accuracy, child["n_rows"], child["reached_accuracy"], *shapes)
     return child.assign(
+        p_accuracy_not_high=not_high,
+        credibly_not_high=not_high >= rules.adverse_probability,
         sufficient=child["n_rows"] >= rules.min_rows,
         high_accuracy=child["reached_accuracy"] >= rules.high_accuracy,
         low_accuracy=child["reached_accuracy"] <= rules.low_accuracy,
@@ -46,13 +58,19 @@ def audit_cohorts(child: pd.DataFrame) -> pd.DataFrame:
 
 def profile(child: pd.DataFrame, pattern: str = "rapid_pattern") -> pd.DataFrame:
     """The first rule that applies, as `reason`, and the `profile` that it gives."""
+    rapid, slow_and_low = (
+        child[pattern] & ~child["high_accuracy"],
+        child["slow"] & child["low_accuracy"],
+    )
     applies = {
         "too_little_evidence": ~child["sufficient"] | child["speed"].isna(),
-        "rapid_pattern_and_accuracy_not_high": child[pattern] & ~child["high_accuracy"],
+        "rapid_pattern_and_accuracy_not_high": rapid & child["credibly_not_high"],
+        "rapid_pattern_but_accuracy_uncertain": rapid,
         "no_cuts": child["slow_max"].isna(),
         "slow_and_high_accuracy": child["slow"] & child["high_accuracy"],
         "high_trailing_and_accuracy_not_low": child["high_trailing"] & ~child["low_accuracy"],
-        "slow_and_low_accuracy": child["slow"] & child["low_accuracy"],
+        "slow_and_low_accuracy": slow_and_low & child["credibly_not_high"],
+        "slow_but_accuracy_uncertain": slow_and_low,
         "high_accuracy": child["high_accuracy"],
         "no_clear_pattern": np.ones(len(child), dtype=bool),
     }

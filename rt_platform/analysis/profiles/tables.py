@@ -29,6 +29,17 @@ _CUTS = (
     Column("fast_min", "number", "Speeds from this are fast.", nullable=True).using(*_SPEEDS),
     share("trailing_cut", "Trailing rates strictly above this are high.").using(*_TRAILING),
 )
+_SHAPES = tuple(
+    Column(
+        f"accuracy_{shape}",
+        "number",
+        f"The shape {shape} of the beta distribution of true accuracy; blank if none was fitted.",
+        nullable=True,
+        minimum=0,
+    ).using(*_SCORES)
+    for shape in ("alpha", "beta")
+)
+_P_NOT_HIGH = share("p_accuracy_not_high", "The probability that true accuracy is not high.")
 
 
 def _condition(name: str, meaning: str, source: tuple[str, ...]) -> Column:
@@ -49,6 +60,7 @@ AUDIT = Table(
         ),
         _N_ROWS.using(*_SCORES),
         _ACCURACY.using(*_SCORES),
+        _P_NOT_HIGH.using(*_SCORES),
         _N_RAPID.using("rapid_flags", "rapid_j2b"),
         count("n_rapid_correct", "Flagged rows that are correct.").using(*_SCORES, "rapid_j2b"),
         _SPEED.using(*_SPEEDS),
@@ -60,6 +72,7 @@ AUDIT = Table(
         _condition("sufficient", "The child has enough clean rows to be labelled.", _SCORES),
         _condition("high_accuracy", "Reached accuracy is high.", _SCORES),
         _condition("low_accuracy", "Reached accuracy is low.", _SCORES),
+        _condition("credibly_not_high", "p_accuracy_not_high allows an adverse label.", _SCORES),
         _condition("slow", "Speed is at or below slow_max.", _SPEEDS),
         _condition("fast", "Speed is at or above fast_min.", _SPEEDS),
         _condition("high_trailing", "The trailing rate is above trailing_cut.", _TRAILING),
@@ -87,6 +100,7 @@ CUTS = Table(
         ),
         count("n_students", "Children with a speed when the cuts were set.").using(*_SPEEDS),
         *_CUTS,
+        *_SHAPES,
         FIT_STATUS,
     ),
 )
@@ -139,10 +153,11 @@ SURFACE = Table(
 
 _CONDITIONS = ("sufficient", "rapid_pattern", "high_accuracy", "low_accuracy", "slow")
 PROFILE = Column("profile", "text", "The response-process profile.", allowed=tuple(PROFILES)).using(
-    "audit_cohorts", *_CONDITIONS, "high_trailing"
+    "audit_cohorts", *_CONDITIONS, "credibly_not_high", "high_trailing"
 )
 WORDING = (
     Column("meaning", "text", "What the profile says."),
+    Column("teacher_action", "text", "What a teacher would do, once profiles are reported."),
     Column("misuse_warning", "text", "What the profile must not be used for."),
 )
 
@@ -159,6 +174,7 @@ LABELS = Table(
         *WORDING,
         _N_ROWS,
         _ACCURACY,
+        _P_NOT_HIGH,
         _N_RAPID,
         _SPEED,
         _TRAILING_RATE,

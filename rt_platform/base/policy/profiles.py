@@ -21,6 +21,9 @@ class Profiles(Section):
     """Reached accuracy is high from this share. Assumed."""
     low_accuracy: Share = 0.5
     """Reached accuracy is low up to this share. Assumed."""
+    adverse_probability: Share = 0.8
+    """An adverse label needs this probability that true accuracy is not high; with 0, the
+    observed accuracy is enough. Assumed."""
     outer_speed_share: float = Field(0.2, gt=0, lt=0.5)
     """Slow and fast are this share at each end of T1c speed. Assumed."""
     trailing_quantile: float = Field(0.8, gt=0, lt=1)
@@ -54,14 +57,17 @@ class Evidence(Section):
     min_students: int = Field(30, ge=4)
     """A comparison that rests on fewer children cannot meet a gate. Assumed."""
     at_risk_from: float = Field(0.5, gt=0, lt=1)
-    """The outcome to predict is a Pack B p_below_p25 of this or more. Assumed."""
+    """For min_per_outcome, a child is at risk from this Pack B p_below_p25. Assumed."""
     folds: int = Field(5, ge=2)
     """Cross-validation folds, and so the fewest schools that external validity needs. Assumed."""
     min_per_outcome: int = Field(10, ge=2)
     """It also needs this many children at risk, and this many not. Assumed."""
     max_adverse_ratio: float = Field(1.25, ge=1)
-    """No subgroup's adverse-label rate may be credibly over this times the rest's. Assumed."""
+    """Each subgroup's adverse or at-risk rate must be shown to be within this times the rest's.
+    Assumed."""
     min_stability: Share = 0.5
     """Speeds must correlate at least this much between terms. Assumed."""
+    min_label_kappa: Share = 0.4
+    """Each adverse label's own kappa between terms must be at least this. Assumed."""
     sign_off: dict[GatedModel, SignOff] = {}
     """Approvals by model, such as profiles = {name = "Assessment board", date = 2025-11-30}."""

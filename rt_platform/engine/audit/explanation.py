@@ -113,9 +113,16 @@ def _not_reached(dossier: Dossier) -> Iterator[str]:
 
 def _profiles(dossier: Dossier) -> Iterator[str]:
     key = ["cohort", "term", "family"]
-    labels = dossier.table("profiles")[[*key, "profile", "reason", "meaning", "misuse_warning"]]
+    wording = ["meaning", "teacher_action", "misuse_warning"]
+    labels = dossier.table("profiles")[[*key, "profile", "reason", *wording]]
     for row in labels.merge(dossier.table("audit_cohorts"), on=key).itertuples():
         cuts = _policy(dossier, Partition(Scope.COHORT, row.cohort, row.term[:4])).profiles
+        # A closed year's labels may have been issued without either of these.
+        sure = pd.notna(row.p_accuracy_not_high) * (
+            f" Probability that true accuracy is not high: {_cell(row.p_accuracy_not_high)} (an "
+            f"adverse label needs {cuts.adverse_probability})."
+        )
+        action = pd.notna(row.teacher_action) * f" Teacher action: {row.teacher_action}"
         yield _prose(
             f"{row.term}, {row.family}, in cohort {row.cohort}: {row.profile}, by the first rule "
             f"that applies: {row.reason.replace('_', ' ')}. Clean rows: {row.n_rows} (sufficient "
@@ -125,7 +132,8 @@ def _profiles(dossier: Dossier) -> Iterator[str]:
             f"{cuts.rapid_min_share:.0%} or more of rows, and at most "
             f"{cuts.rapid_max_accuracy:.0%} right). Speed: {_cell(row.speed)} (slow up to "
             f"{_cell(row.slow_max)}). Trailing rate: {_cell(row.trailing_rate)} (high above "
-            f"{_cell(row.trailing_cut)}). Meaning: {row.meaning} Warning: {row.misuse_warning}"
+            f"{_cell(row.trailing_cut)}).{sure} Meaning: {row.meaning}{action} "
+            f"Warning: {row.misuse_warning}"
         )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from rt_platform.analysis.evidence.verdict import MET, NOT_MET
 from rt_platform.base.policy.profiles import Evidence
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import (
@@ -16,10 +17,11 @@ from rt_platform.reports.blocks import (
     Table,
     open_question,
 )
-from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports.cells import HIDDEN
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.disclosure import LEAST, hidden_rates
-from rt_platform.reports.response_times.gates import JUDGED
+from rt_platform.reports.response_times.gates import JUDGED, STATUSES
+from rt_platform.reports.response_times.profiles import NAMES
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 POPULATIONS = {"conclusive": "Conclusive children", "with_follow_up": "With follow-up children"}
@@ -29,10 +31,11 @@ SCHOOL = "school_id"
 def _compose(results: Results) -> Blocks:
     rules = results.policy.evidence
     yield from _validity(results["evidence_gates.external_validity"], rules)
-    yield from _fairness(results["evidence_gates.fairness"], rules)
+    yield from _fairness(results, rules)
     yield from _stability(
         results["evidence_gates.stability"], results["evidence_gates.profile_stability"], rules
     )
+    yield from _label_stability(results["evidence_gates.label_stability"], rules)
 
 
 def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
@@ -45,7 +48,8 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
         return
     yield (
         "Speed is worth reporting only if it predicts end-of-year risk in Pack B better than "
-        "achievement alone. Each model is tested on schools that it was not trained on."
+        "achievement alone. A joint model must also beat achievement with the speeds of T1b or "
+        "T1c. Each model is tested on schools that it was not trained on."
     )
     gains = in_order(gains, group=None, model=JUDGED, population=POPULATIONS)
     gains = gains.assign(
@@ -61,7 +65,7 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
     )
     yield Figure(
         "Gain in predicting end-of-year risk",
-        f"Lines are {interval}. The gate needs both of a model's lines wholly right of zero.",
+        f"Lines are {interval}. The gate needs all of a model's lines wholly right of zero.",
         Chart(marks.INTERVALS, data, "Gain in Brier score", "Comparison", reference=0),
     )
     yield Table(
@@ -92,69 +96,78 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
         )
 
 
-def _subgroup_rows(groups: pd.DataFrame) -> Iterator[Entries]:
+def _subgroup_rows(groups: pd.DataFrame, count: str, *rates: str) -> Iterator[Entries]:
     for (group, grouping), own in groups.groupby(["group", "grouping"]):
-        hidden = hidden_rates(own["n_adverse"], own["n"]) | (own["n_students"] < LEAST)
+        hidden = hidden_rates(own[count], own["n"]) | (own["n_students"] < LEAST)
         for row in own[own["n_students"] >= LEAST].itertuples():
-            labels = [
-                group,
-                f"{names.words(grouping)}: {row.subgroup}",
-                cells.about(row.n_students),
-            ]
+            rate = cells.percent(getattr(row, count) / row.n)
             ratio = cells.estimate(row.ratio, row.lower, row.upper)
-            marked = Cell(ratio.text, ratio.aside, "bad" if row.credibly_over else "")
-            adverse = (
-                [HIDDEN] * 2 if hidden[row.Index] else [cells.percent(row.adverse_rate), marked]
-            )
-            yield [*labels, cells.percent(row.rapid_rate), *adverse]
+            yield [
+                *(group, f"{names.words(grouping)}: {row.subgroup}", cells.about(row.n_students)),
+                *(cells.percent(getattr(row, name)) for name in rates),
+                *([HIDDEN] * 2 if hidden[row.Index] else [rate, ratio]),
+                STATUSES[row.status],
+            ]
 
 
-def _fairness(groups: pd.DataFrame, rules: Evidence) -> Blocks:
+def _fairness(results: Results, rules: Evidence) -> Blocks:
     yield Subheading("Fairness")
     yield (
-        "The adverse profiles are rapid risk, and slow with low accuracy. A group's rate of them "
-        "is compared with that of other children of like achievement in the same term. The limit "
-        f"is {rules.max_adverse_ratio:g} times."
+        "A group's rate of at-risk bands, and of adverse profiles (rapid risk, and slow with low "
+        "accuracy), is compared with that of other children of like A2 achievement in the same "
+        f"term. The limit of {rules.max_adverse_ratio:g} times is met when the whole interval is "
+        "within it, and not met when the whole interval is over it."
     )
-    subgroups, schools = groups[groups["grouping"] != SCHOOL], groups[groups["grouping"] == SCHOOL]
-    if subgroups.empty:
-        yield "No subgroup was delivered, so none can be compared."
-    yield Table(
-        "Rapid answers and adverse profiles, by subgroup.",
-        ["Year level", "Subgroup"],
-        ["Children", "Rapid answers", "Sittings with an adverse profile", "Ratio to the rest"],
-        list(_subgroup_rows(subgroups)),
-        note="A ratio in bold is credibly over the limit. A subgroup of under ten is not listed.",
-        export="evidence_gates.fairness",
-    )
+    for export, labels, count, rates in (
+        ("evidence_gates.band_fairness", "at-risk bands", "n_at_risk", {}),
+        (
+            "evidence_gates.fairness",
+            "adverse profiles",
+            "n_adverse",
+            {"rapid_rate": "Rapid answers"},
+        ),
+    ):
+        groups = results[export]
+        subgroups = groups[groups["grouping"] != SCHOOL]
+        yield Table(
+            f"{labels.capitalize()}, by subgroup.",
+            ["Year level", "Subgroup"],
+            ["Children", *rates.values(), f"Sittings with {labels}", "Ratio to the rest", "Limit"],
+            list(_subgroup_rows(subgroups, count, *rates)),
+            note="A subgroup of under ten is not listed.",
+            export=export,
+        )
+        yield from _schools(groups[groups["grouping"] == SCHOOL], labels)
+        yield _fairness_finding(subgroups, labels, rules.max_adverse_ratio)
+
+
+def _schools(schools: pd.DataFrame, labels: str) -> Blocks:
     for group, own in schools.dropna(subset="lower").groupby("group"):
-        over = own["credibly_over"].sum()
-        yield (
-            f"{group}: of the {len(own):,} schools that can be compared, "
-            f"{f'{over:,}' if over else 'none'} {'are' if over > 1 else 'is'} credibly over the "
-            f"limit.{' The export says which.' if over else ''}"
-        )
-    yield from _fairness_finding(groups, rules.max_adverse_ratio)
+        if over := own["credibly_over"].sum():
+            yield (
+                f"{group}: {over:,} of {len(own):,} schools {'are' if over > 1 else 'is'} credibly "
+                f"over the limit in {labels}, and the export says which. Schools are compared for "
+                "audit, and do not decide the gate."
+            )
 
 
-def _fairness_finding(groups: pd.DataFrame, limit: float) -> Blocks:
-    claim = "That adverse profiles fall evenly on all children."
-    over = groups.loc[groups["credibly_over"], "grouping"].replace(SCHOOL, "school")
-    widest = groups.loc[groups["grouping"] != SCHOOL, "upper"].max()
-    if len(over):
-        by = cells.listed(over.str.replace("_", " "))
-        yield open_question(claim, f"By {by}, a group's rate is credibly over the limit.")
-    elif pd.isna(widest):
-        yield open_question(claim, "No subgroup could be compared with the rest.")
-    elif widest > limit:
-        yield open_question(
-            claim, "No group is credibly over the limit, but that is not ruled out."
-        )
-    else:
-        yield Finding(
-            "Adverse profiles fall evenly on the subgroups.",
-            f"A rate over {limit:g} times that of like children is ruled out for each.",
-        )
+def _fairness_finding(subgroups: pd.DataFrame, labels: str, limit: float) -> Finding:
+    claim, status = f"That {labels} fall evenly on all children.", subgroups["status"]
+
+    def by(rows: pd.Series) -> str:
+        return cells.listed(subgroups.loc[rows, "grouping"].str.replace("_", " "))
+
+    if (status == NOT_MET).any():
+        why = f"By {by(status == NOT_MET)}, a group's rate is credibly over the limit."
+        return open_question(claim, why, leads=True)
+    if subgroups["lower"].isna().all():
+        return open_question(claim, "No subgroup could be compared with the rest.")
+    if (status != MET).any():
+        return open_question(claim, f"By {by(status != MET)}, a group is too small to tell.")
+    return Finding(
+        f"{labels.capitalize()} fall evenly on the subgroups.",
+        f"A rate over {limit:g} times that of like children is ruled out for each.",
+    )
 
 
 def _terms(row: Any) -> str:
@@ -196,11 +209,39 @@ def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> B
     )
 
 
+def _label_stability(labels: pd.DataFrame, rules: Evidence) -> Blocks:
+    judged = labels[labels["n"] >= rules.min_students].dropna(subset="kappa")
+    yield Table(
+        "Whether the same children have an adverse profile in two terms.",
+        ["Year level", "Family", "Profile"],
+        ["Kappa, over the pairs of terms"],
+        [
+            [group, names.words(family), NAMES[profile], cells.span(own["kappa"])]
+            for (group, family, profile), own in judged.groupby(["group", "family", "profile"])
+        ],
+        note=f"The profiles' gate asks for {rules.min_label_kappa:g} of each.",
+        export="evidence_gates.label_stability",
+    )
+    if len(weak := judged.loc[judged["kappa"] < rules.min_label_kappa, "profile"]):
+        which = cells.listed(f'"{NAMES[profile].lower()}"' for profile in weak)
+        yield open_question(
+            "That an adverse profile lasts.",
+            f"Between some terms, kappa is under {rules.min_label_kappa:g} for {which}.",
+        )
+
+
 SECTION = Section(
     "Validity, fairness and stability",
     _compose,
     tuple(
         tolerant(f"evidence_gates.{part}")
-        for part in ("external_validity", "fairness", "stability", "profile_stability")
+        for part in (
+            "external_validity",
+            "fairness",
+            "band_fairness",
+            "stability",
+            "profile_stability",
+            "label_stability",
+        )
     ),
 )

@@ -11,7 +11,7 @@ from rt_platform.reports.cells import BLANK, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
-JUDGED = (*MODELS, "profiles", "a2")
+JUDGED = (*MODELS, "profiles", "a2", "live_bands")
 STATUSES = {
     MET: Cell("Met", tone="good"),
     NOT_MET: Cell("Not met", tone="bad"),
@@ -51,7 +51,7 @@ def _compose(results: Results) -> Blocks:
             ["Gate"],
             [names.model(model) for model in models],
             [[_gate(gate), *(status.get((gate, m), BLANK) for m in models)] for gate in GATES],
-            note="A2 reads no time, so only three gates apply to it.",
+            note="A2 and the live bands read no time, so few gates apply to them.",
             export="evidence_gates",
         )
         yield Table(
@@ -64,7 +64,7 @@ def _compose(results: Results) -> Blocks:
             ],
             remarks=["Evidence"],
         )
-    yield from _findings(gates[gates["model"] != "a2"])
+    yield from _findings(gates[~gates["model"].isin(["a2", "live_bands"])])
 
 
 def _findings(gates: pd.DataFrame) -> Blocks:

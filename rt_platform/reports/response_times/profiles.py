@@ -1,4 +1,4 @@
-"""The candidate profiles, each with its meaning and its misuse warning."""
+"""The candidate profiles, each with its meaning, teacher action and misuse warning."""
 
 from functools import reduce
 from operator import or_
@@ -72,11 +72,11 @@ def _compose(results: Results) -> Blocks:
         "none may be given to teachers until its evidence gates are met.",
     )
     yield Table(
-        "What each profile means, and how it must not be used.",
+        "What each profile means, what a teacher would do, and how it must not be used.",
         ["Profile"],
         [],
         [[cells.Cell(name, tone="strong"), *_wording(profile)] for profile, name in NAMES.items()],
-        remarks=["Meaning", "Warning"],
+        remarks=["Meaning", "Teacher action", "Warning"],
     )
     by_flag = results["profiles.by_flag"]
     families = by_family(by_flag)

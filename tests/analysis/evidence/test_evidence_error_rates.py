@@ -17,23 +17,36 @@ RULES = Evidence()
 YEAR = {"students": 2000, "year_levels": ["foundation"], "terms": ["2025-T4"]}
 
 
-def verdicts(given):
+def lined_up(given):
     scores = children.achievement(given["score_m0"], given["fit_a2.persons"])
-    groups = children.memberships(given["responses.students"], [], ["language"])
-    cases = validity.cases(scores, groups["school_id"], given["outcome_pack_b"], RULES)
-    speeds = validity.speed_predictors(children.traits(given["fit_t1c.persons"]))
-    gains = validity.external_validity(cases, {"t1c": speeds}, RULES).query("model == 't1c'")
+    return scores, children.memberships(given["responses.students"], [], ["language"])
+
+
+def validity_status(given):
+    scores, groups = lined_up(given)
+    cases = validity.cases(scores, groups["school_id"], given["outcome_pack_b"])
+    speeds = validity.trait_predictors(children.traits(given["fit_t1c.persons"]))
+    gains = validity.external_validity(cases, {"t1c": speeds}, RULES)
+    return validity.validity_verdict(gains, "t1c", RULES).status
+
+
+def fairness_status(given):
+    scores, groups = lined_up(given)
     ratios = fairness.fairness(given["profiles"], scores["a2"], groups[["language"]], RULES)
-    return {
-        "validity": validity.validity_verdict(gains, RULES).status,
-        "fairness": fairness.fairness_verdict(ratios, ["language"], RULES).status,
-    }
+    return fairness.fairness_verdict(ratios, ["language"], RULES, "rate").status
 
 
 def test_with_no_effect_and_no_bias_the_gates_err_at_most_one_time_in_twenty():
-    found = pd.DataFrame([verdicts(results(seed=seed)) for seed in range(40)])
-    assert (found["validity"] == "not_met").sum() >= 38
-    assert (found["fairness"] == "met").sum() >= 38
+    samples = [results(seed=seed) for seed in range(40)]
+    assert [validity_status(given) for given in samples].count("met") <= 2
+    assert [fairness_status(given) for given in samples].count("not_met") <= 2
+
+
+@pytest.mark.parametrize("students", [100, 300, 1000, 3000])
+def test_a_true_ratio_of_1_8_is_met_at_most_once_in_thirty_samples(students):
+    found = [fairness_status(results(students, seed, bias=1.8)) for seed in range(30)]
+    print(students, pd.Series(found).value_counts().to_dict())
+    assert found.count("met") <= 1
 
 
 def validity_of_t1c(site):

@@ -25,6 +25,15 @@ def test_brier_score_and_auc_equal_scikit_learns_even_with_ties(predictions):
     assert found["auc_baseline"] == pytest.approx(roc_auc_score(at_risk, baseline))
 
 
+def test_a_probability_counts_as_both_outcomes_with_weights(predictions):
+    _, baseline, risk, schools = predictions
+    found = gains(risk, risk, baseline, schools, 0.95)
+    both = {"sample_weight": np.r_[risk, 1 - risk]}
+    outcomes, twice = np.repeat([1, 0], 400), np.tile(baseline, 2)
+    assert found["brier"] == pytest.approx(brier_score_loss(outcomes, twice, **both))
+    assert found["auc"] == pytest.approx(roc_auc_score(outcomes, twice, **both))
+
+
 def test_the_brier_interval_is_a_t_interval_over_equal_schools(predictions):
     at_risk, baseline, candidate, _ = predictions
     by_school = ((at_risk - baseline) ** 2 - (at_risk - candidate) ** 2).reshape(40, 10).mean(1)
@@ -49,7 +58,7 @@ def test_a_predictor_that_only_names_the_school_gains_nothing():
     school = np.arange(500) // 50
     people = pd.MultiIndex.from_product([range(500), ["2025-T3"]], names=["student_id", "term"])
     cases = pd.DataFrame(rng.standard_normal((500, 2)), people, ["m0", "a2"]).assign(
-        school_id=school, at_risk=(school < 5).astype(float), conclusive=True
+        school_id=school, risk=np.where(school % 2, 0.9, 0.1), conclusive=True
     )
     names = pd.get_dummies(cases["school_id"], dtype=float)
     found = external_validity(cases, {"names": names}, Evidence()).query("model == 'names'")
@@ -71,10 +80,12 @@ def test_a_gap_that_achievement_explains_is_no_excess():
     assert adverse_ratios(children, 0.95)["ratio"].tolist() == pytest.approx([1, 1])
 
 
-def test_in_one_stratum_the_interval_is_jeffreys_for_a_rate_ratio():
-    found = adverse_ratios(labelled_children(("a", 1, 100, 20), ("b", 1, 300, 15)), 0.95).loc["a"]
-    share = stats.beta.ppf([0.025, 0.975], 20.5, 15.5)
-    assert found.tolist() == pytest.approx([4, *(3 * share / (1 - share))])
+@pytest.mark.parametrize(("own", "rest"), [(60, 150), (600, 1500)])
+def test_in_one_stratum_the_interval_is_that_of_a_relative_risk_rare_or_common(own, rest):
+    children = labelled_children(("a", 1, 1000, own), ("b", 1, 3000, rest))
+    risk = stats.contingency.relative_risk(own, 1000, rest, 3000)
+    expected = [risk.relative_risk, *risk.confidence_interval()]
+    assert adverse_ratios(children, 0.95).loc["a"].tolist() == pytest.approx(expected, rel=0.015)
 
 
 def test_the_same_children_in_three_terms_are_no_more_evidence():

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
+from scipy import stats
 
+from rt_platform.analysis.profiles.accuracy import SHAPES, fit_beta
 from rt_platform.analysis.profiles.labelling import audit_cohorts, label
 from rt_platform.analysis.profiles.patterns import rapid_pattern
 from rt_platform.base.policy.profiles import Profiles
@@ -37,9 +39,38 @@ def labels(children, rules=None, **replaced):
     ],
 )
 def test_a_child_gets_the_first_profile_that_applies(child, profile, reason):
-    found = labels([*classmates(), child]).loc["x"]
+    found = labels([*classmates(), child], Profiles(adverse_probability=0)).loc["x"]
     assert found["profile"] == profile
     assert reason in (None, found["reason"])
+
+
+def test_the_spread_of_true_accuracy_is_the_beta_binomials_maximum():
+    rng = np.random.default_rng(1)
+    n = rng.integers(3, 20, 4000)
+    right = rng.binomial(n, rng.beta(8, 2, len(n)))
+    found = fit_beta(pd.Series(n), pd.Series(right / n))
+    assert found == pytest.approx([8, 2], rel=0.15)
+    best = stats.betabinom.logpmf(right, n, *found).sum()
+    for step in ([1.01, 1], [1, 1.01], [0.99, 0.99], [1.01, 1.01]):
+        assert stats.betabinom.logpmf(right, n, *found * step).sum() < best
+
+
+def test_an_adverse_label_needs_more_than_a_few_unlucky_answers():
+    rng = np.random.default_rng(1)
+    right = rng.binomial(10, rng.beta(12, 2, 400))
+    mates = [Child(f"m{n}", "r" * k + "w" * (10 - k), rng.normal()) for n, k in enumerate(right)]
+    children = {
+        "slow_but_accuracy_uncertain": Child("a", "rrww", SLOW),
+        "slow_and_low_accuracy": Child("b", "rrww" * 3, SLOW),
+        "rapid_pattern_but_accuracy_uncertain": Child("c", "RWr"),
+        "rapid_pattern_and_accuracy_not_high": Child("d", "WWWWRrrw"),
+    }
+    found = labels([*mates, *children.values()]).loc[list("abcd")]
+    assert found["reason"].tolist() == list(children)
+    assert set(found.loc[["a", "c"], "profile"]) == {"inconclusive"}
+    alpha, beta = found.loc["a", SHAPES]
+    expected = stats.beta.cdf(0.8, alpha + 2, beta + 2)
+    assert found.loc["a", "p_accuracy_not_high"] == pytest.approx(expected)
 
 
 def test_a_rapid_pattern_includes_each_of_its_boundaries():

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from rt_platform.analysis.profiles.accuracy import SHAPES
 from rt_platform.analysis.profiles.wording import PROFILES
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
@@ -37,12 +38,12 @@ def test_the_surface_places_each_child_by_accuracy_and_speed(made):
     assert surface.loc["low", "rapid_rate"].to_dict() == {1: 0, 5: 0.75}
 
 
-def test_every_table_that_shows_a_profile_carries_its_meaning_and_warning(made):
+def test_every_table_that_shows_a_profile_carries_its_wording(made):
     showing = [table for table in made.values() if "profile" in table]
     assert len(showing) == 4
     for table in showing:
         for row in table.itertuples():
-            assert (row.meaning, row.misuse_warning) == PROFILES[row.profile]
+            assert (row.meaning, row.teacher_action, row.misuse_warning) == PROFILES[row.profile]
 
 
 @pytest.mark.parametrize(
@@ -60,19 +61,38 @@ def test_a_warning_on_the_fit_travels_with_every_table_and_reach_may_be_unknown(
     given = frames(CHILDREN)
     given["fit_t1c.persons"]["fit_status"] = "warn"
     del given["item_reach"]
-    made = labelled(given, checked=True)
+    made = labelled(given)
     assert {status for table in made.values() for status in table["fit_status"]} == {"warn"}
     assert made["profiles"]["trailing_rate"].isna().all()
 
 
-def test_the_check_blocks_an_adverse_label_on_an_accurate_child(made):
+@pytest.mark.parametrize(
+    ("column", "value", "guard"),
+    [
+        ("reached_accuracy", 0.8, GUARD),
+        ("p_accuracy_not_high", 0.79, "no_adverse_label_on_uncertain_accuracy"),
+    ],
+)
+def test_a_check_blocks_an_adverse_label_on_a_child_who_may_be_accurate(made, column, value, guard):
     cohorts = made["audit_cohorts"].copy()
-    cohorts.loc[cohorts["student_id"] == "hasty", "reached_accuracy"] = 0.8
+    cohorts.loc[cohorts["student_id"] == "hasty", column] = value
     recipe = CATALOGUE.recipes["profiles"]
     result = recipe.build(Held(recipe, frames(CHILDREN) | {"audit_cohorts": cohorts}))
-    (check,) = validate(recipe, result, Policy())
-    assert (check.name, check.passed, check.blocking, check.n_failed) == (GUARD, False, True, 1)
+    (check,) = (check for check in validate(recipe, result, Policy()) if not check.passed)
+    assert (check.name, check.blocking, check.n_failed) == (guard, True, 1)
     assert "hasty" not in str(check.messages)
+
+
+def test_the_spread_of_accuracy_is_frozen_with_the_cuts_where_the_calibration_has_it(made):
+    later = frames([*CHILDREN, *(Child(f"z{n}", "rrww") for n in range(30))])
+    cuts = made["audit_cohorts.cuts"]
+
+    def shapes(frozen):
+        return build("audit_cohorts", later, frozen=frozen)["audit_cohorts.cuts"][SHAPES]
+
+    assert shapes(made).equals(cuts[SHAPES])
+    assert not shapes(None).equals(cuts[SHAPES])
+    assert shapes({"audit_cohorts.cuts": cuts.assign(**dict.fromkeys(SHAPES))}).equals(shapes(None))
 
 
 def test_the_check_guards_the_rapid_risk_cohort_too():
@@ -93,7 +113,7 @@ def test_under_frozen_cuts_a_late_school_moves_nobody(made):
 def test_a_term_takes_the_frozen_cuts_of_its_number_or_the_latest_before_it():
     frozen = build("audit_cohorts", frames([*classmates("2025-T2"), *classmates("2025-T3", 1)]))
     children = [Child("x", "rrr", 0, term=f"2026-T{number}") for number in (1, 2, 3, 4)]
-    made = labelled(frames(children), frozen=frozen, checked=True)
+    made = labelled(frames(children), frozen=frozen)
     pd.testing.assert_series_equal(
         made["audit_cohorts.cuts"]["set_in"],
         pd.Series([None, "2025-T2", "2025-T3", "2025-T3"], name="set_in", dtype="str"),
