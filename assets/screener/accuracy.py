@@ -1,0 +1,106 @@
+"""The assets that judge the live bands against end-of-year outcomes."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from rt_platform.analysis.evidence.children import memberships
+from rt_platform.analysis.screener import accuracy, cuts
+from rt_platform.analysis.screener.accuracy_tables import BAND_ACCURACY, BY_SPEED
+from rt_platform.analysis.speed_effects.quintiles import speed_quintiles
+from rt_platform.assets.screener import issued
+from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.base.schema.table import Table
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
+from rt_platform.errors import InputError
+
+_READS = (
+    *issued.BANDS,
+    issued.read_schools(Need.REQUIRED),
+    Read("anchor_truth", ("student_id", "below_p25"), Need.TOLERANT),
+    *issued.read_pack_b(Need.TOLERANT),
+    issued.read_a2(Need.TOLERANT),
+    Read("screener_risk", (*PERSON, "p_below_p25"), Need.TOLERANT),
+)
+_POLICY = tuple(
+    f"screening.min_{name}" for name in ("sensitivity", "specificity", "auc", "students")
+)
+
+
+def _children(inputs: Inputs) -> pd.DataFrame:
+    risk = inputs.table("screener_risk")[[*PERSON, "p_below_p25"]]
+    return (
+        issued.with_outcomes(issued.banded_children(inputs), inputs)
+        .merge(inputs.table("anchor_truth")[["student_id", "below_p25"]], how="left")
+        .merge(risk.rename(columns={"p_below_p25": "p_risk"}), how="left")
+    )
+
+
+def _result(inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFrame]) -> Result:
+    """The frames as these tables, and last the inputs that were absent."""
+    absent = pd.DataFrame(
+        [
+            (entry.asset, entry.partition, entry.absent, entry.reason)
+            for entry in inputs.lineage
+            # That no child came late is no loss.
+            if entry.absent and (entry.asset, entry.absent) != ("late_bands", "skipped")
+        ],
+        columns=list(tables[-1].column_names),
+    )
+    if frames[0].empty:
+        blocked = [a for a in inputs.absences("anchor_truth") if a.status == "blocked"]
+        if blocked:
+            raise InputError(f"anchor_truth {blocked[0].partition} is blocked: {blocked[0].reason}")
+        raise Skip("too few children have both a band and an end-of-year outcome.")
+    return Result(
+        {
+            table.name: frame.reindex(columns=list(table.column_names))
+            for table, frame in zip(tables, [*frames, absent], strict=True)
+        }
+    )
+
+
+@recipe(
+    Scope.COHORT,
+    *BAND_ACCURACY,
+    reads=(*_READS, Read("responses.students"), issued.ROSTER),
+    policy=(*_POLICY, "responses.subgroups"),
+)
+def band_accuracy(inputs: Inputs) -> Result:
+    """How well the issued bands find the children who end the year below P25: by term, rule,
+    subgroup and cut, with A2 and the risk model beside them. It reads no response time.
+    """
+    children, standard = _children(inputs), inputs.policy.screening
+    subgroups = inputs.policy.responses.subgroups
+    students = children[PERSON].merge(inputs.table("responses.students"), how="left")
+    groups = memberships(students, [inputs.table("roster")], subgroups)[subgroups]
+    curves, proposals = cuts.cuts_and_proposals(children, standard)
+    frames = [
+        accuracy.band_accuracy(children, standard),
+        accuracy.by_group(children, groups.set_axis(children.index), standard),
+        curves,
+        cuts.at_equal_workload(children, children["term"], standard),
+        proposals,
+        cuts.fixed_cuts(children, proposals, standard.min_students),
+        accuracy.coverage(children),
+    ]
+    return _result(inputs, BAND_ACCURACY, frames)
+
+
+@recipe(
+    Scope.COHORT,
+    *BY_SPEED,
+    reads=(*_READS, Read("fit_t1b.persons", (*PERSON, "mean", "n_rows", "fit_status"))),
+    policy=("screening.min_students",),
+    interprets_time=True,
+)
+def band_accuracy_by_speed(inputs: Inputs) -> Result:
+    """Which of the children below P25 each score finds, by how fast they work. Shadow only."""
+    speeds = inputs.table("fit_t1b.persons")
+    children = _children(inputs).merge(speed_quintiles(speeds), how="left")
+    table = cuts.at_equal_workload(children, children["speed_quintile"], inputs.policy.screening)
+    table = table.rename(columns={"group": "speed_quintile"})
+    marked = table.assign(fit_status=speeds["fit_status"].iloc[0], use=SHADOW_ONLY)
+    return _result(inputs, BY_SPEED, [marked])

@@ -1,0 +1,40 @@
+"""What the screener's assets read of the issued bands, and of the children who were given them."""
+
+import pandas as pd
+
+from rt_platform.analysis.evidence.children import memberships
+from rt_platform.analysis.screener.issued import issued_bands, with_a2, with_pack_b
+from rt_platform.base.schema.columns import PERSON
+from rt_platform.base.schema.result import Skip
+from rt_platform.engine.graph.recipe import Inputs, Need, Read
+
+BANDS = (Read("live_bands"), Read("late_bands", need=Need.TOLERANT))
+ROSTER = Read("roster", need=Need.TOLERANT)  # whole, since the policy names its subgroups
+
+
+def read_a2(need: Need) -> Read:
+    return Read("fit_a2.persons", (*PERSON, "mean", "sd", "n_rows", "fit_status"), need)
+
+
+def read_pack_b(need: Need) -> tuple[Read, ...]:
+    posterior = ("student_id", "year_level", "eta_hat", "eta_se", "p_below_p25")
+    return Read("outcome_pack_b", posterior, need), Read("fit_pack_b", ("parameter", "mean"), need)
+
+
+def read_schools(need: Need) -> Read:
+    return Read("outcome_eligibility", ("student_id", "school_id"), need)
+
+
+def banded_children(inputs: Inputs) -> pd.DataFrame:
+    """Each issued band, with the child's A2 score if they have one."""
+    bands = issued_bands(inputs.table("live_bands"), inputs.table("late_bands"))
+    if bands.empty:
+        raise Skip("No child has a live band.")
+    return with_a2(bands, inputs.table("fit_a2.persons"))
+
+
+def with_outcomes(children: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+    """Add Pack B, and a school for each child whose export named none."""
+    schools = memberships(children, [inputs.table("outcome_eligibility")], [])["school_id"]
+    children = children.assign(school_id=schools.array)
+    return with_pack_b(children, inputs.table("outcome_pack_b"), inputs.table("fit_pack_b"))

@@ -1,0 +1,51 @@
+"""The asset screener_risk."""
+
+import pandas as pd
+
+from rt_platform.analysis.screener import risk
+from rt_platform.analysis.screener.accuracy_tables import SCREENER_RISK
+from rt_platform.assets.screener import issued
+from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Need, recipe
+
+
+@recipe(
+    Scope.COHORT,
+    *SCREENER_RISK,
+    reads=(
+        *issued.BANDS,
+        issued.read_a2(Need.REQUIRED),
+        *issued.read_pack_b(Need.TO_FIT),
+        issued.read_schools(Need.TO_FIT),
+    ),
+    policy=("screening.min_students",),
+    freezable=True,
+)
+def screener_risk(inputs: Inputs) -> Result:
+    """Each child's probability of ending the year below P25, from M0 and A2, by a model fitted
+    without their school or frozen in another year. It reads no response time, and is shadow only.
+    """
+    children = issued.banded_children(inputs).dropna(subset="theta")
+    if frozen := inputs.frozen:
+        models = frozen.table("screener_risk.models")
+        scored = risk.score_frozen(children, models, frozen.table("screener_risk"))
+        lack = "the frozen calibration has no model for this term of the year"
+    else:
+        least = inputs.policy.screening.min_students
+        scored, models = risk.fit(issued.with_outcomes(children, inputs), least)
+        lack = f"fewer than {least} children have a band, an A2 score and an outcome"
+    if scored.empty:
+        raise Skip(f"in every term, {lack}.")
+    status = inputs.table("fit_a2.persons")["fit_status"].iloc[0]
+    terms = pd.DataFrame({"term": children["term"].unique()}).assign(
+        n_scored=lambda rows: rows["term"].map(scored["term"].value_counts()).fillna(0), lack=lack
+    )
+    return Result(
+        {
+            "screener_risk": scored.assign(fit_status=status, use=SHADOW_ONLY),
+            "screener_risk.models": models,
+        },
+        evidence={"terms": terms},
+    )

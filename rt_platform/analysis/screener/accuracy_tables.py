@@ -1,0 +1,199 @@
+"""The tables of the bands' accuracy, and of the risk model."""
+
+from dataclasses import replace
+
+from rt_platform.achievement.tables import LIVE_BAND_CUTS
+from rt_platform.analysis.evidence.verdict import STATUSES
+from rt_platform.analysis.screener.accuracy import EVIDENCE, RULES
+from rt_platform.analysis.screener.criteria import CRITERIA
+from rt_platform.analysis.screener.cuts import CUTS, SCORES
+from rt_platform.analysis.screener.jackknife import UNITS
+from rt_platform.analysis.screener.risk import FITTED_ON
+from rt_platform.base.schema.columns import FIT_STATUS, STUDENT_ID, TERM, USE, count, share
+from rt_platform.base.schema.table import Column, Table
+
+
+def _rate(name: str, meaning: str) -> tuple[Column, ...]:
+    return (
+        share(name, meaning),
+        share(f"{name}_lower", "The lower end of its 95% interval."),
+        share(f"{name}_upper", "The upper end of that interval."),
+    )
+
+
+def _children(name: str, meaning: str) -> Column:
+    return Column(name, "number", f"{meaning} A probability counts as part of a child.", minimum=0)
+
+
+CRITERION = Column(
+    "criterion",
+    "text",
+    "anchor_truth: the child's own PAT. pack_b: Pack B's probability as a weight, which "
+    "understates accuracy. pack_b_adjusted: the same with that understatement removed.",
+    allowed=CRITERIA,
+)
+SCORE = Column("score", "text", "What the children are ranked by.", allowed=SCORES)
+CUT = Column("cut", "integer", "Children up to this percentile of the score are flagged.")
+_FIGURES = (
+    count("n", "Banded children who have the criterion.").using("live_bands", "band"),
+    _children("n_low", "Those below P25 at the end of the year.")
+    .using("anchor_truth", "below_p25")
+    .using("outcome_pack_b", "p_below_p25"),
+    _children("n_flagged", "Those whom the screener flags."),
+    _children("n_found", "Those who are both."),
+    *_rate("base_rate", "The share of children who are below P25."),
+    *_rate("flag_rate", "The share of children who are flagged: the workload."),
+    *_rate("sensitivity", "Of children below P25, the share who are flagged."),
+    *_rate("specificity", "Of the other children, the share who are not flagged."),
+    *_rate("ppv", "Of flagged children, the share who are below P25."),
+    *_rate("npv", "Of unflagged children, the share who are not below P25."),
+    *_rate("auc", "The chance that a child below P25 ranks under one who is not."),
+    Column("resampled", "text", "What the intervals leave out in turn.", allowed=UNITS),
+)
+_GAIN = (
+    Column("gain", "number", "Its sensitivity less the live band's.", nullable=True),
+    Column("gain_lower", "number", "The lower end of its 95% interval.", nullable=True),
+    Column("gain_upper", "number", "The upper end of that interval.", nullable=True),
+)
+
+
+def _table(name: str, grain: str, key: tuple[Column, ...], *columns: Column) -> Table:
+    return Table(name, grain, tuple(column.name for column in key), (*key, *columns))
+
+
+def _absent(asset: str) -> Table:
+    return _table(
+        f"{asset}.absent",
+        "an input that the figures had to do without",
+        (
+            Column("input", "text", "The asset."),
+            Column("partition", "text", "Its term, year or cohort."),
+        ),
+        Column("status", "text", "Why it is absent.", allowed=("blocked", "skipped")),
+        Column("reason", "text", "The cause."),
+    )
+
+
+BAND_ACCURACY = (
+    _table(
+        "band_accuracy",
+        "a term, criterion and rule",
+        (
+            TERM,
+            CRITERION,
+            Column(
+                "rule",
+                "text",
+                "Who counts as flagged. at_risk_twice needs this term and the one before.",
+                allowed=RULES,
+            ),
+        ),
+        *_FIGURES,
+        Column(
+            "standard",
+            "text",
+            "Whether the intervals meet the policy's standard; blank for pack_b.",
+            nullable=True,
+            allowed=STATUSES,
+        ),
+    ),
+    _table(
+        "band_accuracy.by_group",
+        "a term, criterion and subgroup, under the at-risk rule",
+        (
+            TERM,
+            CRITERION,
+            Column("grouping", "text", "The subgroup column that the policy names."),
+            Column("group", "text", "Its value."),
+        ),
+        *_FIGURES,
+    ),
+    _table(
+        "band_accuracy.cuts",
+        "a term, criterion, score and cut",
+        (TERM, CRITERION, SCORE, CUT),
+        *_FIGURES,
+    ),
+    _table(
+        "band_accuracy.scores",
+        "a term, criterion and score, flagging as many children as the live band",
+        (TERM, CRITERION, SCORE),
+        *_FIGURES,
+        *_GAIN,
+    ),
+    _table(
+        "band_accuracy.proposals",
+        "a term, criterion and score: its proposed cut, judged on schools that did not choose it",
+        (TERM, CRITERION, SCORE),
+        CUT,
+        *_FIGURES,
+    ),
+    _table(
+        "band_accuracy.fixed_cuts",
+        "a term and form, with M0's proposed cut as a raw score",
+        (TERM, Column("form", "text", "The probes that count, as in live_bands.")),
+        CRITERION,
+        CUT,
+        *(replace(c, derived_from=()) for c in LIVE_BAND_CUTS.columns if c.name in CUTS),
+    ),
+    _table(
+        "band_accuracy.coverage",
+        "a term's banded children who have PAT, only a rating, or neither",
+        (TERM, Column("evidence", "text", "Their best outcome.", allowed=EVIDENCE)),
+        count("n", "Children."),
+        count("n_schools", "Their schools."),
+        count("n_flagged", "Those who are banded at risk."),
+        *_rate("flag_rate", "Their share."),
+        Column("mean_percentile", "number", "The mean M0 percentile.", minimum=0, maximum=100),
+    ),
+    _absent("band_accuracy"),
+)
+
+BY_SPEED = (
+    _table(
+        "band_accuracy_by_speed",
+        "a term, criterion, speed quintile and score, at the live band's workload over all speeds",
+        (
+            TERM,
+            CRITERION,
+            Column(
+                "speed_quintile", "integer", "1 is the term's slowest fifth.", minimum=1, maximum=5
+            ).using("fit_t1b.persons", "mean"),
+            SCORE,
+        ),
+        *_FIGURES,
+        *_GAIN,
+        FIT_STATUS,
+        USE,
+    ),
+    _absent("band_accuracy_by_speed"),
+)
+
+SCREENER_RISK = (
+    _table(
+        "screener_risk",
+        "a person-administration",
+        (STUDENT_ID, TERM),
+        Column("percentile", "number", "The child's M0 percentile.", minimum=0, maximum=100),
+        Column("theta", "number", "The child's A2 score.").using("fit_a2.persons", "mean"),
+        Column(
+            "p_below_p25",
+            "number",
+            "The probability of ending the year below P25, from the screener alone.",
+            minimum=0,
+            maximum=1,
+        ).using("fit_a2.persons", "mean"),
+        Column("fitted_on", "text", "Whose outcomes the model came from.", allowed=FITTED_ON),
+        FIT_STATUS,
+        replace(USE, meaning="Marks a result that must not replace or change a live band."),
+    ),
+    _table(
+        "screener_risk.models",
+        "a term's model, fitted on every school",
+        (TERM,),
+        count("n", "The children whose outcomes it was fitted on."),
+        Column("intercept", "number", "The log odds at the median of M0 and an A2 of zero."),
+        Column("m0_slope", "number", "The log odds for each unit of M0's normal score."),
+        Column("a2_slope", "number", "The log odds for each unit of A2."),
+    ),
+)
