@@ -1,7 +1,5 @@
 """The asset screener_risk."""
 
-import pandas as pd
-
 from rt_platform.analysis.screener import risk
 from rt_platform.analysis.screener.accuracy_tables import SCREENER_RISK
 from rt_platform.assets.screener import issued
@@ -39,9 +37,7 @@ def screener_risk(inputs: Inputs) -> Result:
     if scored.empty:
         raise Skip(f"in every term, {lack}.")
     status = inputs.table("fit_a2.persons")["fit_status"].iloc[0]
-    terms = pd.DataFrame({"term": children["term"].unique()}).assign(
-        n_scored=lambda rows: rows["term"].map(scored["term"].value_counts()).fillna(0), lack=lack
-    )
+    terms = risk.by_term(scored, children["term"].unique()).assign(lack=lack)
     return Result(
         {
             "screener_risk": scored.assign(fit_status=status, use=SHADOW_ONLY),

@@ -89,7 +89,8 @@ def coverage(children: pd.DataFrame) -> pd.DataFrame:
     """Whether the children who have PAT resemble the rest, on the screener itself."""
     known = [children["below_p25"].notna(), children["p_pack_b"].notna()]
     table = (
-        _at_risk(children).assign(evidence=np.select(known, [PAT, RATING_ONLY], NO_OUTCOME))
+        _at_risk(children)
+        .assign(evidence=np.select(known, [PAT, RATING_ONLY], NO_OUTCOME))
         .groupby(["term", "evidence"], as_index=False)
         .agg(
             n=("flagged", "size"),

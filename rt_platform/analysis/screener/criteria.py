@@ -49,7 +49,9 @@ def outcomes(children: pd.DataFrame, min_students: int) -> Iterator[Outcome]:
 def on_best_criterion(table: pd.DataFrame, within: list[str]) -> pd.DataFrame:
     """The rows on adjusted Pack B, which covers most children; else those on anchor truth."""
     has_adjusted = (table["criterion"] == ADJUSTED).groupby([table[name] for name in within])
-    return table[table["criterion"] == np.where(has_adjusted.transform("any"), ADJUSTED, ANCHOR_TRUTH)]
+    return table[
+        table["criterion"] == np.where(has_adjusted.transform("any"), ADJUSTED, ANCHOR_TRUTH)
+    ]
 
 
 def normal_score(percentile: pd.Series) -> pd.Series:
@@ -62,7 +64,9 @@ def _screener_results(children: pd.DataFrame) -> np.ndarray:
     """A design matrix of all that is judged. The adjustment holds only for what it is given."""
     percentiles = children.filter(items=["percentile", "percentile_before"]).apply(normal_score)
     theta, at_risk = children["theta"], children["band"].isin(AT_RISK)
-    return np.column_stack([np.ones(len(theta)), percentiles, at_risk, theta.fillna(0), theta.isna()])
+    return np.column_stack(
+        [np.ones(len(theta)), percentiles, at_risk, theta.fillna(0), theta.isna()]
+    )
 
 
 def adjusted(children: pd.DataFrame, samples: np.ndarray) -> np.ndarray:

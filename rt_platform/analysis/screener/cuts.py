@@ -56,7 +56,9 @@ def _proposal(
     return rates(outcome, held_out.to_frame(), percentile).assign(cut=chosen[0])
 
 
-def at_equal_workload(children: pd.DataFrame, groups: pd.Series, standard: Screening) -> pd.DataFrame:
+def at_equal_workload(
+    children: pd.DataFrame, groups: pd.Series, standard: Screening
+) -> pd.DataFrame:
     """Each score when it flags as many of a term's children as the band does, within `groups`."""
     compared = []
     for term, rows in children.groupby("term"):
@@ -84,7 +86,10 @@ def _side_by_side(outcome: Outcome, flags: pd.DataFrame, percentiles: pd.DataFra
     gains = found - found[:, [flags.columns.get_loc(M0)]]
     margin = jackknife.margin(gains)
     return table.assign(
-        score=flags.columns, gain=gains[0], gain_lower=gains[0] - margin, gain_upper=gains[0] + margin
+        score=flags.columns,
+        gain=gains[0],
+        gain_lower=gains[0] - margin,
+        gain_upper=gains[0] + margin,
     )
 
 

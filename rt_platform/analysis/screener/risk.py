@@ -1,5 +1,6 @@
 """The risk model: a logistic regression of ending the year below P25 on M0 and A2."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,18 @@ def score_frozen(
     same = [*PERSON, "percentile", "theta"]
     kept = children.merge(earlier[[*same, "p_below_p25", "fitted_on"]], how="left", on=same)
     return kept.fillna({"p_below_p25": pd.Series(predicted), "fitted_on": FROZEN})
+
+
+def by_term(scored: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
+    """How many children each term has predictions for, and how those go with M0."""
+    each = scored.groupby("term")
+    found = pd.DataFrame(
+        {
+            "n_scored": each.size(),
+            "r_with_m0": each.apply(lambda rows: rows["p_below_p25"].corr(rows["percentile"])),
+        }
+    )
+    return found.reindex(list(terms)).fillna({"n_scored": 0}).reset_index()
 
 
 def term_of_year(terms: pd.Series) -> pd.Series:

@@ -1,0 +1,68 @@
+"""Checks on the bands' accuracy, the risk model and the schools' lists."""
+
+from rt_platform.expectations.rule import A_DEFECT, Rule, between, equal, never, not_null
+
+ENOUGH_TO_TELL = 100  # children; with fewer, a useful screener's interval may reach 0.5 too
+
+RULES = (
+    Rule(
+        name="bands_beat_chance",
+        assets=("band_accuracy",),
+        description="The bands rank children better than chance would.",
+        frame="band_accuracy",
+        expectations=between("auc_lower", 0.5, None)
+        .where("rule", "==", "at_risk")
+        .where("n", ">=", ENOUGH_TO_TELL),
+        problem="{term}: the bands may tell nothing about {criterion}.",
+        remedy="Check that an id means the same child in the screener's and the outcomes' files.",
+        blocking=False,
+    ),
+    Rule(
+        name="risk_falls_as_scores_rise",
+        assets=("screener_risk",),
+        description="In each term, the children with higher scores have the lower risk.",
+        frame="terms",
+        expectations=between("r_with_m0", None, 0),
+        problem="{term}: the model gives children with higher scores the higher risk.",
+        remedy="Check that an id means the same child in the screener's and the outcomes' files.",
+    ),
+    Rule(
+        name="every_term_has_a_model",
+        assets=("screener_risk",),
+        description="No term's children go without a prediction.",
+        frame="terms",
+        expectations=between("n_scored", 1, None),
+        problem="{term} has no predictions: {lack}.",
+        remedy="The other terms are not affected.",
+        blocking=False,
+    ),
+    Rule(
+        name="listed_band_is_the_issued_band",
+        assets=("school_lists",),
+        description="Every screened child is on a list, with the band that they were issued.",
+        frame="issued",
+        expectations=equal("band", "band_listed"),
+        problem="A child who was issued {band} is listed with {band_listed}.",
+        remedy=A_DEFECT,
+    ),
+    Rule(
+        name="roster_and_late_children_are_usable",
+        assets=("school_lists",),
+        description="The lists lack nothing because it is blocked.",
+        frame="sources",
+        expectations=never("status", ["blocked"]),
+        problem="The lists do without {source}, which is blocked, so children may be missing.",
+        remedy="`rt-platform status` gives the cause. Mend it, run, and send the lists again.",
+        blocking=False,
+    ),
+    Rule(
+        name="every_child_has_a_school",
+        assets=("school_lists",),
+        description="Every child is on some school's list.",
+        frame="school_lists",
+        expectations=not_null("school_id"),
+        problem="{year_level}: a child has no school, so no school will be sent their band.",
+        remedy="Add them to the roster, or give the export a school_id.",
+        blocking=False,
+    ),
+)
