@@ -12,6 +12,7 @@ from rt_platform.assets import (
 from rt_platform.assets.achievement import a2, bands, not_reached
 from rt_platform.assets.model_checks import fit_checks, rounding, speed_comparisons
 from rt_platform.assets.outcomes import anchors, delivered, packs, students
+from rt_platform.assets.screener import accuracy, lists, risk
 from rt_platform.assets.speed_models import fits, fixed_effects
 from rt_platform.engine.graph.catalogue import Catalogue
 
@@ -73,6 +74,11 @@ CATALOGUE = Catalogue(
     packs.pack_comparison,
     anchors.anchor_truth,
     anchors.anchor_benchmark,
+    lists.school_lists,
+    lists.second_looks,
+    risk.screener_risk,
+    accuracy.band_accuracy,
+    accuracy.band_accuracy_by_speed,
     evidence.evidence_gates,
     reports.report_data_quality,
     reports.report_response_times,

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 from difflib import get_close_matches
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,7 +33,19 @@ StaleOkOption = Annotated[
 TableArgument = Annotated[str, typer.Argument(help="An asset's name, or ASSET.PART.")]
 
 
-def _table_file(path: Path | None) -> Path | None:
+class FileFormat(StrEnum):
+    CSV = "csv"
+    PARQUET = "parquet"
+    XLSX = "xlsx"
+
+
+def export_folder(path: Path | None) -> Path | None:
+    if path and path.suffix.lower().removeprefix(".") in list(FileFormat):
+        raise typer.BadParameter("With --by or --all, --out names a folder, and not a file.")
+    return path and path.expanduser()
+
+
+def table_file(path: Path | None) -> Path | None:
     from rt_platform.engine.exporting import WRITERS
 
     if path and path.suffix.lower() not in WRITERS:
@@ -42,7 +55,7 @@ def _table_file(path: Path | None) -> Path | None:
 
 TableFileOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", callback=_table_file, help="A .csv, .parquet or .xlsx file."),
+    typer.Option(metavar="FILE", callback=table_file, help="A .csv, .parquet or .xlsx file."),
 ]
 
 

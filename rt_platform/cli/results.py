@@ -3,18 +3,20 @@
 import json
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rt_platform.cli.options import (
     HERE,
+    FileFormat,
     PartitionOption,
     StaleOkOption,
-    TableArgument,
-    TableFileOption,
     WorkspaceOption,
+    export_folder,
     resolve,
+    table_file,
 )
 
 
@@ -56,19 +58,51 @@ def tables() -> None:
 
 
 def export(
-    table: TableArgument,
+    table: Annotated[str | None, typer.Argument(help="An asset's name, or ASSET.PART.")] = None,
     workspace: WorkspaceOption = HERE,
-    out: TableFileOption = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="A .csv, .parquet or .xlsx file. With --by or --all it is a folder, "
+            "by default under restricted/.",
+        ),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="One file for each value. It may be repeated."),
+    ] = None,
+    file_format: Annotated[
+        FileFormat | None,
+        typer.Option("--format", help="For --by: csv, or xlsx for schools' lists, by default."),
+    ] = None,
+    every_table: Annotated[
+        bool, typer.Option("--all", help="Every current table, as Parquet.")
+    ] = False,
     stale_ok: StaleOkOption = False,
     partition: PartitionOption = None,
 ) -> None:
-    """Write all partitions of a table, as CSV on standard output or to a file."""
+    """Write all partitions of a table, as CSV on standard output or to files."""
+    from rt_platform.cli.export_folder import export_all, export_by
     from rt_platform.engine.exporting import save, write_csv
     from rt_platform.engine.graph.results import read_table
 
+    if every_table == (table is not None):
+        raise typer.BadParameter("Name one table, or give --all.")
+    if every_table and (by or stale_ok):
+        raise typer.BadParameter("--all writes whole, current tables. Name a table for the rest.")
+    if file_format and not by:
+        raise typer.BadParameter("--format goes with --by. A single file's name gives its format.")
+    out = export_folder(out) if by or every_table else table_file(out)
     resolver = resolve(workspace, partition)
+    restricted = resolver.workspace.root / "restricted"
+    if table is None:
+        export_all(resolver, partition, out or restricted / "tables")
+        return
     frame = read_table(resolver, table, partition, stale_ok=stale_ok)
-    if out:
+    if by:
+        export_by(resolver, table, frame, by, out or restricted / table, file_format)
+    elif out:
         save(frame, out, resolver.workspace)
     else:
         write_csv(frame, sys.stdout.buffer)

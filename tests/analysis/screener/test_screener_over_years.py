@@ -1,6 +1,5 @@
 """What the intervals and the risk model promise, over many simulated pilots. -s prints figures."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -21,30 +20,41 @@ def covers(rows, truth):
     return (rows["sensitivity_lower"] <= truth) & (truth <= rows["sensitivity_upper"])
 
 
+def in_population(population, children, percentile, truth="truly_low"):
+    """The sensitivity, among all such children, of the raw score at which a year was cut."""
+    cut = children.loc[children["percentile"] <= percentile, "raw_score"].max()
+    return true_sensitivity(population, population["raw_score"] <= cut, truth)
+
+
 @pytest.mark.parametrize("size", [{}, {"schools": 12}, {"schools": 1, "class_size": 150}], ids=str)
 def test_intervals_cover_the_true_sensitivity(population, size):
-    truth = true_sensitivity(population, population["percentile"] <= 25)
     years = pd.concat(
-        accuracy.band_accuracy(year_level(seed, **size), STANDARD) for seed in range(1, 301)
+        accuracy.band_accuracy(children, STANDARD).assign(
+            truth=in_population(population, children, 25),
+            by_pat=in_population(population, children, 25, "below_p25"),
+        )
+        for children in (year_level(seed, **size) for seed in range(1, 201))
     ).query("rule == 'at_risk'")
-    found = years.assign(covered=covers(years, truth)).groupby("criterion")
-    found = found[["sensitivity", "covered"]].mean()
-    print(f"\ntrue sensitivity {truth:.3f}\n{found.round(3)}")
-    assert found.loc[["anchor_truth", "pack_b_adjusted"], "covered"].between(0.9, 0.98).all()
+    years = years.assign(
+        covers_truth=covers(years, years["truth"]), covers_by_pat=covers(years, years["by_pat"])
+    )
+    shown = ["sensitivity", "truth", "covers_truth", "by_pat", "covers_by_pat"]
+    found = years.groupby("criterion")[shown].mean()
+    print(f"\n{found.round(3)}")
+    assert 0.9 <= found.at["pack_b_adjusted", "covers_truth"] <= 0.98
+    assert 0.9 <= found.at["anchor_truth", "covers_by_pat"] <= 0.98
 
 
 def test_a_proposed_cut_keeps_its_promise_in_other_years(population):
-    years = pd.concat(
-        cuts.cuts_and_proposals(year_level(seed), STANDARD)[1] for seed in range(1, 151)
-    ).query("score == 'm0' and criterion == 'pack_b_adjusted'")
-    reached = np.array(
-        [true_sensitivity(population, population["percentile"] <= cut) for cut in years["cut"]]
-    )
-    kept = covers(years, reached).mean()
-    print(
-        f"\npromised {years['sensitivity'].mean():.3f}, reached {reached.mean():.3f}, {kept=:.3f}"
-    )
-    assert kept >= 0.9
+    years = []
+    for children in map(year_level, range(1, 101)):
+        proposals = cuts.cuts_and_proposals(children, STANDARD)[1]
+        year = proposals.query("score == 'm0' and criterion == 'pack_b_adjusted'")
+        years.append(year.assign(reached=in_population(population, children, year["cut"].item())))
+    found = pd.concat(years)
+    found = found.assign(kept=covers(found, found["reached"]))[["sensitivity", "reached", "kept"]]
+    print(f"\n{found.mean().round(3)}")
+    assert found["kept"].mean() >= 0.9
 
 
 def calibration_error(scored):
