@@ -8,23 +8,20 @@ import json
 import logging
 import os
 import shutil
+import subprocess
+from collections import deque
 from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import psutil
 
 from rt_platform.errors import PlatformError
+from rt_platform.sampling.command import DRAWS, LEARNT_METRIC, command, write_json
 from rt_platform.sampling.draws import Chain, read_chain
 from rt_platform.sampling.problem import Problem
-
-if TYPE_CHECKING:
-    from cmdstanpy import CmdStanModel
 
 PROGRESS_EVERY_SEC = 5
 
@@ -44,91 +41,84 @@ class Run:
     inverse_metric: np.ndarray
 
 
+@dataclass
+class _Sampler:
+    """One chain's process, as the thread that waits for all of them sees it."""
+
+    folder: Path
+    process: subprocess.Popen[bytes] | None = None
+    draws: int = 0
+
+
 def run_chains(
-    model: "CmdStanModel", problem: Problem, arguments: Sequence[Mapping[str, Any]], folder: Path
+    executable: str, problem: Problem, arguments: Sequence[Mapping[str, Any]], folder: Path
 ) -> list[Run]:
-    """One chain for each set of arguments to cmdstanpy's `sample`. `folder` holds data.json."""
-    folders = [folder / f"chain-{number}" for number in range(len(arguments))]
-    each = arguments[0]["iter_sampling"]
+    """One chain for each set of `command`'s arguments. `folder` holds the data."""
+    samplers = [_Sampler(folder / f"chain-{number}") for number in range(len(arguments))]
+    total = sum(given["iter_sampling"] for given in arguments)
     with ThreadPoolExecutor(min(len(arguments), _cores())) as pool:
         futures: list[Future[Run]] = []
         try:
-            for given, own in zip(arguments, folders, strict=True):
-                futures.append(pool.submit(_run_chain, model, problem, given, own))
+            for given, sampler in zip(arguments, samplers, strict=True):
+                futures.append(pool.submit(_run_chain, executable, problem, given, sampler))
             while True:
                 done, pending = wait(futures, PROGRESS_EVERY_SEC, FIRST_EXCEPTION)
                 runs = [future.result() for future in futures if future in done]
                 if not pending:
                     return runs
-                drawn = each * len(done) + sum(min(each, _draws_written(f)) for f in folders)
-                state = f"{drawn} of {each * len(folders)} draws" if drawn else "warming up"
+                drawn = sum(sampler.draws for sampler in samplers)
+                state = f"{drawn} of {total} draws" if drawn else "warming up"
                 log.info("%s: %s", problem.title, state)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             while running := [future for future in futures if not future.done()]:
-                _kill_samplers(folder)
+                for sampler in samplers:
+                    if sampler.process:
+                        sampler.process.kill()
                 wait(running, timeout=0.1)
 
 
 def _run_chain(
-    model: "CmdStanModel", problem: Problem, arguments: Mapping[str, Any], folder: Path
+    executable: str, problem: Problem, given: Mapping[str, Any], sampler: _Sampler
 ) -> Run:
-    from cmdstanpy import write_stan_json
-
+    folder = sampler.folder
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    given = dict(arguments)
-    # Written here because cmdstanpy would put children's estimates in the system's temp folder.
-    for argument in ("inits", "inv_metric"):
-        if isinstance(given.get(argument), Mapping):
-            write_stan_json(str(folder / f"{argument}.json"), given[argument])
-            given[argument] = str(folder / f"{argument}.json")
+    for name in ("inits", "inv_metric"):
+        if name in given:
+            write_json(folder / f"{name}.json", given[name])
+    said: deque[bytes] = deque(maxlen=10)
+    # CmdStan splits a path at a comma, so it is given only names relative to its folder.
+    with subprocess.Popen(
+        [executable, *command(problem, given)],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as sampler.process:
+        for line in sampler.process.stdout or ():
+            if line.startswith(b"Iteration:"):
+                sampler.draws += b"Sampling" in line
+            else:
+                said.append(line)
     try:
-        model.sample(
-            data=str(folder.parent / "data.json"),
-            chains=1,
-            metric="dense_e" if problem.dense_metric else "diag_e",
-            output_dir=folder / "output",
-            sig_figs=problem.digits,
-            refresh=1,
-            show_progress=False,
-            **given,
-        )
-    except (RuntimeError, ValueError) as error:  # a crash, or a file cut short
+        if sampler.process.returncode:
+            raise ValueError(f"CmdStan said: {b''.join(said).decode(errors='replace')[-2000:]}")
+        chain = read_chain(folder / DRAWS, problem, given["iter_sampling"])
+        metric = _inverse_metric(folder, given)
+    except ValueError as error:  # a crash, or a file cut short
         raise SamplerError(
             f"A chain of {problem.title} stopped before its end. Check the free disk space and "
-            f"memory, then run again. CmdStan said: {str(error).partition('Command and')[0][:2000]}"
+            f"memory, then run again. {error}"
         ) from error
-    (path,) = folder.glob("output/*.csv")
-    chain = read_chain(path, problem, given["iter_sampling"])
-    run = Run(chain, chain.stats["step_size"][-1], _inverse_metric(folder, arguments))
-    path.unlink()
-    return run
+    (folder / DRAWS).unlink()
+    return Run(chain, chain.stats["step_size"][-1], metric)
 
 
 def _inverse_metric(folder: Path, arguments: Mapping[str, Any]) -> np.ndarray:
     """The metric that a chain ended with: as adapted, or else as given."""
     if not arguments["iter_warmup"]:
         return arguments["inv_metric"]["inv_metric"]
-    (adapted,) = folder.glob("output/*_metric.json")
-    return np.array(json.loads(adapted.read_bytes())["inv_metric"])
-
-
-def _draws_written(folder: Path) -> int:
-    """Estimated from the size of an unfinished chain's file and the length of its first draw."""
-    with suppress(FileNotFoundError):  # the chain has just finished
-        for path in folder.glob("output/*.csv"):
-            with path.open("rb") as file:
-                for first in islice((line for line in file if not line.startswith(b"#")), 1, 2):
-                    return (path.stat().st_size - file.tell()) // len(first)
-    return 0
-
-
-def _kill_samplers(folder: Path) -> None:
-    for child in psutil.Process().children():
-        with suppress(psutil.NoSuchProcess):
-            if any(str(folder) in argument for argument in child.cmdline()):
-                child.kill()
+    return np.array(json.loads((folder / LEARNT_METRIC).read_bytes())["inv_metric"])
 
 
 def _cores() -> int:

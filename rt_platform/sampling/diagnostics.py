@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.policy.sampling import Diagnostics
-from rt_platform.sampling.arviz_import import import_arviz
+from rt_platform.sampling.convergence import bfmi, convergence
 from rt_platform.sampling.draws import Chain, Moments
 
 
@@ -51,15 +51,14 @@ def measure(chains: Sequence[Chain]) -> Measures:
     stats = {name: np.array([c.stats[name] for c in chains]) for name in chains[0].stats}
     person_means = [part.mean for c in chains for parts in c.persons.values() for part in parts]
     with warnings.catch_warnings(), np.errstate(all="ignore"):
-        # Broken chains make NumPy and ArviZ warn of what the verdict will say.
+        # Broken chains make NumPy warn of what the verdict will say.
         warnings.simplefilter("ignore")
-        az = import_arviz()
         return Measures(
-            convergence=_convergence(draws).set_axis(gated.columns),
+            convergence=convergence(draws).set_axis(gated.columns),
             draws=len(gated),
             divergences=int(stats["diverging"].sum()),
             max_treedepth=int(stats["tree_depth"].max()),
-            min_ebfmi=float(np.min(az.bfmi(stats["energy"]))),
+            min_ebfmi=float(np.min(bfmi(stats["energy"]))),
             max_person_r_hat=_max_person_r_hat(chains),
             finite=all(np.isfinite(v).all() for v in [draws, stats["lp"], *person_means]),
             # Such a chain can report a perfect ESS.
@@ -100,20 +99,6 @@ def _gated_draws(chain: Chain) -> pd.DataFrame:
     """A column for each scalar, under its label, and for each item parameter."""
     items = [pd.DataFrame(draws).add_prefix(f"{name}.") for name, draws in chain.items.items()]
     return pd.concat([pd.DataFrame(chain.scalars), *items], axis="columns")
-
-
-def _convergence(draws: np.ndarray) -> pd.DataFrame:
-    import xarray as xr
-
-    az = import_arviz()
-    posterior = xr.Dataset({"x": (("chain", "draw", "parameter"), draws)})
-    return pd.DataFrame(
-        {
-            "r_hat": az.rhat(posterior, method="rank")["x"].to_numpy(),
-            "ess_bulk": az.ess(posterior, method="bulk")["x"].to_numpy(),
-            "ess_tail": az.ess(posterior, method="tail", prob=(0.05, 0.95))["x"].to_numpy(),
-        }
-    )
 
 
 def _max_person_r_hat(chains: Sequence[Chain]) -> float | None:

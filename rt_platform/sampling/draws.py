@@ -10,18 +10,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from rt_platform.sampling.problem import LOG_PRIOR, Problem
+from rt_platform.sampling.problem import LOG_PRIOR, Problem, Variables
 
-SAMPLE_STATS = {
-    "lp": "lp__",
-    "acceptance_rate": "accept_stat__",
-    "step_size": "stepsize__",
-    "tree_depth": "treedepth__",
-    "n_steps": "n_leapfrog__",
-    "diverging": "divergent__",
-    "energy": "energy__",
-}
-_VALUES_IN_A_CHUNK = 1_000_000
+_VALUES_IN_A_CHUNK = 250_000
 
 
 @dataclass(frozen=True)
@@ -78,61 +69,76 @@ class Chain:
 
 
 def read_chain(path: Path, problem: Problem, n_draws: int) -> Chain:
+    """Raises ValueError if the file lacks any of its draws."""
+    kept: list[Variables] = []
+    persons: dict[str, list[Moments]] = {name: [] for name in problem.persons}
+    wanted = {LOG_PRIOR, *problem.items, *(e.partition("[")[0] for e in problem.scalars.values())}
     with path.open("rb") as file:
-        lines = (line for line in file if not line.startswith(b"#"))
-        header = next(lines).decode().strip().split(",")
-        variables = _columns_by_variable(header)
-        person_columns = {name: variables[name] for name in problem.persons}
-        kept_columns = {
-            "stats": {name: variables[column] for name, column in SAMPLE_STATS.items()},
-            "scalars": {
-                label: np.array(header.index(_csv_name(element)))
-                for label, element in problem.scalars.items()
-            },
-            "items": {name: variables[name] for name in problem.items},
-            "priors": {LOG_PRIOR: variables[LOG_PRIOR]},
-        }
-        kept: list[dict[str, dict[str, np.ndarray]]] = []
-        persons: dict[str, list[Moments]] = {name: [] for name in problem.persons}
+        lines = (line for line in file if not line.startswith(b"#") and line.endswith(b"\n"))
+        header = next(lines, b"").decode().strip().split(",")
+        columns = _columns_by_variable(header)
+        small = [name for name in columns if name in wanted or name.endswith("__")]
         for half in (n_draws // 2, n_draws - n_draws // 2):
-            moments = []
+            moments, read = [], 0
             for chunk in _chunks(islice(lines, half), len(header)):
-                kept.append({group: _take(chunk, at) for group, at in kept_columns.items()})
-                moments.append({n: Moments.of(v) for n, v in _take(chunk, person_columns).items()})
+                variables, read = _variables(chunk, columns), read + len(chunk)
+                kept.append({name: variables[name].copy() for name in small})
+                moments.append({n: Moments.of(f(variables)) for n, f in problem.persons.items()})
+            if read < half:
+                raise ValueError("Its output was cut short.")
             for name, halves in persons.items():
                 halves.append(Moments.pooled([part[name] for part in moments]))
-    whole = {
-        group: {name: np.concatenate([part[group][name] for part in kept]) for name in columns}
-        for group, columns in kept_columns.items()
-    }
+    whole = {name: np.concatenate([part[name] for part in kept]) for name in small}
     return Chain(
-        stats=whole["stats"],
-        scalars=whole["scalars"],
-        items=whole["items"],
-        log_prior=whole["priors"][LOG_PRIOR],
+        stats=_stats(whole),
+        scalars={label: _element(whole, element) for label, element in problem.scalars.items()},
+        items={name: whole[name] for name in problem.items},
+        log_prior=whole[LOG_PRIOR],
         persons=persons,
-        last={name: chunk[-1, at] for name, at in variables.items() if not name.endswith("__")},
+        last={name: v[-1].copy() for name, v in variables.items() if not name.endswith("__")},
     )
 
 
-def _csv_name(element: str) -> str:
-    """cor[1,2] is headed cor.1.2."""
-    return element.replace(" ", "").replace("[", ".").replace(",", ".").removesuffix("]")
+def _stats(draws: Variables) -> dict[str, np.ndarray]:
+    """The sampler's own columns, under ArviZ's names."""
+    stats = {
+        "lp": draws["lp__"],
+        "acceptance_rate": draws["accept_stat__"],
+        "step_size": draws["stepsize__"],
+        "energy": draws["energy__"],
+    }
+    if "treedepth__" in draws:
+        tree = {"tree_depth": "treedepth__", "n_steps": "n_leapfrog__", "diverging": "divergent__"}
+        return stats | {name: draws[column] for name, column in tree.items()}
+    # A trajectory of fixed length has diverged if its energy rose so far, by 745 or more, that
+    # the chance of accepting it underflows. NUTS draws that line at 1,000.
+    steps = draws["int_time__"] // np.median(stats["step_size"])
+    diverging = (stats["acceptance_rate"] == 0).astype(float)
+    return stats | {"tree_depth": np.zeros_like(steps), "n_steps": steps, "diverging": diverging}
 
 
-def _columns_by_variable(header: list[str]) -> dict[str, np.ndarray]:
-    """Each variable's column numbers, in its own shape. Stan writes the first index fastest."""
+def _element(draws: Variables, element: str) -> np.ndarray:
+    """Such as cor[1,2], which Stan numbers from 1."""
+    name, _, indices = element.removesuffix("]").partition("[")
+    return draws[name][:, *(int(index) - 1 for index in indices.split(",") if index)]
+
+
+def _columns_by_variable(header: list[str]) -> dict[str, tuple[slice, list[int]]]:
+    """Each variable's columns and shape."""
     last_column = {name.partition(".")[0]: column for column, name in enumerate(header)}
     variables = {}
     for name, last in last_column.items():
         shape = [int(size) for size in header[last].split(".")[1:]]
-        first = last + 1 - int(np.prod(shape))
-        variables[name] = np.arange(first, last + 1).reshape(shape, order="F")
+        variables[name] = slice(last + 1 - int(np.prod(shape)), last + 1), shape
     return variables
 
 
-def _take(chunk: np.ndarray, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {name: chunk[:, at] for name, at in columns.items()}
+def _variables(chunk: np.ndarray, columns: dict[str, tuple[slice, list[int]]]) -> Variables:
+    """Stan writes the first index fastest."""
+    return {
+        name: chunk[:, at].reshape(-1, *shape[::-1]).transpose(0, *range(len(shape), 0, -1))
+        for name, (at, shape) in columns.items()
+    }
 
 
 def _chunks(lines: Iterable[bytes], width: int) -> Iterator[np.ndarray]:

@@ -2,8 +2,9 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.sampling import Sampler
 from rt_platform.sampling.chains import Run, run_chains
+from rt_platform.sampling.command import DATA, write_json
 from rt_platform.sampling.diagnostics import judge, measure
 from rt_platform.sampling.posterior import Fit
 from rt_platform.sampling.problem import Problem
@@ -20,13 +22,13 @@ from rt_platform.sampling.program import compiled
 
 __all__ = ["Fit", "Problem", "fit"]
 
+_FEWEST_STEPS, _MOST_STEPS = 4, 24
+
 log = logging.getLogger(__name__)
 
 
 def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
     """The latest attempt, whatever its status. The sampler's files go under `scratch`."""
-    from cmdstanpy import write_stan_json
-
     settings, model = policy.sampler, compiled(problem.program)
     rng = np.random.default_rng(problem.seed(settings))
     started = _cpu_sec()
@@ -34,24 +36,25 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
     restarts = 0
     with TemporaryDirectory(dir=scratch, prefix="chains-") as name:
         folder = Path(name).resolve()
-        write_stan_json(str(folder / "data.json"), problem.data)
+        write_json(folder / DATA, problem.data)
+        sample = partial(run_chains, str(model.exe_file), problem, folder=folder)
         for attempt in range(1, settings.max_attempts + 1):
             action = "extending" if runs else "sampling"
             log.info("%s: %s, attempt %d", problem.title, action, attempt)
             shortcuts = problem.shortcuts if attempt <= 2 and not restarts else {}
             if runs:
-                arguments = [_continuing(run, settings, shortcuts, rng) for run in runs]
-                more = run_chains(model, problem, arguments, folder)
+                more = sample([_continuing(run, settings, shortcuts, rng) for run in runs])
                 runs = [
                     replace(run, chain=run.chain.extended(rest.chain))
                     for run, rest in zip(runs, more, strict=True)
                 ]
             else:
                 tuning = {**_tuning(problem, settings, restarts), **shortcuts}
-                arguments = [
-                    _starting(problem, settings, tuning, rng) for _ in range(settings.chains)
-                ]
-                runs = run_chains(model, problem, arguments, folder)
+                starts = [_starting(problem, settings, tuning, rng) for _ in range(settings.chains)]
+                if problem.trajectory and not restarts:
+                    runs = _at_fixed_length(sample, starts, problem.trajectory, settings, rng)
+                else:
+                    runs = sample(starts)
             chains = [run.chain for run in runs]
             measures = measure(chains)
             verdict = judge(measures, policy.diagnostics)
@@ -62,6 +65,23 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
                 runs, restarts = [], restarts + 1
     version = ".".join(model.exe_info()[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
     return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started, version)
+
+
+def _at_fixed_length(
+    sample: Callable[[list[dict[str, Any]]], list[Run]],
+    starts: list[dict[str, Any]],
+    trajectory: float,
+    settings: Sampler,
+    rng: np.random.Generator,
+) -> list[Run]:
+    """NUTS warms up, as its cost is bounded whatever the step size; the chains then share one."""
+    warm = sample([{**start, "iter_sampling": 2, "max_treedepth": 3} for start in starts])
+    step_size = np.exp(np.mean([np.log(run.step_size) for run in warm]))
+    steps = max(round(trajectory / step_size), _FEWEST_STEPS)
+    # So short a step shows that the metric does not suit the posterior, and NUTS carries on.
+    fixed = {"steps": steps, "step_size": trajectory / steps} if steps <= _MOST_STEPS else {}
+    drawn = sample([_continuing(run, settings, {}, rng) | fixed for run in warm])
+    return [replace(run, chain=rest.chain) for run, rest in zip(warm, drawn, strict=True)]
 
 
 def _tuning(problem: Problem, settings: Sampler, restarts: int) -> dict[str, Any]:
@@ -86,8 +106,8 @@ def _tuning(problem: Problem, settings: Sampler, restarts: int) -> dict[str, Any
 def _starting(
     problem: Problem, settings: Sampler, tuning: dict[str, Any], rng: np.random.Generator
 ) -> dict[str, Any]:
-    inits = dict(problem.inits(rng)) if problem.inits else None
-    return {**_any_chain(settings, rng), **tuning, "inits": inits}
+    inits = {"inits": problem.inits(rng)} if problem.inits else {}
+    return {**_any_chain(settings, rng), **tuning, **inits}
 
 
 def _continuing(
@@ -97,7 +117,6 @@ def _continuing(
         **_any_chain(settings, rng),
         "max_treedepth": shortcuts.get("max_treedepth", settings.max_treedepth),
         "iter_warmup": 0,
-        "adapt_engaged": False,
         "inits": run.chain.last,
         "step_size": float(run.step_size),
         "inv_metric": {"inv_metric": run.inverse_metric},

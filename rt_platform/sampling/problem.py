@@ -12,6 +12,9 @@ from rt_platform.sampling.program import Program
 
 LOG_PRIOR = "lprior"
 
+# Stan's variables by name, each with its draws along the first axis.
+Variables = dict[str, np.ndarray]
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -23,15 +26,19 @@ class Problem:
     scalars: Mapping[str, str]
     # Stan vector to the labels of its elements. Gated and kept.
     items: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # Stan variables that are only summarised.
-    persons: tuple[str, ...] = ()
+    # Quantities that are only summarised, each from a block of draws.
+    persons: Mapping[str, Callable[[Variables], np.ndarray]] = field(default_factory=dict)
     # Jittered initial values for one chain.
     inits: Callable[[np.random.Generator], Mapping[str, Any]] | None = None
     # Rough posterior variances on the unconstrained scale, which spare most of the warm-up.
     inverse_metric: np.ndarray | None = None
-    # Arguments to cmdstanpy's `sample` that suit this posterior better than the policy's. They
-    # hold for the first run and its first extension; a fit that is still short does without.
+    # Arguments of `command` that suit this posterior better than the policy's. They hold for the
+    # first run and its first extension; a fit that is still short does without.
     shortcuts: Mapping[str, float] = field(default_factory=dict)
+    # For a posterior that the inverse metric makes nearly standard normal: the first run's draws
+    # each end a trajectory of this length. About a quarter turn, π/2, gives independent draws, in
+    # under half of the steps that NUTS spends on finding where to stop.
+    trajectory: float | None = None
     dense_metric: bool = False  # suits a few correlated parameters; it is always learnt
     min_acceptance: float = 0.0  # a floor under the policy's target, for a curved posterior
     # Significant figures in Stan's output. An extension restarts from a written draw, so

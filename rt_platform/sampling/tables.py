@@ -58,7 +58,7 @@ def diagnostics_table(asset: str) -> Table:
             count("draws", "Draws kept, over all chains."),
             count("attempts", "The first run, with its extensions and retries."),
             count("divergences", "Draws that ended in a divergence."),
-            count("max_treedepth", "The deepest tree that any draw reached."),
+            count("max_treedepth", "The deepest NUTS tree; 0 if trajectories had a fixed length."),
             _diagnostic("min_ebfmi", "The lowest E-BFMI of a chain."),
             _diagnostic("max_r_hat", "The largest R-hat of a scalar or item parameter."),
             _diagnostic("min_ess_bulk", "Their least bulk effective sample size."),

@@ -1,6 +1,7 @@
 """A model and its rows, as the data and parameter names of speed.stan."""
 
 from itertools import combinations
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
         },
         scalars=_scalars(design),
         items=dict.fromkeys(["beta", "b"] if design.model.joint else ["beta"], labels),
-        persons=("traits",),
+        persons={"traits": itemgetter("traits")},
         inits=lambda rng: _rounded({name: guess.draw(rng) for name, guess in start.items()}),
         inverse_metric=np.concatenate(variances).astype(np.float32),
         shortcuts=_shortcuts(design),

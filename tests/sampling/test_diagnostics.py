@@ -3,6 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 from rt_platform.base.policy.sampling import Diagnostics
+from rt_platform.sampling.arviz_import import import_arviz
+from rt_platform.sampling.convergence import bfmi, convergence
 from rt_platform.sampling.diagnostics import judge, measure
 from rt_platform.sampling.draws import Moments
 from support.sampling import healthy_chains
@@ -93,6 +95,21 @@ def test_slow_mixing_warns_and_asks_for_more_draws_not_a_restart():
     judged = verdict(chains)
     assert (judged.status, judged.needs_restart) == ("warn", False)
     assert verdict(chains, warn_ess=400).status == "fail"
+
+
+@pytest.mark.parametrize("n_draws", [10, 75, 600])
+def test_the_diagnostics_equal_those_of_arviz(n_draws):
+    az, noise = import_arviz(), np.random.default_rng(n_draws).normal(size=(4, n_draws))
+    series = [lfilter([1], [1, -rho], noise) for rho in (-0.8, 0, 0.5, 0.999)]
+    series += [noise.round(), np.exp(3 * noise), noise + np.arange(4)[:, None]]
+    expected = [
+        [az.rhat(x), az.ess(x, method="bulk"), az.ess(x, method="tail", prob=(0.05, 0.95))]
+        for x in series
+    ]
+    with np.errstate(all="ignore"):
+        found = convergence(np.stack(series, axis=-1)).to_numpy()
+    assert found == pytest.approx(np.array(expected), rel=1e-9)
+    assert bfmi(series[2]) == pytest.approx(az.bfmi(series[2]))
 
 
 def test_pooled_moments_equal_those_of_all_the_draws():

@@ -50,6 +50,31 @@ def test_a_fit_short_of_draws_is_extended_until_it_passes(dense):
     assert row["draws"] == 4 * 120 * row["attempts"] == extended.persons["person"].n
 
 
+def at_fixed_length(**changes):
+    variances = np.array([4, 1.5, 1.5, *[0.25] * 6])
+    return toy_problem(inverse_metric=variances, trajectory=1.7, **changes)
+
+
+def test_trajectories_of_a_fixed_length_give_the_same_posterior():
+    fixed = fit(at_fixed_length(), sampler_policy(max_attempts=1))
+    assert (fixed.status, fixed.diagnostics["max_treedepth"].item()) == ("pass", 0)
+    assert fixed.summary.loc[0, ["mean", "sd"]].tolist() == pytest.approx([3, 2], abs=0.15)
+    assert fixed.persons["person"].sd == pytest.approx(np.full((2, 3), 0.5), abs=0.05)
+
+
+def test_a_trajectory_of_fixed_length_that_blows_up_counts_as_a_divergence():
+    cliff = at_fixed_length(cliff=6, shortcuts={"adapt_delta": 0.5})
+    fixed = fit(cliff, sampler_policy(max_attempts=1))
+    assert fixed.diagnostics["max_treedepth"].item() == 0
+    assert fixed.status == "fail"
+    assert "diverged" in fixed.diagnostics["reason"].item()
+
+
+def test_a_comma_in_the_path_does_no_harm(tmp_path):
+    (scratch := tmp_path / "Smith, Jones & co").mkdir()
+    assert fit(at_fixed_length(), sampler_policy(), scratch).status == "pass"
+
+
 def test_chains_in_different_modes_are_retried_a_bounded_number_of_times_then_fail(tmp_path):
     starts = cycle([-100.0, 100.0])
     problem = toy_problem(two_modes=1, inits=lambda rng: {"mu": next(starts)})

@@ -1,6 +1,7 @@
 """A small real Stan problem, and chains made up to order."""
 
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +15,13 @@ TOY = Program("toy.stan", folder=Path(__file__).parents[1] / "sampling")
 CENTRE = np.array([[1.0, 2, 3], [4, 5, 6]])
 
 
-def toy_problem(two_modes=0, **changes):
+def toy_problem(two_modes=0, cliff=np.inf, **changes):
     problem = Problem(
         TOY,
-        data={"two_modes": two_modes, "centre": CENTRE},
+        data={"two_modes": two_modes, "cliff": cliff, "centre": CENTRE},
         scalars={"mu": "mu", "cell[one,three]": "person[1,3]"},
         items={"weights": ["a", "b", "c"]},
-        persons=("person",),
+        persons={"person": itemgetter("person")},
     )
     return replace(problem, **changes)
 

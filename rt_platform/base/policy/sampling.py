@@ -16,7 +16,7 @@ class Sampler(Section):
     """Draws kept from each chain, and added by each extension."""
     warmup: int = Field(500, ge=20)
     """Warm-up iterations when the sampler must learn the posterior's scales, as in a retry."""
-    short_warmup: int = Field(100, ge=20)
+    short_warmup: int = Field(60, ge=20)
     """Warm-up iterations when the model supplies those scales and only the step size is tuned."""
     target_acceptance: float = Field(0.8, gt=0, lt=1)
     """Stan's adapt_delta, unless a model starts with its own. A retry moves it nearer to 1."""
