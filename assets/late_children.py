@@ -5,6 +5,7 @@ from dataclasses import replace
 from rt_platform.achievement import m0
 from rt_platform.achievement.bands import band_by_cuts
 from rt_platform.assets.achievement.bands import live_bands, score_m0
+from rt_platform.assets.enrolments import ROSTER_READS, read_roster
 from rt_platform.assets.rt_contract import responses
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
@@ -21,14 +22,14 @@ def _renamed(table: Table, name: str, grain: str) -> Table:
 @recipe(
     Scope.TERM,
     _renamed(responses.tables[0], "late_responses", "a delivered row of a late child"),
-    reads=(Read("responses.students", ("student_id",)),),
+    reads=(Read("responses.students", ("student_id",)), *ROSTER_READS),
     policy=responses.policy,
     inbox=responses.inbox,
     late=True,
 )
 def late_responses(inputs: Inputs) -> Result:
     """The rows of children who were not in the term when it was closed."""
-    delivered = build_responses(inputs.files, inputs.policy, inputs.withdrawn)
+    delivered = build_responses(inputs.files, inputs.policy, inputs.withdrawn, read_roster(inputs))
     rows, issued = delivered.tables["responses"], inputs.table("responses.students")["student_id"]
     is_issued = rows["student_id"].isin(issued)
     notes = {"rows of children already issued, which are not used": int(is_issued.sum())}

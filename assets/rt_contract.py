@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rt_platform.assets.enrolments import ROSTER_READS, read_roster
 from rt_platform.base.inputs.coded import constant
 from rt_platform.base.schema.columns import SHADOW_ONLY
 from rt_platform.base.schema.partition import Scope
@@ -22,17 +23,19 @@ def _responses_keys(*names: str) -> tuple[str, ...]:
     tables.RESPONSES,
     tables.STUDENTS,
     tables.FILES,
+    reads=ROSTER_READS,
     policy=(
         *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit"),
-        *_responses_keys("subgroups", "practice_markers", "set_aside"),
+        *_responses_keys("sheets", "layouts", "subgroups", "practice_markers", "set_aside"),
         *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
     ),
     inbox="responses",
+    code_version=2,
     redact=redact,
 )
 def responses(inputs: Inputs) -> Result:
     """A row for each delivered row of the term, typed and checked, with its file and row."""
-    return build_responses(inputs.files, inputs.policy, inputs.withdrawn)
+    return build_responses(inputs.files, inputs.policy, inputs.withdrawn, read_roster(inputs))
 
 
 @recipe(
@@ -42,7 +45,7 @@ def responses(inputs: Inputs) -> Result:
     tables.LEDGER_SUMMARY,
     reads=(Read("responses", tables.RESPONSES.column_names),),
     policy=(
-        *_responses_keys("rounding", "legacy_forms", "columns"),
+        *_responses_keys("rounding", "legacy_forms", "columns", "layouts"),
         *_responses_keys("min_median_rt_sec", "max_median_rt_sec", "max_lost_rt_share"),
         "probes.*.timing",
     ),

@@ -121,6 +121,15 @@ _CELLS = (
         "the position is not a whole number from 1",
         "Number the items from 1 in the order shown, or leave the cell blank.",
     ),
+    _row_rule(
+        "responses",
+        "attempt_readable",
+        "Every attempt is a whole number, or blank.",
+        _readable("attempt"),
+        "attempt",
+        "the attempt is not a whole number",
+        "Number a child's attempts at a probe in the order sat. A blank is the first.",
+    ),
     *(
         _row_rule(
             "responses",
@@ -139,13 +148,13 @@ _BETWEEN_ROWS = (
     Rule(
         "repeats_agree",
         ("responses",),
-        "No two rows for one student, probe and item differ, times aside.",
+        "No two rows for one student, probe, attempt and item differ, times aside.",
         "rows",
         equal("answer", "original_answer"),
         "{source_file}, row {source_row}, column {differs_in}: the row differs from "
         "{original_file}, row {original_row}, which is for the same student, probe and item.",
         "Keep the right row and remove the other. A correction must replace the file that it "
-        "corrects, not lie beside it.",
+        "corrects, not lie beside it. If one is a resit, number them in a column `attempt`.",
     ),
     _row_rule(
         "responses",
@@ -280,8 +289,9 @@ _TIMES = (
         _plausible_median,
         f"{LOCATED}: the time is typical of {{subject}}, whose median is an implausible "
         "{median_rt_sec:,g} s.",
-        'Set rt_unit under [responses] in policy.toml to the export\'s unit, "s" or "ms". If the '
-        "times are right, change max_median_rt_sec or min_median_rt_sec there.",
+        'Set rt_unit under [responses] in policy.toml to the export\'s unit, "s" or "ms", or in '
+        "the file's own layout. If the times are right, "
+        "change max_median_rt_sec or min_median_rt_sec there.",
         "rt",
         "responses",
     ),

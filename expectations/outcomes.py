@@ -11,6 +11,7 @@ from rt_platform.expectations.rule import (
     Rule,
     among,
     between,
+    equal,
     expect,
     not_null,
     true,
@@ -67,20 +68,21 @@ def _identity_rules(asset: str) -> tuple[Rule, ...]:
     )
 
 
-def _one_row(asset: str, name: str, what: str) -> Rule:
+def _one_row(asset: str, name: str, what: str, otherwise: str = "") -> Rule:
     return _cell_rule(
         asset,
         name,
         f"No two rows differ for one {what}.",
-        true("agrees"),
+        equal("content", "first_content"),
         "",
         f"it differs from {{other_place}}, which is for the same {what}",
-        "Keep the right row and remove the other. A correction replaces the file that it corrects.",
+        "Keep the right row and remove the other. A correction replaces the file that it corrects."
+        + otherwise,
         "repeats",
     )
 
 
-def _readable(asset: str, column: str) -> Rule:
+def _readable(asset: str, column: str, otherwise: str = "") -> Rule:
     return _cell_rule(
         asset,
         f"{column}_readable",
@@ -88,7 +90,19 @@ def _readable(asset: str, column: str) -> Rule:
         not_null(column).where_filled(f"{column}_cell"),
         column,
         "it is not a number that can be read in one way only",
-        NUMBER_ADVICE,
+        NUMBER_ADVICE + otherwise,
+    )
+
+
+def _optional_date(asset: str, column: str) -> Rule:
+    return _cell_rule(
+        asset,
+        f"{column}_readable",
+        f"Every {column} is a date, day first or ISO, or blank.",
+        not_null(column).where_filled(f"{column}_cell"),
+        column,
+        "the date is unreadable",
+        DATE_ADVICE,
     )
 
 
@@ -154,7 +168,10 @@ _PAT = (
 )
 
 _RATINGS = (
-    _readable("teacher_ratings", "rating"),
+    _readable(
+        "teacher_ratings", "rating", " Give each letter or word its number under [ratings.labels]."
+    ),
+    _optional_date("teacher_ratings", "rated_on"),
     _cell_rule(
         "teacher_ratings",
         "rating_in_range",
@@ -165,7 +182,12 @@ _RATINGS = (
         "Correct it, leave it blank if the child was not rated, or set "
         "outcomes.rating_categories in policy.toml (5 by default).",
     ),
-    _one_row("teacher_ratings", "one_rating_per_student", "student"),
+    _one_row(
+        "teacher_ratings",
+        "one_rating_per_student",
+        "student",
+        " If the child was rated twice, date both ratings in a column rated_on.",
+    ),
 )
 
 _ACROSS_INPUTS = (
@@ -174,7 +196,7 @@ _ACROSS_INPUTS = (
         ("outcome_evidence", "outcome_eligibility"),
         "The year's inputs agree on each child's year level.",
         "year_levels",
-        true("agrees"),
+        equal("year_level", "other_year_level"),
         "{place}, column year_level: the child is in {year_level} here, but in {other_year_level} "
         "in {other_place}.",
         "Correct whichever is wrong: the year level decides which norm a child is judged by.",
@@ -184,7 +206,7 @@ _ACROSS_INPUTS = (
         ("outcome_eligibility",),
         "No id differs between inputs only in case or leading zeros.",
         "ids",
-        true("agrees"),
+        equal("student_id", "other_id").where("most_spellings", "==", 1),
         "{place}, column student_id: it differs from an id in {other_place} only in case or "
         "leading zeros, and is taken as another child.",
         "If they are one child, export the file again with its ids formatted as text.",
@@ -268,7 +290,14 @@ RULES: tuple[Rule, ...] = (
     *(rule for asset in _LAYOUTS for rule in _identity_rules(asset)),
     *_PAT,
     *_RATINGS,
-    _one_row("roster", "one_row_per_student", "student"),
+    _optional_date("roster", "enrolled_on"),
+    _one_row(
+        "roster",
+        "one_row_per_student",
+        "student",
+        " If the child moved, date the enrolments in a column enrolled_on, or set "
+        "in_order_of_enrolment = true under [roster] in policy.toml.",
+    ),
     *_ACROSS_INPUTS,
     *gate_rules("fit_pack_a", "fit_pack_b"),
     *_PACK_RULES,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rt_platform import expectations
 from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.layouts import ITEM_COLUMNS
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
@@ -90,9 +91,23 @@ def _problem(rule: Rule, frame: pd.DataFrame, row: int, policy: Policy) -> str:
         if name in frame.columns
     }
     column = fields.get("column", rule.column)
-    header = getattr(policy, rule.layout).columns.get(column) if rule.layout else None
-    fields["column"] = f'{column} (headed "{header}")' if header else column
+    fields["column"] = f"{column}{_as_delivered(rule, column, frame.iloc[row], policy)}"
     return rule.problem.format_map(fields)
+
+
+def _as_delivered(rule: Rule, column: str, row: pd.Series, policy: Policy) -> str:
+    """How to find one of our columns in the export: by its header, or in a wide file its item."""
+    if pd.notna(letters := row.get("source_column")) and column in (
+        "probe",
+        "item_id",
+        *ITEM_COLUMNS,
+    ):
+        return f" (of the item whose score is in column {letters})"
+    table = getattr(policy, rule.layout) if rule.layout else None
+    mapped = [each.columns.get(column, []) for each in [table, *table.layouts]] if table else []
+    headers = [h for each in mapped for h in ([each] if isinstance(each, str) else each)]
+    quoted = " or ".join(f'"{header}"' for header in dict.fromkeys(headers))
+    return f" (headed {quoted})" if quoted else ""
 
 
 def _schema_check(recipe: Recipe, result: Result) -> Check:

@@ -12,6 +12,7 @@ from rt_platform.contract.tables import (
     LEDGER_SUMMARY,
     PLACE,
     REASONS,
+    SKIPS,
 )
 
 LOST_TIMES = ("missing_rt", "zero_rt")
@@ -49,9 +50,7 @@ def exclusion_reason(responses: pd.DataFrame, term: str, policy: Policy) -> pd.S
     """The first reason that applies to each row; null for a clean row."""
     is_attempted = responses["is_attempted"].to_numpy(dtype=bool, na_value=False)
     applies = {
-        "set_aside": responses["skipped_as"] == "set_aside",
-        "withdrawn": responses["skipped_as"] == "withdrawn",
-        "duplicate": responses["skipped_as"] == "duplicate",
+        **{skip: responses["skipped_as"] == skip for skip in SKIPS},
         "practice": responses["is_practice"].to_numpy(dtype=bool, na_value=False),
         "speed_anchor": _has_timing(responses, "anchor", policy),
         "untimed": _has_timing(responses, "untimed", policy),

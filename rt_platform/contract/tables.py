@@ -9,6 +9,7 @@ from rt_platform.base.schema.columns import (
     RT_SEC,
     SCHOOL_ID,
     SCORE,
+    SOURCE_COLUMN,
     SOURCE_FILE,
     SOURCE_ROW,
     STUDENT_ID,
@@ -20,7 +21,7 @@ from rt_platform.base.schema.columns import (
 )
 from rt_platform.base.schema.table import Column, Table
 
-SKIPS = ("set_aside", "withdrawn", "duplicate")
+SKIPS = ("set_aside", "withdrawn", "duplicate", "superseded")
 # A row takes the first of these that applies.
 REASONS = (
     *SKIPS,
@@ -37,7 +38,7 @@ CLEAN = "clean"
 TIME_FAULTS = ("no_column", "unreadable", "negative", "repeat_differs")
 ROW_KEY = ("year_level", "student_id", "probe", "item_id")
 ITEM = ["probe", "item_id"]
-PLACE = ["source_file", "source_row"]
+PLACE = ["source_file", "source_row", "source_column"]
 
 POSITION = Column(
     "position", "integer", "The item's place as shown, from 1.", nullable=True, minimum=1
@@ -51,11 +52,11 @@ def _seconds(name: str, meaning: str) -> Column:
 
 RESPONSES = Table(
     "responses",
-    "a delivered row; a withdrawn or set-aside one keeps only its file, row and reason",
-    key=(*ROW_KEY, "source_file", "source_row"),
+    "a delivered row, or a wide row's item; if withdrawn or set aside, only its place and reason",
+    key=(*ROW_KEY, *PLACE),
     columns=(
         STUDENT_ID.optional(),
-        SCHOOL_ID.optional(),
+        replace(SCHOOL_ID, meaning="As delivered, else from the roster.").optional(),
         YEAR_LEVEL.optional(),
         PROBE.optional(),
         FAMILY.optional(),
@@ -75,6 +76,7 @@ RESPONSES = Table(
         Column("skipped_as", "text", "Why no result uses the row.", nullable=True, allowed=SKIPS),
         SOURCE_FILE,
         SOURCE_ROW,
+        SOURCE_COLUMN,
     ),
     dictionary_encoded=True,
     has_subgroups=True,
@@ -90,7 +92,7 @@ STUDENTS = Table(
 
 FILES = Table(
     "responses.files",
-    "a delivered file",
+    "a delivered file, an archive's member, or one of the sheets read from a workbook",
     key=("source_file",),
     columns=(
         SOURCE_FILE,
@@ -127,8 +129,8 @@ _REASON = Column("reason", "text", "The first reason for exclusion that applies.
 EXCLUDED = Table(
     "clean_rt_rows.excluded",
     "a delivered row outside the RT contract",
-    key=("source_file", "source_row"),
-    columns=(SOURCE_FILE, SOURCE_ROW, replace(_REASON, allowed=REASONS)),
+    key=(*PLACE,),
+    columns=(SOURCE_FILE, SOURCE_ROW, SOURCE_COLUMN, replace(_REASON, allowed=REASONS)),
     dictionary_encoded=True,
 )
 

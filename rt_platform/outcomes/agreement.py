@@ -34,7 +34,6 @@ def year_level_agreement(named: pd.DataFrame) -> pd.DataFrame:
     return named[["place", "year_level"]].assign(
         other_place=first["place"],
         other_year_level=first["year_level"],
-        agrees=named["year_level"] == first["year_level"],
     )
 
 
@@ -45,9 +44,9 @@ def id_agreement(named: pd.DataFrame) -> pd.DataFrame:
     """
     by_input = named.assign(loose=loose_ids(named["student_id"]))
     spellings = by_input.groupby(["loose", "input"])["student_id"].transform("nunique")
-    two_children = spellings.groupby(by_input["loose"]).transform("max") > 1
     first = by_input.groupby("loose")[["student_id", "place"]].transform("first")
-    return named[["place"]].assign(
+    return named[["place", "student_id"]].assign(
         other_place=first["place"],
-        agrees=two_children | (named["student_id"] == first["student_id"]),
+        other_id=first["student_id"],
+        most_spellings=spellings.groupby(by_input["loose"]).transform("max"),
     )

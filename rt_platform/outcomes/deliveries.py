@@ -3,20 +3,23 @@
 Each delivered row is kept, or is in the ledger with one reason, or blocks the delivery.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.cells import beside_cells, dates, names, numbers
-from rt_platform.base.inputs.delivery import read_delivery
-from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.inputs.captions import beside_captions, year_levels_named
+from rt_platform.base.inputs.cells import beside_cells, dates, labelled, names, numbers
+from rt_platform.base.inputs.delivery import Delivery
+from rt_platform.base.inputs.enrolments import Roster, beside_roster
+from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.outcomes import MISSING_TYPE
 from rt_platform.base.schema.result import Result
 from rt_platform.outcomes.agreement import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
-from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, WITHDRAWN
+from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, SUPERSEDED, WITHDRAWN
 from rt_platform.outcomes.type_gate import included_types
 
 STUDENT = ["student_id", "school_id", "year_level"]
@@ -24,13 +27,11 @@ ORIGIN = ["source_file", "source_row"]
 
 
 def pat_records(
-    files: Sequence[SourceFile], year: str, policy: Policy, withdrawn: Withdrawn
+    delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn, enrolled: Roster
 ) -> Result:
-    required, optional = [*STUDENT, "scale_score", "tested_on"], ["pat_type", "percentile", "se"]
-    cells = read_delivery(files, policy.pat, "pat", required, optional)
-    cells, gone = _consenting(cells, withdrawn)
+    cells, gone = _consenting(delivery, withdrawn)
     score, percentile, se = (
-        numbers(cells, column, policy.pat) for column in ("scale_score", "percentile", "se")
+        numbers(cells, column, delivery.layouts) for column in ("scale_score", "percentile", "se")
     )
     tested_on = dates(cells["tested_on"]).values
     spellings = {name: each.aliases for name, each in policy.outcomes.pat_types.items()}
@@ -53,25 +54,52 @@ def pat_records(
         distance_days=distance_days(tested_on, year, policy).where(rows["gated"]),
     )
     sitting = ["student_id", "tested_on", "pat_type", "scale_score"]
-    return _accounted("pat_records", rows, gone, blank, sitting, judged[~blank])
+    made = _accounted("pat_records", rows, gone, {NO_RESULT: blank}, sitting, rows)
+    return _with_evidence(
+        made,
+        enrolled,
+        results=judged[~blank],
+        **_file_evidence(rows, blank, delivery, policy, enrolled),
+        pat_types_named=beside_captions(rows, "pat_type", delivery.headers, spellings),
+    )
 
 
-def teacher_ratings(files: Sequence[SourceFile], policy: Policy, withdrawn: Withdrawn) -> Result:
-    cells = read_delivery(files, policy.ratings, "ratings", [*STUDENT, "rating"])
-    cells, gone = _consenting(cells, withdrawn)
-    rating = numbers(cells, "rating", policy.ratings)
-    rows = _identified(cells, policy).assign(rating=rating.values)
+def teacher_ratings(
+    delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn, enrolled: Roster
+) -> Result:
+    """Of a child's dated ratings the nearest the reference date counts, or the later of two."""
+    cells, gone = _consenting(delivery, withdrawn)
+    rating = labelled(cells, "rating", delivery.layouts, policy.ratings.labels)
+    rated_on = dates(cells["rated_on"])
+    rows = _identified(cells, policy).assign(rating=rating.values, rated_on=rated_on.values)
     blank = rating.values.isna() & ~rating.unreadable
-    judged = rows.assign(**beside_cells(cells, rating=rating))
-    return _accounted("teacher_ratings", rows, gone, blank, ["student_id"], judged)
+    rated = rows[~blank].assign(nearness=-distance_days(rated_on.values[~blank], year, policy))
+    # An undated rating could be the nearest, so it leaves the choice to whoever delivered it.
+    is_dated = rated["rated_on"].notna().groupby(rated["student_id"], dropna=False).transform("all")
+    gives_way = _outranked(rated[is_dated], ["nearness", "rated_on"], rows.index)
+    left_out = {NO_RESULT: blank, SUPERSEDED: gives_way}
+    return _with_evidence(
+        _accounted("teacher_ratings", rows, gone, left_out, ["student_id"], rows[~gives_way]),
+        enrolled,
+        results=rows.assign(**beside_cells(cells, rating=rating, rated_on=rated_on)),
+        **_file_evidence(rows, blank, delivery, policy, enrolled),
+    )
 
 
-def roster(files: Sequence[SourceFile], policy: Policy, withdrawn: Withdrawn) -> Result:
-    subgroups = policy.responses.subgroups
-    cells = read_delivery(files, policy.roster, "roster", STUDENT, subgroups)
-    cells, gone = _consenting(cells, withdrawn)
-    rows = _identified(cells, policy).join(cells[subgroups].astype("str"))
-    return _accounted("roster", rows, gone, pd.Series(False, rows.index), ["student_id"], rows)
+def roster(delivery: Delivery, policy: Policy, withdrawn: Withdrawn) -> Result:
+    """A child's latest enrolment counts. One with no date came before any that has one."""
+    cells, gone = _consenting(delivery, withdrawn)
+    enrolled_on = dates(cells["enrolled_on"])
+    texts = {name: cells[name].astype("str") for name in ["class_id", *policy.responses.subgroups]}
+    rows = _identified(cells, policy).assign(**texts | {"enrolled_on": enrolled_on.values})
+    order = rows.index if policy.roster.in_order_of_enrolment else 0
+    gives_way = _outranked(rows.assign(order=order), ["enrolled_on", "order"], rows.index)
+    made = _accounted("roster", rows, gone, {SUPERSEDED: gives_way}, ["student_id"], rows)
+    evidence = {
+        "results": rows.assign(**beside_cells(cells, enrolled_on=enrolled_on)),
+        "year_levels_named": year_levels_named(rows, delivery.headers, policy),
+    }
+    return replace(made, evidence={**made.evidence, **evidence})
 
 
 def redact(tables: Mapping[str, pd.DataFrame], withdrawn: Withdrawn) -> dict[str, pd.DataFrame]:
@@ -87,8 +115,9 @@ def redact(tables: Mapping[str, pd.DataFrame], withdrawn: Withdrawn) -> dict[str
     return {**redacted, ledger: pd.concat([tables[ledger], gone], ignore_index=True)}
 
 
-def _consenting(cells: pd.DataFrame, withdrawn: Withdrawn) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that may be read, and where the others were."""
+    cells = delivery.rows
     gone = np.asarray(withdrawn(cells["student_id"]), dtype=bool)
     return cells[~gone], cells.loc[gone, ORIGIN]
 
@@ -102,27 +131,36 @@ def _identified(cells: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     return rows.astype(dict.fromkeys([*STUDENT, "source_file"], "str"))
 
 
+def _outranked(rows: pd.DataFrame, by: list[str], index: pd.Index) -> pd.Series:
+    """Whether the child has a row that is later in these columns, where a blank comes first."""
+    ordered = rows.sort_values(by, na_position="first")
+    rank = (~ordered.duplicated(by)).cumsum()
+    best = rank.groupby(ordered["student_id"]).transform("max")
+    return (rank < best).reindex(index, fill_value=False)
+
+
 def _accounted(
     asset: str,
     rows: pd.DataFrame,
     gone: pd.DataFrame,
-    blank: pd.Series,
+    reasons: Mapping[str, pd.Series],
     key: list[str],
-    judged: pd.DataFrame,
+    named: pd.DataFrame,
 ) -> Result:
-    """The asset's tables, and the frames that its rules judge."""
-    results = rows[~blank]
+    """The asset's tables, with the rows that each reason marks in the ledger."""
+    results = rows[~np.logical_or.reduce(list(reasons.values()))]
     repeated = results.drop(columns=ORIGIN).duplicated()
     kept = results[~repeated]
-    left_out = {WITHDRAWN: gone, NO_RESULT: rows[blank], DUPLICATE: results[repeated]}
+    left_out = {WITHDRAWN: gone, **{why: rows[marked] for why, marked in reasons.items()}}
+    left_out[DUPLICATE] = results[repeated]
     ledger = pd.concat([part[ORIGIN].assign(reason=why) for why, part in left_out.items()])
     return Result(
         tables={
             asset: kept,
             f"{asset}.excluded": ledger,
-            f"{asset}.students": rows.drop_duplicates(STUDENT),
+            f"{asset}.students": named.drop_duplicates(STUDENT),
         },
-        evidence={"students": rows, "results": judged, "repeats": _repeats(kept, key)},
+        evidence={"students": rows, "repeats": _repeats(kept, key)},
         notes={
             "delivered rows": len(rows) + len(gone),
             **{f"excluded as {why}": len(part) for why, part in left_out.items()},
@@ -130,15 +168,37 @@ def _accounted(
     )
 
 
+def _with_evidence(made: Result, enrolled: Roster, **frames: pd.DataFrame) -> Result:
+    return replace(
+        made, evidence={**made.evidence, **frames}, notes={**made.notes, **enrolled.notes}
+    )
+
+
+def _file_evidence(
+    rows: pd.DataFrame, blank: pd.Series, delivery: Delivery, policy: Policy, enrolled: Roster
+) -> dict[str, pd.DataFrame]:
+    files = (~blank).groupby(rows["source_file"]).agg(n_rows="size", n_scores="sum")
+    return {
+        "files": files.reset_index(),
+        "roster_counts": beside_roster(rows, enrolled),
+        "year_levels_named": year_levels_named(rows, delivery.headers, policy),
+    }
+
+
 def _repeats(kept: pd.DataFrame, key: list[str]) -> pd.DataFrame:
     """Each row beside the first with its key, and the first column in which the two differ."""
     rows = kept.dropna(subset=key)
-    rows = rows[rows.duplicated(key, keep=False)]
     first = rows.loc[
         rows.index.to_series().groupby([rows[name] for name in key]).transform("first")
     ]
     first = first.set_axis(rows.index)
     differs = (rows.ne(first) & (rows.notna() | first.notna())).drop(columns=ORIGIN)
+    content, first_content = (
+        pd.util.hash_pandas_object(each.drop(columns=ORIGIN), index=False) for each in (rows, first)
+    )
     return rows[ORIGIN].assign(
-        other_place=place(first), column=differs.idxmax(axis=1), agrees=~differs.any(axis=1)
+        other_place=place(first),
+        column=differs.idxmax(axis=1),
+        content=content,
+        first_content=first_content,
     )

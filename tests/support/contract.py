@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.base.inputs.enrolments import NO_ROSTER
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
@@ -52,6 +53,8 @@ class Given:
         return Partition(Scope.TERM, self.term, self.term[:4])
 
     def table(self, name, *, previous_term=False):
+        if name.startswith("roster"):
+            return self.tables.get(name, NO_ROSTER.current)
         return (self.previous if previous_term else self.tables)[name]
 
     def withdrawn(self, ids: pd.Series):

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from rt_platform.base.inputs.delivery import read_delivery
-from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.layouts import Layout
 from rt_platform.errors import InputError
 from support.contract import delivered
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.inputs import days, decimals
+from rt_platform.base.inputs.blanks import BLANKS, NO_VALUE, PADDING
 from rt_platform.base.inputs.coded import distinct, holds, recode, spread
-from rt_platform.base.inputs.grid import PADDING
-from rt_platform.base.policy.deliveries import Layout
-from rt_platform.base.policy.names import plain
+from rt_platform.base.policy.layouts import Layout
+from rt_platform.base.policy.names import label_key, plain
 
 NUMBER_ADVICE = (
     "Write a plain number or leave the cell blank. Where 1,234 could be read two ways, set "
@@ -19,15 +19,14 @@ NUMBER_ADVICE = (
 )
 DATE_ADVICE = "Write the day first (31/10/2025) or the year first (2025-10-31)."
 
-# How R, pandas, Excel and databases write a missing value.
-_BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n", "-", "--", "–", "—", ".")
-# A subgroup may be called None, but a number, date or yes-or-no cannot be.
-_NO_VALUE = ("none", "missing")
 _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "0"), 0.0),
 }
 _MARKS = {**_TRUTH, "correct": 1.0, "incorrect": 0.0}
+_UNITS_PER_SECOND = {"s": 1, "ms": 1000}
+
+Layouts = Mapping[str, Layout]  # by `source_file`
 
 
 class Parsed(NamedTuple):
@@ -50,7 +49,7 @@ def tidy(texts: pd.Series) -> pd.Series:
     texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
     if texts.str.contains(r"[^\x00-\x7f]").any():
         texts = texts.str.normalize("NFC")
-    return texts.mask(texts.str.lower().isin(_BLANKS))
+    return texts.mask(texts.str.lower().isin(BLANKS))
 
 
 def tidy_ids(texts: pd.Series) -> pd.Series:
@@ -68,27 +67,39 @@ def loose_ids(ids: pd.Series) -> pd.Series:
     )
 
 
-def numbers(frame: pd.DataFrame, column: str, layout: Layout) -> Parsed:
+def numbers(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
     """Finite numbers. The decimal mark is settled for each `source_file` on its own."""
-    return _parsed(
-        decimals.read(frame[column], frame["source_file"], layout.decimal), frame[column]
-    )
+    marks = {file: layout.decimal for file, layout in layouts.items()}
+    return _parsed(decimals.read(frame[column], frame["source_file"], marks), frame[column])
 
 
-def scores(frame: pd.DataFrame, column: str, layout: Layout) -> Parsed:
+def scores(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
     """Numbers, with TRUE, Yes and Correct as 1 and their opposites as 0."""
     marks = distinct(frame[column]).astype("string").str.lower().map(_MARKS).astype(float)
-    values = numbers(frame, column, layout).values
+    values = numbers(frame, column, layouts).values
     return _parsed(np.fmax(values, spread(marks, frame[column], np.nan)), frame[column])
 
 
-def seconds(frame: pd.DataFrame, column: str, layout: Layout, per_second: int) -> Parsed:
-    """Durations: numbers, of which `per_second` make a second, or h:mm:ss."""
+def labelled(
+    frame: pd.DataFrame, column: str, layouts: Layouts, labels: Mapping[str, int]
+) -> Parsed:
+    """The number of each label, even of one that is a numeral, and any other number as it is."""
+    meanings = {label_key(label): number for label, number in labels.items()}
+    texts = _without_zero_fraction(distinct(frame[column]).astype("string"))
+    meant = spread([meanings.get(label_key(text), np.nan) for text in texts], frame[column], np.nan)
+    values = numbers(frame, column, layouts).values
+    return _parsed(np.where(np.isnan(meant), values, meant), frame[column])
+
+
+def seconds(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
+    """Durations: numbers in the `rt_unit` of each file's layout, or h:mm:ss."""
     texts = distinct(frame[column]).astype("string")
     clocks = texts[texts.str.contains(":", regex=False)]
     parts = clocks.str.extract(r"^(\d+):([0-5]\d):(\d\d+(?:\.\d+)?)$").astype(float)
     elapsed = (parts[0] * 3600 + parts[1] * 60 + parts[2]).reindex(texts.index)
-    values = numbers(frame, column, layout).values / per_second
+    files = frame["source_file"]
+    units = [_UNITS_PER_SECOND[getattr(layouts[file], "rt_unit", "s")] for file in distinct(files)]
+    values = numbers(frame, column, layouts).values / spread(np.int16(units), files, np.int16(1))
     return _parsed(np.fmax(values, spread(elapsed, frame[column], np.nan)), frame[column])
 
 
@@ -124,5 +135,5 @@ def _without_zero_fraction(texts: pd.Series) -> pd.Series:
 
 def _parsed(values: object, column: pd.Series) -> Parsed:
     series = pd.Series(values, index=column.index, name=column.name, copy=False)
-    is_written = holds(column, lambda texts: ~texts.str.lower().isin(_NO_VALUE))
+    is_written = holds(column, lambda texts: ~texts.str.lower().isin(NO_VALUE))
     return Parsed(series, series.isna() & is_written)

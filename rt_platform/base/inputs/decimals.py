@@ -1,20 +1,22 @@
 """Numbers with a decimal point or a decimal comma, and with or without groups of thousands."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rt_platform.base.inputs.coded import codes, distinct, matches, spread
+from rt_platform.base.inputs.coded import codes, distinct, holds, matches, spread
 
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 
 
-def read(column: pd.Series, files: pd.Series, decimal: str) -> np.ndarray:
+def read(column: pd.Series, files: pd.Series, marks: Mapping[str, str]) -> np.ndarray:
     """NaN where a cell is no finite number, or could be either of two.
 
-    4.41 and 4,41 can be read one way only. 1.234 and 1,234 follow the policy, or else the other
-    cells of their file's column. With no such evidence a point is a decimal point, and a comma
-    is not guessed at.
+    4.41 and 4,41 can be read one way only. 1.234 and 1,234 follow the file's mark in the
+    policy, or else the other cells of its column. With no such evidence a point is a decimal
+    point, and a comma is not guessed at.
     """
     texts = _ungrouped(distinct(column).astype("string"))
     with_point, with_comma = _under(texts, ".", ","), _under(texts, ",", ".")
@@ -22,15 +24,18 @@ def read(column: pd.Series, files: pd.Series, decimal: str) -> np.ndarray:
     only_comma = np.isnan(with_point) & ~np.isnan(with_comma)
     values = spread(np.where(only_comma, with_comma, with_point), column, np.nan)
     has_comma = texts.str.contains(",", regex=False).to_numpy(dtype=bool)
-    if decimal == "point" or (decimal == "auto" and not has_comma.any()):
+    if not has_comma.any() and "comma" not in marks.values():
         return values
 
-    two_ways = spread(np.abs(with_point - with_comma) > 0, column, False)
+    def is_marked(mark: str) -> np.ndarray:
+        return holds(files, lambda names: names.map(marks) == mark)
+
+    two_ways = spread(np.abs(with_point - with_comma) > 0, column, False) & ~is_marked("point")
     written_with_comma = spread(has_comma, column, False)
     # Workbooks and Parquet files store numbers as numbers, and those reach us with a point.
-    two_ways &= written_with_comma | ~matches(files, r".*\.(?i:xlsx|parquet)")
-    uses_comma = _anywhere_in_file(spread(only_comma, column, False), files) | (decimal == "comma")
-    uses_point = _anywhere_in_file(spread(only_point, column, False), files) & (decimal == "auto")
+    two_ways &= written_with_comma | ~matches(files, r"(?i:.*\.(xlsx|parquet)(\.gz)?(\[.*\])?)")
+    uses_comma = _anywhere_in_file(spread(only_comma, column, False), files) | is_marked("comma")
+    uses_point = _anywhere_in_file(spread(only_point, column, False), files) & is_marked("auto")
     unsettled = (uses_comma & uses_point) | (~uses_comma & ~uses_point & written_with_comma)
     values = np.where(two_ways & uses_comma, spread(with_comma, column, np.nan), values)
     return np.where(two_ways & unsettled, np.nan, values)

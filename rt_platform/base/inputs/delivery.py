@@ -1,6 +1,6 @@
 """One reader for every kind of input. Columns that were not asked for are never kept."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,31 +8,33 @@ import pandas as pd
 import pyarrow as pa
 
 from rt_platform.base.inputs import limits
+from rt_platform.base.inputs.batch import SOURCE_COLUMN, Source
 from rt_platform.base.inputs.cells import tidy, tidy_ids
 from rt_platform.base.inputs.coded import matches, recode
 from rt_platform.base.inputs.delimited import read_delimited
-from rt_platform.base.inputs.grid import Batch
-from rt_platform.base.inputs.header import Wanted
+from rt_platform.base.inputs.header import Header
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.inputs.parquet import read_parquet
-from rt_platform.base.inputs.typed import as_text
+from rt_platform.base.inputs.unpacking import Part, opening, unpacked
+from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.base.inputs.workbook import read_workbook
-from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.layouts import Layout
 from rt_platform.errors import InputError
 
-READERS: dict[str, Callable[[SourceFile, Wanted], Iterable[Batch]]] = {
+READERS: dict[str, Callable[[Part, Wanted], list[Source]]] = {
     ".csv": read_delimited,
     ".tsv": read_delimited,
     ".xlsx": read_workbook,
     ".parquet": read_parquet,
 }
+_REFUSALS_SHOWN = 10
 
 # What no id looks like, with the cause and the remedy.
 _NO_ID = {
     r"\d([.,]\d+)?[eE]\+\d+": "the id has become a rounded number, so digits may be lost. "
     "Export it again, with the column formatted as text.",
-    r"#[A-Z/0]+[!?]|#+|`+": "the cell holds no id, but a spreadsheet's error, a formula with no "
-    "result, or stray marks. Put the id in its place, or remove the row.",
+    r"#[A-Z/0]+[!?]|#+|`+": "the cell holds no id, but a spreadsheet's error or stray marks. "
+    "Put the id in its place, or remove the row.",
 }
 # A withdrawal list has no other column to give these away.
 _NO_STUDENT_ID = {
@@ -44,9 +46,33 @@ _NO_STUDENT_ID = {
 
 @dataclass(frozen=True)
 class Delivery:
+    """The wanted columns as categorical text, with `source_file` and `source_row`.
+
+    Rows are in the order of files and then of rows. Blank cells, and optional columns that a
+    file lacks, are null. Responses also have `source_column`, null unless the file is wide.
+    """
+
     rows: pd.DataFrame
-    # For each wanted column, the files with rows that lack it and have no constant for it.
-    lacking: dict[str, list[str]]
+    headers: dict[str, Header]  # by `source_file`, for those with no rows too
+    unended: list[str]  # text files that stop without a line end
+
+    @property
+    def layouts(self) -> dict[str, Layout]:
+        return {name: header.wanted.layout for name, header in self.headers.items()}
+
+    def lacking(self, column: str) -> list[str]:
+        """The files that have neither the column nor a value for it."""
+        return [name for name, h in self.headers.items() if column not in {*h.held, *h.values}]
+
+
+class Refusals(InputError):
+    """All that cannot be read in a delivery, so that one run names all that needs mending."""
+
+    def __init__(self, each: Sequence[InputError]) -> None:
+        more = len(each) - _REFUSALS_SHOWN
+        lines = [*map(str, each[:_REFUSALS_SHOWN]), *([f"And {more} more files."] * (more > 0))]
+        super().__init__("\n".join(lines))
+        self.each = each
 
 
 def read_delivery(
@@ -56,97 +82,92 @@ def read_delivery(
     required: Sequence[str],
     optional: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """The named columns as categorical text, with `source_file` and `source_row`.
-
-    Rows are in the order of files and then of rows. Blank cells, and optional columns that a
-    file lacks, are null. `kind` is the layout's table in the policy, for the text of errors.
-    """
+    """The rows alone. `kind` is the layout's table in the policy, for the text of errors."""
     return read_files(files, Wanted(layout, kind, tuple(required), tuple(optional))).rows
 
 
-def read_files(files: Sequence[SourceFile], wanted: Wanted) -> Delivery:
-    """Read every file before refusing any, so that one run names all that need mending."""
-    read: list[tuple[str, Batch]] = []
-    refusals = []
-    for file in files:
+def read_files(
+    files: Sequence[SourceFile], wanted: Wanted, passed_over: Collection[str] = ()
+) -> Delivery:
+    """Read the files, less any file or archive's member whose name is to be passed over."""
+    sources: list[Source] = []
+    refusals: list[InputError] = []
+    for file in (file for file in files if file.name not in passed_over):
         try:
-            read += [(file.name, batch) for batch in read_file(file, wanted)]
+            with unpacked(file) as parts:
+                earlier = len(sources)
+                for part in (part for part in parts if part.name not in passed_over):
+                    try:
+                        sources += read_part(part, wanted)
+                    except InputError as refusal:
+                        refusals.append(refusal)
+                    limits.hold_rows(file.name, sum(each.n_rows for each in sources[earlier:]))
         except InputError as refusal:
-            refusals.append(str(refusal))
+            refusals.append(refusal)
     if refusals:
-        more = [f"And {len(refusals) - 10} more files."] if len(refusals) > 10 else []
-        raise InputError("\n".join(refusals[:10] + more))
-    rows = _stack(read, wanted)
-    _refuse_damaged_ids(rows, wanted)
-    lacking = {
-        name: sorted({file for file, batch in read if name not in batch.columns})
-        for name in wanted.names
-        if name not in wanted.layout.constants
-    }
-    return Delivery(rows, lacking)
+        raise Refusals(refusals)
+    delivery = Delivery(
+        _stack(sources, wanted),
+        {source.name: source.header for source in sources},
+        [source.name for source in sources if not source.is_ended],
+    )
+    _refuse_damaged_ids(delivery, wanted)
+    return delivery
 
 
-def read_file(file: SourceFile, wanted: Wanted) -> list[Batch]:
-    reader = READERS.get(file.path.suffix.lower())
-    if reader is None or file.path.is_dir():
+def read_part(part: Part, wanted: Wanted) -> list[Source]:
+    if part.suffix not in READERS:
         raise InputError(
-            f"{file.name}: only {', '.join(READERS)} files can be read. "
-            "Save it as one of those, or move it out of the inbox."
+            f"{part.name}: only {', '.join(READERS)} files can be read, as they are or in one "
+            ".gz or .zip. Save it as one of those, or take it out of the inbox."
         )
-    try:
-        _hold_size(file)
-        batches = []
-        for batch in reader(file, wanted):
-            if batch.rows.max(initial=0) > limits.MAX_ROWS + 1:
-                raise limits.too_large(file.name, f"{limits.MAX_ROWS:,} rows")
-            batches.append(batch)
-    except OSError as error:
-        raise InputError(
-            f"{file.name}: it cannot be opened ({error.strerror}). Check that it is there and "
-            "that you may read it."
-        ) from None
-    return batches
+    with opening(part.name):
+        return READERS[part.suffix](part, wanted)
 
 
-def _hold_size(file: SourceFile) -> None:
-    size = file.path.stat().st_size
-    if size == 0:
-        raise InputError(f"{file.name}: the file is empty. Copy it again, or remove it.")
-    if size > limits.MAX_FILE_BYTES:
-        raise limits.too_large(file.name, f"{limits.MAX_FILE_BYTES / limits.GIB:g} GiB for a file")
+def _stack(sources: list[Source], wanted: Wanted) -> pd.DataFrame:
+    columns = {
+        name: recode(_column(sources, name), tidy_ids if name.endswith("_id") else tidy)
+        for name in wanted.names
+    }
+    files = _joined([_repeated(source.name, source.n_rows) for source in sources])
+    numbers = [batch.rows for source in sources for batch in source.batches]
+    columns["source_file"] = recode(files, lambda names: names)
+    columns["source_row"] = pd.Series(np.concatenate([np.empty(0, dtype=np.int64), *numbers]))
+    if "item_id" in wanted.names:
+        letters = _column(sources, SOURCE_COLUMN)
+        columns[SOURCE_COLUMN] = recode(letters, lambda texts: texts.mask(texts == ""))
+    return pd.DataFrame(columns, copy=False)
 
 
-def _stack(read: list[tuple[str, Batch]], wanted: Wanted) -> pd.DataFrame:
-    columns = {}
-    for name in wanted.names:
-        constant = as_text(wanted.layout.constants.get(name))
-        parts = [
-            batch.columns[name] if name in batch.columns else _repeated(constant, batch)
-            for _, batch in read
-        ]
-        columns[name] = recode(_joined(parts), tidy_ids if name.endswith("_id") else tidy)
-    files = _joined([_repeated(file, batch) for file, batch in read])
-    rows = np.concatenate([np.empty(0, dtype=np.int64), *(batch.rows for _, batch in read)])
-    places = {"source_file": recode(files, lambda names: names), "source_row": rows}
-    return pd.DataFrame(columns | places, copy=False)
+def _column(sources: list[Source], name: str) -> pd.Series:
+    parts = []
+    for source in sources:
+        if source.batches and name in source.batches[0].columns:
+            parts += [batch.columns[name] for batch in source.batches]
+        else:
+            parts.append(_repeated(source.header.values.get(name, ""), source.n_rows))
+    return _joined(parts)
 
 
-def _repeated(text: str, batch: Batch) -> pa.DictionaryArray:
-    return pa.DictionaryArray.from_arrays(np.zeros(len(batch.rows), dtype=np.int32), [text])
+def _repeated(text: str, length: int) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(np.zeros(length, dtype=np.int32), [text])
 
 
 def _joined(parts: list[pa.DictionaryArray]) -> pd.Series:
-    return pa.chunked_array(parts, pa.dictionary(pa.int32(), pa.string())).to_pandas()
+    filled = [part for part in parts if len(part)]
+    return pa.chunked_array(filled, pa.dictionary(pa.int32(), pa.string())).to_pandas()
 
 
-def _refuse_damaged_ids(rows: pd.DataFrame, wanted: Wanted) -> None:
+def _refuse_damaged_ids(delivery: Delivery, wanted: Wanted) -> None:
     for name in (name for name in wanted.names if name.endswith("_id")):
         patterns = _NO_ID | (_NO_STUDENT_ID if name == "student_id" else {})
         for pattern, problem in patterns.items():
-            damaged = matches(rows[name], pattern)
+            damaged = matches(delivery.rows[name], pattern)
             if damaged.any():
-                first = rows.iloc[damaged.argmax()]
+                first = delivery.rows.iloc[damaged.argmax()]
+                label = delivery.headers[first.source_file].wanted.label(name)
                 raise InputError(
-                    f"{first.source_file}, row {first.source_row}, column {wanted.label(name)}: "
+                    f"{first.source_file}, row {first.source_row}, column {label}: "
                     f"{problem} Rows like it: {damaged.sum():,}."
                 )

@@ -2,29 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rt_platform.base.inputs.header import Header, Wanted
-from rt_platform.base.inputs.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, too_long, too_wide
+from rt_platform.base.inputs.batch import Batch, gathered
+from rt_platform.base.inputs.blanks import PADDING
+from rt_platform.base.inputs.header import Header
+from rt_platform.base.inputs.limits import MAX_CELL_CHARACTERS, too_long
 from rt_platform.errors import InputError
 
 # Few enough Python lists at a time that the garbage collector does not dominate.
 BATCH_ROWS = 4096
-# White space, with the no-break and zero-width spaces, byte-order mark and DOS end-of-file mark.
-PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff\x1a"
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some rows of one file: their numbers, and the wanted columns that the file has."""
-
-    rows: np.ndarray
-    columns: dict[str, pa.DictionaryArray]
+_BATCH_CELLS = 262_144
 
 
 class _Block:
@@ -51,16 +43,14 @@ class _Block:
         return int(self.numbers[index]), int(cell - self.starts[index])
 
 
-def batches(
-    rows: Iterator[Sequence[str]], header: Header, wanted: Wanted, file: str
-) -> Iterator[Batch]:
+def batches(rows: Iterator[Sequence[str]], header: Header, file: str) -> Iterator[Batch]:
     """The rows below the header, without those that are empty or repeat the header."""
     rows = islice(rows, header.row, None)
     next_row, width = header.row + 1, 0
-    while some := list(islice(rows, BATCH_ROWS)):
+    while some := list(islice(rows, min(BATCH_ROWS, _BATCH_CELLS // len(header.cells)))):
         block = _Block(some, next_row)
         next_row += len(some)
-        _hold_limits(block, header, wanted, file)
+        _hold_lengths(block, header, file)
         filled = block.filled_from(0)
         if filled.any():
             width = width or _usual_width(block.widths[filled], header)
@@ -68,13 +58,10 @@ def batches(
             yield _pick(block, filled, header)
 
 
-def _hold_limits(block: _Block, header: Header, wanted: Wanted, file: str) -> None:
-    if block.widths.max() > MAX_COLUMNS:
-        raise too_wide(f"{file}, row {block.numbers[block.widths.argmax()]}")
-    forgiven = {place for name in wanted.forgiven for place in header.places.get(name, [])}
+def _hold_lengths(block: _Block, header: Header, file: str) -> None:
     for cell in np.flatnonzero(block.lengths > MAX_CELL_CHARACTERS):
         row, place = block.locate(int(cell))
-        if place not in forgiven:
+        if place not in header.places_of(header.wanted.lenient):
             raise too_long(f"{file}, row {row}, column {place + 1}")
 
 
@@ -104,14 +91,14 @@ def _hold_shape(block: _Block, filled: np.ndarray, width: int, header: Header, f
 
 def _pick(block: _Block, filled: np.ndarray, header: Header) -> Batch:
     starts = block.starts[filled]
-    columns = {name: block.cells.take(starts + place) for name, place in header.columns.items()}
     is_data = np.zeros(len(starts), dtype=bool)
-    for name, place in header.columns.items():
-        differs = pc.not_equal(columns[name], header.cells[place].strip(PADDING))
+    for place in sorted(header.places_of(header.held)):
+        differs = pc.not_equal(block.cells.take(starts + place), header.cells[place].strip(PADDING))
         is_data |= differs.to_numpy(zero_copy_only=False)
         if is_data.all():
             break
-    return Batch(
-        block.numbers[filled][is_data],
-        {name: cells.filter(is_data).dictionary_encode() for name, cells in columns.items()},
-    )
+
+    def cells_at(places: list[int]) -> pa.DictionaryArray:
+        return block.cells.take(np.add.outer(places, starts[is_data]).ravel()).dictionary_encode()
+
+    return gathered(block.numbers[filled][is_data], cells_at, header)

@@ -1,13 +1,17 @@
 """What has been delivered. Nothing here writes."""
 
+# Path's own tests raise where a folder may not be entered; those of os.path answer no.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114
+
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from rt_platform.base.schema.partition import TERM_PATTERN, YEAR_PATTERN
+from rt_platform.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,27 +38,40 @@ class SourceFile:
     path: Path
 
 
-def _is_stray(name: str) -> bool:
+def is_stray(name: str) -> bool:
     """Files that operating systems and spreadsheets leave beside the real ones."""
     return name.startswith((".", "~$")) or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def _refuse(error: OSError) -> None:
-    """A folder that cannot be listed must not pass for an empty one."""
-    if not isinstance(error, FileNotFoundError):
-        raise error
-
-
 def _walk(folder: Path) -> Iterator[Path]:
-    """The folder, and every subfolder and file in it."""
-    for parent, folders, names in os.walk(folder, onerror=_refuse, followlinks=True):
-        folders[:] = [name for name in folders if not _is_stray(name)]
+    """The folder, and everything in it. What cannot be listed or followed is given as it is."""
+    unlisted: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
+        folders[:] = [name for name in folders if not is_stray(name)]
         yield Path(parent)
-        yield from (Path(parent, name) for name in names if not _is_stray(name))
+        yield from (Path(parent, name) for name in names if not is_stray(name))
+    yield from (Path(error.filename) for error in unlisted if os.path.lexists(error.filename))
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in _walk(folder) if not path.is_dir())
+    """A folder that cannot be listed is among them, so that it does not pass for an empty one."""
+    return sorted(p for p in _walk(folder) if not (os.path.isdir(p) and os.access(p, os.R_OK)))
+
+
+def shown(path: PurePath) -> str:
+    """A path as text that can be stored. A byte that is not UTF-8 is spelt out, as in `\\xe9`."""
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+
+
+def source_file(path: Path, name: str) -> SourceFile:
+    """Refuse whatever is no file that can be read, before anything tries to."""
+    if os.path.islink(path) and not os.path.exists(path):
+        raise InputError(
+            f"{name}: it is a link to something that is not there. Mend or remove the link."
+        )
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        raise InputError(f"{name}: it is not a file that you may read. Mend or remove it.")
+    return SourceFile(name, path)
 
 
 @dataclass(frozen=True)
@@ -65,15 +82,15 @@ class Inbox:
         """One term's or year's files; for withdrawals, which have no period, all of them."""
         named_from = self.root / kind if period else self.root
         return tuple(
-            SourceFile(path.relative_to(named_from).as_posix(), path)
+            source_file(path, shown(path.relative_to(named_from)))
             for path in _files(self.root / kind / period)
         )
 
     def periods(self, kind: str) -> list[str]:
         """The terms or years with at least one file."""
-        folders = (self.root / kind).glob("*/")
-        names = [folder.name for folder in folders if re.fullmatch(_DATED[kind][0], folder.name)]
-        return sorted(name for name in names if self.files(kind, name))
+        folders = (self.root / kind).glob("*")
+        dated = (f for f in folders if re.fullmatch(_DATED[kind][0], f.name) and not f.is_file())
+        return sorted(folder.name for folder in dated if _files(folder))
 
     def misplaced(self) -> list[str]:
         """A message for each file that no asset would read."""
@@ -85,12 +102,13 @@ class Inbox:
         return _last_change(f for kind in _DATED for f in (self.root / kind).glob(f"{year}*/"))
 
     def last_change_to_withdrawals(self) -> float:
-        return _last_change([self.root / WITHDRAWN] if self.files(WITHDRAWN) else [])
+        return _last_change([self.root / WITHDRAWN] if _files(self.root / WITHDRAWN) else [])
 
 
 def _last_change(folders: Iterable[Path]) -> float:
     """By change times: a copy can keep its original's modification time."""
-    return max((path.stat().st_ctime for folder in folders for path in _walk(folder)), default=0)
+    paths = (path for folder in folders for path in _walk(folder) if os.path.exists(path))
+    return max((path.stat().st_ctime for path in paths), default=0)
 
 
 def _misplacement(path: Path) -> str | None:
@@ -98,8 +116,9 @@ def _misplacement(path: Path) -> str | None:
     if kind == WITHDRAWN and rest:
         return None
     if kind not in _DATED:
-        return f"inbox/{path} is not read. Move it under one of: {', '.join(FOLDERS)}."
+        return f"inbox/{shown(path)} is not read. Move it under one of: {', '.join(FOLDERS)}."
     pattern, example = _DATED[kind]
     if len(rest) > 1 and re.fullmatch(pattern, rest[0]):
         return None
-    return f"inbox/{path} is not read. Move it to a folder named like inbox/{kind}/{example}/."
+    folder = f"inbox/{kind}/{example}/"
+    return f"inbox/{shown(path)} is not read. Move it to a folder named like {folder}."

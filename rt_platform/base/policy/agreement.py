@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rt_platform.base.policy.deliveries import INPUT_COLUMNS
+from rt_platform.base.policy.layouts import captured_by
 from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.screener import Probe, YearLevel
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 def check_deliveries(policy: "Policy") -> None:
     """Raise ValueError, naming the key, where one table contradicts another."""
     _layouts_name_our_columns(policy)
+    _labels_are_on_the_scale(policy)
     _spellings_have_one_meaning("year_levels", policy.year_levels)
     _spellings_have_one_meaning("probes", policy.probes)
     _legacy_forms_exist(policy)
@@ -25,13 +27,36 @@ def check_deliveries(policy: "Policy") -> None:
 def _layouts_name_our_columns(policy: "Policy") -> None:
     for kind, columns in INPUT_COLUMNS.items():
         known = [*columns, *(policy.responses.subgroups if kind in ("responses", "roster") else [])]
-        for table in ("columns", "constants"):
-            for name in getattr(getattr(policy, kind), table):
-                if name not in known:
+        table = getattr(policy, kind)
+        entries = enumerate(getattr(table, "layouts", []))
+        for key, layout in {kind: table, **{f"{kind}.layouts.{n}": e for n, e in entries}}.items():
+            for part in ("columns", "constants"):
+                for name in getattr(layout, part).keys() - known:
                     raise ValueError(
-                        f"{kind}.{table}.{name} is not one of our columns ({', '.join(known)}); "
+                        f"{key}.{part}.{name} is not one of our columns ({', '.join(known)}); "
                         "our name goes on the left of the equals sign"
                     )
+            _groups_name_our_columns(key, layout, [name for name in known if name != "student_id"])
+
+
+def _groups_name_our_columns(key: str, layout: object, known: list[str]) -> None:
+    patterns = {part: getattr(layout, part, None) for part in ("files", "title", "sheets")}
+    patterns |= {f"wide.{name}": each for name, each in getattr(layout, "wide", {}).items()}
+    for part, pattern in patterns.items():
+        for name in set(captured_by(pattern)).difference(known):
+            raise ValueError(
+                f"{key}.{part} has a group named {name}, which is not a column that a pattern "
+                f"can give ({', '.join(known)})"
+            )
+
+
+def _labels_are_on_the_scale(policy: "Policy") -> None:
+    highest = policy.outcomes.rating_categories
+    for label, rating in policy.ratings.labels.items():
+        if not 1 <= rating <= highest:
+            raise ValueError(
+                f"ratings.labels.{label} must be from 1 to outcomes.rating_categories ({highest})"
+            )
 
 
 def _spellings_have_one_meaning(table: str, entries: Mapping[str, Probe | YearLevel]) -> None:

@@ -1,10 +1,10 @@
-"""How delivered files are laid out, and the RT contract's limits."""
+"""The columns of each input, and the RT contract's limits."""
 
-import io
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
+from rt_platform.base.policy.layouts import Layout, ResponseLayout, TimeUnit
 from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.section import Name, Section, Share, Term, Text
 from rt_platform.base.schema.partition import TERM_PATTERN
@@ -12,55 +12,32 @@ from rt_platform.base.schema.partition import TERM_PATTERN
 Rounding = Literal["nearest", "floor", "ceiling", "exact"]
 TermOfYear = Annotated[str, StringConstraints(pattern=r"^T\d$")]
 
-RESPONSE_COLUMNS = ("student_id", "year_level", "probe", "item_id", "score")
-# Without `rt` a term still has its live bands; only its clean rows are refused.
-OPTIONAL_RESPONSE_COLUMNS = ("rt", "school_id", "position", "is_attempted", "is_practice")
 _STUDENT_COLUMNS = ("student_id", "school_id", "year_level")
-INPUT_COLUMNS = {
-    "responses": (*RESPONSE_COLUMNS, *OPTIONAL_RESPONSE_COLUMNS),
-    "pat": (*_STUDENT_COLUMNS, "scale_score", "tested_on", "pat_type", "percentile", "se"),
+REQUIRED_COLUMNS = {
+    "responses": ("student_id", "year_level", "probe", "item_id", "score"),
+    "pat": (*_STUDENT_COLUMNS, "scale_score", "tested_on"),
     "ratings": (*_STUDENT_COLUMNS, "rating"),
     "roster": _STUDENT_COLUMNS,
     "withdrawn": ("student_id",),
 }
+_OPTIONAL_COLUMNS = {
+    # Without `rt` a term still has its live bands; only its clean rows are refused.
+    "responses": ("rt", "school_id", "position", "is_attempted", "is_practice", "attempt"),
+    "pat": ("pat_type", "percentile", "se"),
+    "ratings": ("rated_on",),
+    "roster": ("class_id", "enrolled_on"),
+    "withdrawn": (),
+}
+INPUT_COLUMNS = {kind: (*REQUIRED_COLUMNS[kind], *rest) for kind, rest in _OPTIONAL_COLUMNS.items()}
 _DERIVED_COLUMNS = (
     *("family", "rt_sec", "time_fault", "skipped_as", "source_file", "source_row"),
-    *("term", "year", "cohort", "use", "n_rows"),
+    *("term", "year", "cohort", "use", "n_rows", "source_column"),
 )
-
-
-class Layout(Section):
-    """How one kind of file is read."""
-
-    encoding: str = "utf-8"
-    """The text encoding of .csv and .tsv files, such as utf-8, cp1252 or utf-16."""
-    decimal: Literal["auto", "point", "comma"] = "auto"
-    """The decimal mark: point, comma, or auto, which refuses a column that could be either."""
-    columns: dict[str, Text] = {}
-    """Our column name = the export's header, such as student_id = "Identifier"."""
-    constants: dict[str, str | int | float | bool] = {}
-    """A fixed value to stand in for an absent column, such as year_level = "foundation"."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_a_text_encoding(cls, encoding: str) -> str:
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding=encoding)
-        except LookupError:
-            raise ValueError("must be a text encoding, such as utf-8, cp1252 or utf-16") from None
-        return encoding
-
-    @field_validator("constants")
-    @classmethod
-    def _students_differ(cls, constants: dict[str, object]) -> dict[str, object]:
-        if "student_id" in constants:
-            raise ValueError("student_id cannot be a constant; name its header under columns")
-        return constants
 
 
 class SetAside(Section):
     file: Annotated[str, StringConstraints(pattern=f"^{TERM_PATTERN}/.+")]
-    """The file with its term's folder, such as "2025-T3/school-17.csv"."""
+    """The file with its folder, such as "2025-T3/school-17.csv" or "2025-T3/a.zip/b.csv"."""
     reason: Text
     """Why the term proceeds without it."""
     approved_by: Text
@@ -83,7 +60,7 @@ class Responses(Layout):
     """How the platform rounds times to whole seconds: nearest, floor, ceiling, or exact."""
     rounding_confirmed: bool = False
     """Whether the platform's vendor has confirmed that convention."""
-    rt_unit: Literal["s", "ms"] = "s"
+    rt_unit: TimeUnit = "s"
     """The unit of the time column: s or ms."""
     subgroups: list[Name] = []
     """Columns kept for fairness tables, such as sex, language, class or device."""
@@ -97,6 +74,8 @@ class Responses(Layout):
     """So does one with a shorter median than this: seconds read as milliseconds. Assumed."""
     max_lost_rt_share: Share = 0.2
     """So does a probe with more of its scorable rows lost to zero or missing times. Assumed."""
+    layouts: list[ResponseLayout] = []
+    """Layouts of their own for some files. The first that matches a file applies."""
     set_aside: list[SetAside] = []
     """Files that a term proceeds without; their rows enter the ledger."""
     legacy_forms: list[LegacyForm] = [LegacyForm(probe="ASDD", year_level="year1", term="2025-T3")]
@@ -105,7 +84,8 @@ class Responses(Layout):
     @field_validator("subgroups")
     @classmethod
     def _subgroups_are_new_columns(cls, subgroups: list[str]) -> list[str]:
-        taken = {plain(name) for name in (*INPUT_COLUMNS["responses"], *_DERIVED_COLUMNS)}
+        stored = {*INPUT_COLUMNS["responses"], *_DERIVED_COLUMNS} - {"attempt"}
+        taken = {plain(name) for name in stored}
         for name in subgroups:
             if plain(name) in taken:
                 raise ValueError(

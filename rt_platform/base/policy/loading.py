@@ -1,5 +1,6 @@
 """Reads policy.toml, strictly."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,7 +33,9 @@ def parse_policy(values: Mapping[str, Any]) -> Policy:
 
 
 def _describe(fault: Mapping[str, Any]) -> str:
-    key = ".".join(str(part) for part in fault["loc"] if part != "[key]")
+    # Pydantic adds a step for each type that a key may have, such as list[constrained-str].
+    steps = (str(part) for part in fault["loc"])
+    key = ".".join(step for step in steps if not re.search(r"\[.*\]$|^constrained-", step))
     problem = {
         "extra_forbidden": "unknown key. Check its spelling and its table, or remove it",
         "missing": "this key is required",

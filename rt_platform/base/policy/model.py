@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from rt_platform.base.policy.achievement import A2Priors, Bands, NotReached
 from rt_platform.base.policy.agreement import check_deliveries
-from rt_platform.base.policy.deliveries import Layout, Monitoring, Rapid, Responses
+from rt_platform.base.policy.deliveries import Monitoring, Rapid, Responses
+from rt_platform.base.policy.layouts import Enrolments, Layout, Layouts, Ratings
 from rt_platform.base.policy.model_checks import ModelChecks
 from rt_platform.base.policy.operations import Calendar
 from rt_platform.base.policy.outcomes import Outcomes
@@ -23,11 +24,11 @@ class Policy(Section):
     simulated: bool = False
     """Whether the inbox holds simulated data; every report then says so."""
     responses: Responses = Responses()
-    pat: Layout = Layout()
+    pat: Layouts = Layouts()
     """PAT records."""
-    ratings: Layout = Layout()
+    ratings: Ratings = Ratings()
     """Teacher ratings."""
-    roster: Layout = Layout()
+    roster: Enrolments = Enrolments()
     """Enrolled students."""
     withdrawn: Layout = Layout()
     """Lists of students whose consent was withdrawn."""

@@ -9,3 +9,8 @@ def plain(name: str) -> str:
     text = unicodedata.normalize("NFKC", name).casefold()
     text = re.sub(r"[\u2010-\u2015\u2212]", "-", text)
     return re.sub(r"[\s_\ufeff\u200b]|(?<=[^\W\d])-", "", text)
+
+
+def label_key(label: str) -> str:
+    """`Well below` and `well  below` alike; the grades `A` and `A-` still differ."""
+    return plain(label) + ("-" if re.search(r"[-\u2010-\u2015\u2212]\s*$", label) else "")

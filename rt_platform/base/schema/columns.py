@@ -18,6 +18,9 @@ SOURCE_FILE = Column("source_file", "text", "The delivered file, such as 2025-T3
 SOURCE_ROW = Column(
     "source_row", "integer", "The row of that file, as a spreadsheet numbers it.", minimum=1
 )
+SOURCE_COLUMN = Column(
+    "source_column", "text", "In a wide file, the letters of the score's column.", nullable=True
+)
 MODEL = Column("model", "text", "The model's short name, such as j2b.")
 USE = Column("use", "text", "Marks a result that rests on response times.", allowed=(SHADOW_ONLY,))
 FIT_STATUS = Column(

@@ -15,7 +15,7 @@ from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
 
 OWN_DATA, SHARED, UNKNOWN = "own_data", "shared_threshold", "unknown"
-_WHERE_DELIVERED = {"source_file", "source_row"}
+_WHERE_DELIVERED = {"source_file", "source_row", "source_column"}
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,10 @@ def _responses(dossier: Dossier) -> Iterator[str]:
         [dossier.table("responses"), dossier.table("late_responses").assign(late=True)]
     )
     item = ["term", "probe", "item_id"]
-    ledger = dossier.table("clean_rt_rows.excluded")[[*_PLACE, "reason"]]
+    cell = [*_PLACE, "source_column"]
+    ledger = dossier.table("clean_rt_rows.excluded")[[*cell, "reason"]]
     clean = dossier.table("clean_rt_rows")[item].assign(is_clean=True)
-    rows = rows.merge(ledger, on=_PLACE, how="left").merge(clean, on=item, how="left")
+    rows = rows.merge(ledger, on=cell, how="left").merge(clean, on=item, how="left")
     rows["rt_contract"] = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))
     rows = rows.sort_values(["term", *_PLACE])
     yield from grid(rows, [*_PLACE, "probe", "item_id", "score", "rt_sec", "rt_contract"])

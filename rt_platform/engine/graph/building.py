@@ -4,6 +4,7 @@ import logging
 import os
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from rt_platform.base.inputs.inbox import SourceFile
@@ -42,6 +43,9 @@ def bring_up_to_date(
     """Every route into an asset ends here, so no selection of steps or checks can skip a gate."""
     store = workspace.store
     erase_withdrawn(workspace, catalogue)
+    for other, its_partition in _deliveries_awaited(workspace, catalogue, recipe, partition):
+        with suppress(BuildCrashed):
+            bring_up_to_date(workspace, catalogue, other, its_partition, validate, run_id)
     with store.scratch(recipe.name, partition.key) as scratch:
         store.update_pointer(recipe.name, partition.key, crashed=None)
         resolver = Resolver(workspace, catalogue)
@@ -63,6 +67,16 @@ def bring_up_to_date(
                 if version:
                     adopt(resolver.periods, recipe, partition, version)
     return Resolver(workspace, catalogue).state(recipe.name, partition)
+
+
+def _deliveries_awaited(
+    workspace: Workspace, catalogue: Catalogue, recipe: Recipe, partition: Partition
+) -> list[tuple[Recipe, Partition]]:
+    """The roster is in another job, and a term that is launched by hand must not wait for it."""
+    if not recipe.inbox:
+        return []
+    awaited = Resolver(workspace, catalogue).state(recipe.name, partition).waits_for
+    return [(catalogue.recipes[asset], its_partition) for asset, its_partition in awaited]
 
 
 def _build(inputs: BuildInputs, validate: Validator, folder: Path, run_id: str) -> Receipt:

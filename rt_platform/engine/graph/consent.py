@@ -12,7 +12,7 @@ from pydantic import Field
 from rt_platform.base.inputs.cells import loose_ids
 from rt_platform.base.inputs.delivery import read_delivery
 from rt_platform.base.inputs.inbox import WITHDRAWN, Inbox
-from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import Record
 from rt_platform.base.store.store import Store

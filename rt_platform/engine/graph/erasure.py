@@ -9,7 +9,7 @@ from functools import partial
 
 import pandas as pd
 
-from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.schema.frames import typed
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result

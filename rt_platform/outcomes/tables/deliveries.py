@@ -17,7 +17,8 @@ from rt_platform.outcomes.tables.columns import (
     TESTED_ON,
 )
 
-WITHDRAWN, NO_RESULT, DUPLICATE = EXCLUSIONS = ("withdrawn", "no_result", "duplicate")
+EXCLUSIONS = ("withdrawn", "no_result", "duplicate", "superseded")
+WITHDRAWN, NO_RESULT, DUPLICATE, SUPERSEDED = EXCLUSIONS
 STUDENT = (STUDENT_ID, SCHOOL_ID, YEAR_LEVEL)
 ORIGIN = (SOURCE_FILE, SOURCE_ROW)
 
@@ -26,7 +27,8 @@ def _ledger(asset: str) -> Table:
     reason = Column(
         "reason",
         "text",
-        "withdrawn: consent was; no_result: no score or rating; duplicate: repeats an earlier row.",
+        "withdrawn: consent was; no_result: no score or rating; duplicate: repeats an earlier row; "
+        "superseded: the child has a later enrolment, or a rating nearer the reference date.",
         allowed=EXCLUSIONS,
     )
     return Table(
@@ -66,15 +68,31 @@ PAT_RECORDS = (
     _students("pat_records"),
 )
 
+_RATED_ON = Column("rated_on", "date", "The day of the rating.", nullable=True)
 TEACHER_RATINGS = (
-    Table("teacher_ratings", "a rated student", ("student_id",), (*STUDENT, RATING, *ORIGIN)),
+    Table(
+        "teacher_ratings",
+        "a rated student",
+        ("student_id",),
+        (*STUDENT, RATING, _RATED_ON, *ORIGIN),
+    ),
     _ledger("teacher_ratings"),
     _students("teacher_ratings"),
 )
 
 ROSTER = (
     Table(
-        "roster", "an enrolled student", ("student_id",), (*STUDENT, *ORIGIN), has_subgroups=True
+        "roster",
+        "an enrolled student, by their latest enrolment",
+        ("student_id",),
+        (
+            *STUDENT,
+            Column("class_id", "text", "The student's class, as text.", nullable=True),
+            Column("enrolled_on", "date", "The day that the enrolment began.", nullable=True),
+            *ORIGIN,
+        ),
+        has_subgroups=True,
     ),
     _ledger("roster"),
+    _students("roster"),
 )

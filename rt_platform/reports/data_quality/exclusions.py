@@ -18,6 +18,7 @@ REASONS = {
     "set_aside": "File set aside",
     "withdrawn": "Consent withdrawn",
     "duplicate": "Repeat of an earlier row",
+    "superseded": "Another attempt counts",
     "practice": "Practice or instruction screen",
     "speed_anchor": "Speed anchor, not mathematics",
     "untimed": "Untimed probe",
@@ -29,7 +30,7 @@ REASONS = {
 }
 LOST = ("missing_rt", "zero_rt")
 # These fall in any probe, so no other table gives their counts: the best ones to hide with.
-SCATTERED = (*LOST, "not_scorable", "duplicate", "practice")
+SCATTERED = (*LOST, "not_scorable", "duplicate", "superseded", "practice")
 
 
 def by_reason(ledger: pd.DataFrame) -> dict[str, Parts]:

@@ -19,7 +19,7 @@ def _compose(results: Results) -> Blocks:
     yield Table(
         "Rows of the outcome files.",
         ["File"],
-        ["Kept", "Consent withdrawn", "No result", "Repeated"],
+        ["Kept", "Consent withdrawn", "No result", "Repeated", "Superseded"],
         [[title, *_counts(results, asset)] for asset, title in accepted.items()],
         note="Rows kept are rounded, as the outcome-pack report divides them further.",
     )

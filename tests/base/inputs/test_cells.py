@@ -4,12 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rt_platform.base.inputs import cells
-from rt_platform.base.policy.deliveries import Layout
+from rt_platform.base.policy.deliveries import Responses
 from support.inputs import values
 
 
 def column(*texts):
     return pd.Series(texts, dtype="str").astype("category")
+
+
+def each_file(**keys):
+    return dict.fromkeys(("a.csv", "b.csv", "a.xlsx"), Responses(**keys))
 
 
 def frame(*texts, file="a.csv"):
@@ -32,41 +36,41 @@ def frame(*texts, file="a.csv"):
     ],
 )
 def test_numbers_are_read_under_the_decimal_mark_that_their_column_shows(texts, decimal, expected):
-    parsed = cells.numbers(frame(*texts), "x", Layout(decimal=decimal))
+    parsed = cells.numbers(frame(*texts), "x", each_file(decimal=decimal))
     assert values(parsed.values) == expected
     assert not parsed.unreadable.any()
 
 
 @pytest.mark.parametrize("text", ["1,234", "inf", "1e999", "5 s", "1,2,3", "#DIV/0!", "1_0", "5%"])
 def test_an_ambiguous_infinite_or_wordy_number_is_unreadable(text):
-    parsed = cells.numbers(frame(text, "4"), "x", Layout())
+    parsed = cells.numbers(frame(text, "4"), "x", each_file())
     assert values(parsed.values) == [None, 4]
     assert parsed.unreadable.tolist() == [True, False]
 
 
 def test_one_files_decimal_commas_do_not_change_another_files_numbers():
     rows = frame("4,5", "1.234", "1.234", file=["a.csv", "a.csv", "b.csv"])
-    assert cells.numbers(rows, "x", Layout()).values.tolist() == [4.5, 1234, 1.234]
+    assert cells.numbers(rows, "x", each_file()).values.tolist() == [4.5, 1234, 1.234]
 
 
 def test_a_workbooks_own_numbers_ignore_the_policys_decimal_comma():
     rows = frame("1.234", file="a.xlsx")
-    assert cells.numbers(rows, "x", Layout(decimal="comma")).values.tolist() == [1.234]
+    assert cells.numbers(rows, "x", each_file(decimal="comma")).values.tolist() == [1.234]
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=5))
 def test_any_float_reads_back_exactly(numbers):
-    assert cells.numbers(frame(*map(repr, numbers)), "x", Layout()).values.tolist() == numbers
+    assert cells.numbers(frame(*map(repr, numbers)), "x", each_file()).values.tolist() == numbers
 
 
 def test_scores_may_be_words():
-    parsed = cells.scores(frame("TRUE", "No", "Correct", "0.9", "maybe"), "x", Layout())
+    parsed = cells.scores(frame("TRUE", "No", "Correct", "0.9", "maybe"), "x", each_file())
     assert values(parsed.values) == [1, 0, 1, 0.9, None]
     assert parsed.unreadable.tolist() == [False] * 4 + [True]
 
 
 def test_a_clock_time_is_in_seconds_whatever_the_unit_and_two_parts_are_ambiguous():
-    parsed = cells.seconds(frame("4350", "0:01:05.5", "1:05"), "x", Layout(), per_second=1000)
+    parsed = cells.seconds(frame("4350", "0:01:05.5", "1:05"), "x", each_file(rt_unit="ms"))
     assert values(parsed.values) == [4.35, 65.5, None]
     assert parsed.unreadable.tolist() == [False, False, True]
 

@@ -1,0 +1,82 @@
+"""What each format's reader makes: batches of our columns, with a row for each response."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rt_platform.base.inputs.blanks import BLANKS, NO_VALUE, PADDING
+from rt_platform.base.inputs.header import Header
+
+SOURCE_COLUMN = "source_column"
+_NOTHING = pa.array([*BLANKS, *NO_VALUE])
+# From places in a row to the cells there: all the rows' for the first place, then the next's.
+CellsAt = Callable[[list[int]], pa.DictionaryArray]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of one file: their numbers, and the wanted columns that the file has."""
+
+    rows: np.ndarray
+    columns: dict[str, pa.DictionaryArray]
+
+
+@dataclass(frozen=True)
+class Source:
+    """One table of a delivery: a file, an archive's member, or one of a workbook's sheets."""
+
+    name: str
+    header: Header
+    batches: list[Batch]
+    # A text file cut within its last cell reads without a fault, and this is the only sign.
+    is_ended: bool = True
+
+    @property
+    def n_rows(self) -> int:
+        return sum(len(batch.rows) for batch in self.batches)
+
+
+def gathered(numbers: np.ndarray, cells_at: CellsAt, header: Header) -> Batch:
+    """Our columns of some rows. A row of a wide file becomes a row for each item with a cell."""
+    columns = {name: cells_at([place]) for name, place in header.columns.items()}
+    if not header.items:
+        return Batch(numbers, columns)
+
+    places = [item.columns for item in header.items]
+    is_filled = np.zeros((len(places), len(numbers)), dtype=bool)
+    by_item = {}
+    for name in header.wanted.wide:
+        has_column = np.array([name in found for found in places])
+        if has_column.any():
+            cells = cells_at([found[name] for found in places if name in found])
+            is_filled[has_column] |= _is_filled(cells).reshape(has_column.sum(), len(numbers))
+            by_item[name] = cells, has_column
+    # A child with no cell at all keeps one row, and so a place in the ledger.
+    is_filled[0] |= ~is_filled.any(axis=0)
+    row, item = np.nonzero(is_filled.T)
+
+    columns = {name: cells.take(row) for name, cells in columns.items()}
+    for name, (cells, has_column) in by_item.items():
+        nth = (np.cumsum(has_column) - 1)[item]
+        columns[name] = cells.take(pa.array(nth * len(numbers) + row, mask=~has_column[item]))
+    said = {
+        name: [each.values.get(name) for each in header.items]
+        for name in header.item_columns.difference(by_item) & header.held
+    }
+    said[SOURCE_COLUMN] = [_letters(found["score"]) for found in places]
+    for name, texts in said.items():
+        columns[name] = pa.array(texts, pa.string()).dictionary_encode().take(item)
+    return Batch(numbers[row], columns)
+
+
+def _is_filled(cells: pa.DictionaryArray) -> np.ndarray:
+    is_blank = pc.is_in(pc.utf8_lower(pc.utf8_trim(cells.dictionary, PADDING)), _NOTHING)
+    return ~is_blank.take(cells.indices).fill_null(True).to_numpy(zero_copy_only=False)
+
+
+def _letters(place: int) -> str:
+    """A column as a spreadsheet names it: A for 0, and AA for 26."""
+    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
