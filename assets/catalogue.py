@@ -2,6 +2,7 @@
 
 from rt_platform.assets import (
     comparisons,
+    context,
     evidence,
     late_children,
     monitoring,
@@ -60,6 +61,9 @@ CATALOGUE = Catalogue(
     comparisons.bands_by_speed,
     comparisons.achievement_comparisons,
     comparisons.not_reached_shifts,
+    context.response_states,
+    context.number_line_style,
+    context.timing_readiness,
     profiles.audit_cohorts,
     profiles.profiles,
     delivered.pat_records,

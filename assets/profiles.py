@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rt_platform.analysis.context.states import ending_by_family
 from rt_platform.analysis.profiles import counts, labelling, tables
 from rt_platform.analysis.profiles.cuts import carry_cuts, set_cuts
 from rt_platform.analysis.profiles.measures import measure
@@ -64,6 +65,7 @@ def audit_cohorts(inputs: Inputs) -> Result:
     reads=(
         Read("audit_cohorts"),
         Read("item_p05_thresholds.families", ("family", "tie_sensitive")),
+        Read("response_states", (*tables.KEY, "state"), Need.OPTIONAL),
     ),
     policy=("profiles.high_accuracy", "profiles.adverse_probability"),
     code_version=2,
@@ -76,6 +78,10 @@ def profiles(inputs: Inputs) -> Result:
     cohorts, families = inputs.table("audit_cohorts"), inputs.table("item_p05_thresholds.families")
     tie_sensitive = families.loc[families["tie_sensitive"], "family"].tolist()
     profiles = with_wording(cohorts.join(labelling.profile(cohorts)))
+    endings = ending_by_family(inputs.table("response_states"), list(tables.KEY))
+    ending = profiles[list(tables.KEY)].merge(endings, how="left")["response_state"]
+    constrained = profiles["profile"] == "completion_constrained"
+    profiles["response_state"] = ending.fillna("unknown").where(constrained)
     made = {
         tables.LABELS.name: profiles,
         tables.LABELS_BY_FAMILY.name: counts.profile_counts(profiles, ["family"]),

@@ -1,4 +1,4 @@
-"""How well each profile finds the simulated children who were planted for it.
+"""How well profiles, response states and number-line styles find the children planted for them.
 
 Run as `python -m benchmarks.profile_recovery`. It fits T1c once for each year level.
 """
@@ -10,11 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from scipy.special import expit
 
 from rt_platform.analysis.profiles.wording import ADVERSE
+from rt_platform.api import Results
+from rt_platform.simulation.sittings import CHANCE, GUESSED_SHARE
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
+KEY = ["student_id", "term", "family"]
 PLANTED_FOR = {
     "rapid_guesser": "rapid_risk",
     "slow_accurate": "slow_accurate",
@@ -22,23 +26,63 @@ PLANTED_FOR = {
 }
 
 
-def labelled_children(root: Path, students: int, seed: int) -> pd.DataFrame:
-    """A row for each label, with the audit cohorts and the child's true kind."""
-    Workspace.create(root, simulate_workspace(root, students, seed, outcomes=False))
-    _command(root, "run", "--select", "profiles")
-    for table in ("profiles", "audit_cohorts"):
-        _command(root, "export", table, "--out", str(root / f"{table}.csv"))
-    key = ["student_id", "term", "family"]
+def table(root: Path, name: str) -> pd.DataFrame:
+    rows = Results(root).table(name)
+    return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+
+
+def truth(root: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(root / "truth" / f"{name}.csv")
+
+
+def labelled_children(root: Path) -> pd.DataFrame:
+    """A row for each label, with the audit cohorts and the child's true kind and accuracy."""
+    kinds = truth(root, "students")[["student_id", "kind"]]
+    rows = (
+        table(root, "rapid_flags")[[*KEY, "year_level", "item_id"]]
+        .merge(truth(root, "items")[["year_level", "item_id", "b"]])
+        .merge(truth(root, "persons").query("trait == 'theta'"))
+        .merge(kinds)
+    )
+    guessed = GUESSED_SHARE * (rows["kind"] == "rapid_guesser")
+    rows["true_accuracy"] = guessed * CHANCE + (1 - guessed) * expit(rows["value"] - rows["b"])
     return (
-        pd.read_csv(root / "profiles.csv", usecols=[*key, "profile"])
-        .merge(pd.read_csv(root / "audit_cohorts.csv"), on=key)
-        .merge(pd.read_csv(root / "truth/students.csv", usecols=["student_id", "kind"]))
+        table(root, "profiles")[[*KEY, "profile", "reason"]]
+        .merge(table(root, "audit_cohorts"), on=KEY)
+        .merge(rows.groupby([*KEY, "kind"], as_index=False)["true_accuracy"].mean())
     )
 
 
-def _command(root: Path, name: str, *arguments: str) -> None:
-    command = [sys.executable, "-m", "rt_platform", name, "-w", str(root), *arguments]
-    subprocess.run(command, check=True, stdout=sys.stderr)
+def wrongly_adverse(labels: pd.DataFrame) -> pd.DataFrame:
+    """Holders of each adverse label whose true accuracy is high, and those spared the label."""
+    spared = labels["reason"].str.endswith("uncertain")
+    concerned = labels[labels["profile"].isin(ADVERSE) | spared]
+    high = (concerned["true_accuracy"] >= 0.8).groupby(concerned["reason"])
+    return pd.DataFrame({"children": high.size(), "truly high %": 100 * high.mean()})
+
+
+def stops(root: Path) -> pd.DataFrame:
+    """The states given to early stoppers, and to the slowest fifth of those who timed out."""
+    sat = table(root, "response_states").merge(
+        truth(root, "sittings"), on=["student_id", "term", "probe"], suffixes=("", "_true")
+    )
+    stopped, out = (sat["state_true"] == state for state in ("stopped_early", "timed_out"))
+    fewest = sat["n_reached"].where(out).groupby(sat["probe"]).transform("quantile", 0.2)
+    kinds = {
+        "stopped before half the limit": stopped & (sat["seconds"] < sat["time_limit_sec"] / 2),
+        "stopped at any time": stopped,
+        "slow, and used all their time": out & (sat["n_reached"] <= fewest),
+        "used all their time": out,
+    }
+    return pd.DataFrame(
+        {kind: sat.loc[rows, "state"].value_counts() for kind, rows in kinds.items()}
+    ).T
+
+
+def styles(root: Path) -> pd.DataFrame:
+    planted = truth(root, "students")[["student_id", "number_line_style"]]
+    both = table(root, "number_line_style").merge(planted)
+    return pd.crosstab(both["number_line_style"], both["style"])
 
 
 def recovery(labels: pd.DataFrame) -> pd.DataFrame:
@@ -63,12 +107,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        labels = labelled_children(Path(folder), options.students, options.seed)
-    print(recovery(labels).round(2).to_string(), end="\n\n")
-    shares = 100 * pd.crosstab(labels["profile"], labels["kind"], normalize="columns")
-    print(shares.round(1).to_string(), end="\n\n")
-    harmed = labels["high_accuracy"] & labels["profile"].isin(ADVERSE)
-    print(f"Adverse labels with high accuracy: {harmed.sum()} of {labels['high_accuracy'].sum()}")
+        root = Path(folder)
+        policy = simulate_workspace(root, options.students, options.seed, outcomes=False)
+        Workspace.create(root, policy)
+        command = [sys.executable, "-m", "rt_platform", "run", "-w", folder]
+        selected = ["--select", "profiles", "--select", "number_line_style"]
+        subprocess.run([*command, *selected], check=True, stdout=sys.stderr)
+        labels = labelled_children(root)
+        shares = 100 * pd.crosstab(labels["profile"], labels["kind"], normalize="columns")
+        for found in (recovery(labels), shares, wrongly_adverse(labels), stops(root), styles(root)):
+            print(found.round(2).to_string(), end="\n\n")
 
 
 if __name__ == "__main__":

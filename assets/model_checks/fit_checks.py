@@ -44,7 +44,7 @@ def _predictive(model: Model) -> Recipe:
         policy=(
             *("model_checks.predictive", "calibration.max_persons"),
             *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", *row_policy(model)),
-            *(f"profiles.rapid_{cut}" for cut in ("min_rows", "min_share", "max_accuracy")),
+            "profiles",
         ),
         interprets_time=True,
     )

@@ -29,6 +29,10 @@ STATISTICS = {
     "rapid_j2b": "J2b rapid flag",
     "rapid_j3": "J3 rapid flag",
     "rapid_pattern": "Rapid pattern",
+    "profile_efficient_accurate": "Efficient and accurate profile",
+    "profile_slow_accurate": "Slow and accurate profile",
+    "profile_rapid_risk": "Rapid risk profile",
+    "profile_slow_low_accuracy": "Slow, low accuracy profile",
 }
 _PARAMETERS = {
     "b0": "Mean log odds of success",

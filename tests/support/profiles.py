@@ -75,7 +75,9 @@ class Held:
         if name not in self.tables:
             return load(CATALOGUE, declared, [], columns)
         frame = self.tables[name]
-        return typed(declared, frame[list(columns or frame.columns)].reset_index(drop=True))
+        added = frame.columns.intersection(CATALOGUE.partition_columns(declared))
+        names = list(dict.fromkeys([*added, *(columns or frame.columns)]))
+        return typed(declared, frame[names].reset_index(drop=True))
 
     def absences(self, name):
         return [] if name in self.tables else [Absence("2025", "skipped", "Not given.")]

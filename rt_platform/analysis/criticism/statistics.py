@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.analysis.profiles.patterns import rapid_pattern
+from rt_platform.analysis.profiles.rates import ProfileRates
 from rt_platform.base.policy.profiles import Profiles
 from rt_platform.base.schema.columns import PERSON
 
@@ -48,7 +49,8 @@ class Statistics:
             groups["n"] = np.bincount(group_of_item[self._item])
             labels.append(names.merge(groups, how="cross").assign(level=level))
         labels.append(families.assign(level="family", statistic="rapid_pattern"))
-        self.labels = pd.concat(labels, ignore_index=True)
+        self._profiles = ProfileRates(rows, typical_sec, flag_cuts["rapid_j2b"], pattern)
+        self.labels = pd.concat([*labels, self._profiles.labels], ignore_index=True)
 
     def shares(self, times: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """A time recorded as zero is left out, as the RT contract leaves it out of the data."""
@@ -63,7 +65,8 @@ class Statistics:
         ]
         n, *marked = (np.bincount(self._item, mark) for mark in (kept, *marks))
         shares = [_ratio(group, count, n) for group in self._levels for count in marked]
-        return np.concatenate([*shares, self._pattern_rate(kept, flags["rapid_j2b"], scores)])
+        pattern_rate = self._pattern_rate(kept, flags["rapid_j2b"], scores)
+        return np.concatenate([*shares, pattern_rate, self._profiles.shares(times, scores)])
 
     def _pattern_rate(self, kept: np.ndarray, rapid: np.ndarray, scores: np.ndarray) -> np.ndarray:
         n_rows, n_rapid, n_correct = (

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rt_platform.analysis.profiles.wording import CHECKED_PROFILES
 from rt_platform.base.schema.columns import (
     FAMILY,
     FIT_STATUS,
@@ -27,6 +28,7 @@ STATISTICS = {
     "rapid_j2b": "the share under the J2b flag",
     "rapid_j3": "the share under the J3 flag",
     "rapid_pattern": "the share of person-administrations with a rapid pattern",
+    **{f"profile_{name}": f"the share that are {name}" for name in CHECKED_PROFILES},
 }
 
 TRAIT = Column("trait", "text", "theta, pooled or a family.")
@@ -54,7 +56,7 @@ def predictive_checks_table(model: str) -> Table:
                 "; ".join(f"{name}: {meaning}" for name, meaning in STATISTICS.items()) + ".",
                 allowed=tuple(STATISTICS),
             ),
-            count("n", "Responses behind it, or person-administrations for rapid_pattern."),
+            count("n", "Responses behind it, or person-administrations for a pattern or profile."),
             share("observed", "Its value in the data.").using("rounding_bounds", "rt_sec", "score"),
             share("replicated", "Its mean over the replicates.").using(items, "mean"),
             share("lower", "The lower end of the replicates' interval.").using(items, "mean"),

@@ -1,5 +1,8 @@
 """From a child's measures and the term's cuts to audit cohorts and a profile."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +11,9 @@ from rt_platform.analysis.profiles.cuts import CUT_COLUMNS, GROUP, set_cuts
 from rt_platform.analysis.profiles.measures import measure
 from rt_platform.analysis.profiles.wording import REASONS
 from rt_platform.base.policy.profiles import Profiles
+
+# Predictive checks label each of hundreds of replicates, for which plain arrays are far quicker.
+Columns = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def label(
@@ -21,27 +27,26 @@ def label(
 
 def judge(measures: pd.DataFrame, cuts: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
     """Add the conditions that cohorts and profiles are made of. A blank cut is never passed."""
-    return with_conditions(
-        measures.merge(cuts[[*GROUP, *CUT_COLUMNS]], on=GROUP, how="left"), rules
-    )
+    child = measures.merge(cuts[[*GROUP, *CUT_COLUMNS]], on=GROUP, how="left")
+    return child.assign(**conditions(child, rules))
 
 
-def with_conditions(child: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
-    """The same, for measures that have their cuts beside them."""
+def conditions(child: Columns, rules: Profiles) -> dict[str, Any]:
+    """Each condition, from measures that have their cuts beside them."""
     # Without a fitted spread, every true accuracy is as likely as any other.
-    shapes = child[SHAPES].fillna(1).to_numpy(float).T
+    shapes = (np.nan_to_num(child[shape], nan=1) for shape in SHAPES)
     not_high = p_below(rules.high_accuracy, child["n_rows"], child["reached_accuracy"], *shapes)
-    return child.assign(
-        p_accuracy_not_high=not_high,
-        credibly_not_high=not_high >= rules.adverse_probability,
-        sufficient=child["n_rows"] >= rules.min_rows,
-        high_accuracy=child["reached_accuracy"] >= rules.high_accuracy,
-        low_accuracy=child["reached_accuracy"] <= rules.low_accuracy,
+    return {
+        "p_accuracy_not_high": not_high,
+        "credibly_not_high": not_high >= rules.adverse_probability,
+        "sufficient": child["n_rows"] >= rules.min_rows,
+        "high_accuracy": child["reached_accuracy"] >= rules.high_accuracy,
+        "low_accuracy": child["reached_accuracy"] <= rules.low_accuracy,
         # Where the cuts coincide, as when every speed is the same, nobody stands out.
-        slow=(child["speed"] <= child["slow_max"]) & (child["speed"] < child["fast_min"]),
-        fast=(child["speed"] >= child["fast_min"]) & (child["speed"] > child["slow_max"]),
-        high_trailing=child["trailing_rate"] > child["trailing_cut"],
-    )
+        "slow": (child["speed"] <= child["slow_max"]) & (child["speed"] < child["fast_min"]),
+        "fast": (child["speed"] >= child["fast_min"]) & (child["speed"] > child["slow_max"]),
+        "high_trailing": child["trailing_rate"] > child["trailing_cut"],
+    }
 
 
 def audit_cohorts(child: pd.DataFrame) -> pd.DataFrame:
@@ -58,22 +63,26 @@ def audit_cohorts(child: pd.DataFrame) -> pd.DataFrame:
 
 def profile(child: pd.DataFrame, pattern: str = "rapid_pattern") -> pd.DataFrame:
     """The first rule that applies, as `reason`, and the `profile` that it gives."""
+    rules = pd.DataFrame(list(REASONS.items()), columns=["reason", "profile"])
+    return rules.iloc[first_reason(child, pattern)].set_axis(child.index)
+
+
+def first_reason(child: Columns, pattern: str = "rapid_pattern") -> np.ndarray:
+    """The place in REASONS of the first rule that applies."""
     rapid, slow_and_low = (
         child[pattern] & ~child["high_accuracy"],
         child["slow"] & child["low_accuracy"],
     )
     applies = {
-        "too_little_evidence": ~child["sufficient"] | child["speed"].isna(),
+        "too_little_evidence": ~child["sufficient"] | pd.isna(child["speed"]),
         "rapid_pattern_and_accuracy_not_high": rapid & child["credibly_not_high"],
         "rapid_pattern_but_accuracy_uncertain": rapid,
-        "no_cuts": child["slow_max"].isna(),
+        "no_cuts": pd.isna(child["slow_max"]),
         "slow_and_high_accuracy": child["slow"] & child["high_accuracy"],
         "high_trailing_and_accuracy_not_low": child["high_trailing"] & ~child["low_accuracy"],
         "slow_and_low_accuracy": slow_and_low & child["credibly_not_high"],
         "slow_but_accuracy_uncertain": slow_and_low,
         "high_accuracy": child["high_accuracy"],
-        "no_clear_pattern": np.ones(len(child), dtype=bool),
+        "no_clear_pattern": np.ones(len(rapid), dtype=bool),
     }
-    first = np.argmax([applies[reason] for reason in REASONS], axis=0)
-    rules = pd.DataFrame(list(REASONS.items()), columns=["reason", "profile"])
-    return rules.iloc[first].set_axis(child.index)
+    return np.argmax([applies[reason] for reason in REASONS], axis=0)

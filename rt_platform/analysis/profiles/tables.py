@@ -171,6 +171,13 @@ LABELS = Table(
         FAMILY,
         PROFILE,
         Column("reason", "text", "The first rule that applies.", allowed=tuple(REASONS)),
+        Column(
+            "response_state",
+            "text",
+            "For completion_constrained alone: whether the child ran out of time or stopped.",
+            nullable=True,
+            allowed=("timed_out", "stopped_early", "unknown"),
+        ).using("response_states", "state"),
         *WORDING,
         _N_ROWS,
         _ACCURACY,

@@ -55,6 +55,8 @@ PROFILES = {
 }
 
 ADVERSE = ("rapid_risk", "slow_low_accuracy")
+# Those whose rates a model of times and scores predicts.
+CHECKED_PROFILES = ("efficient_accurate", "slow_accurate", *ADVERSE)
 
 # In the order in which they are tried: the rule's name, and the profile that it gives.
 REASONS = {

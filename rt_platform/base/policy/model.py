@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from rt_platform.base.policy.achievement import A2Priors, Bands, NotReached
 from rt_platform.base.policy.agreement import check_deliveries
+from rt_platform.base.policy.context import Context
 from rt_platform.base.policy.deliveries import Monitoring, Rapid, Responses
 from rt_platform.base.policy.layouts import Enrolments, Layout, Layouts, Ratings
 from rt_platform.base.policy.model_checks import ModelChecks
@@ -49,6 +50,7 @@ class Policy(Section):
     a2: A2Priors = A2Priors()
     not_reached: NotReached = NotReached()
     profiles: Profiles = Profiles()
+    context: Context = Context()
     evidence: Evidence = Evidence()
     outcomes: Outcomes = Outcomes()
     screening: Screening = Screening()

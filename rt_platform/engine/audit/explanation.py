@@ -20,6 +20,7 @@ def explain(dossier: Dossier) -> str:
         "Live bands, from the raw score alone": _bands(dossier),
         "Model estimates": _estimates(dossier),
         "Not-reached items, under each method": _not_reached(dossier),
+        f"How each sitting went ({SHADOW_ONLY})": _sittings(dossier),
         f"Profiles ({SHADOW_ONLY})": _profiles(dossier),
         "Outcome records": _outcome_records(dossier),
         "Outcome packs": _packs(dossier),
@@ -112,10 +113,22 @@ def _not_reached(dossier: Dossier) -> Iterator[str]:
     yield from grid(dossier.table("not_reached_scores"), columns)
 
 
+def _sittings(dossier: Dossier) -> Iterator[str]:
+    columns = ["term", "probe", "state", "reason", "n_reached", "most_sec", "time_limit_sec"]
+    yield from grid(dossier.table("response_states"), columns)
+    for row in dossier.table("number_line_style").itertuples():
+        yield _prose(
+            f"{row.term}, number line: {row.style}, from {row.n_placements} placements with a mean "
+            f"error of {_cell(row.mean_error)}, at {_cell(row.time_ratio)} times the usual time. "
+            f"Meaning: {row.meaning} Teacher action: {row.teacher_action} "
+            f"Warning: {row.misuse_warning}"
+        )
+
+
 def _profiles(dossier: Dossier) -> Iterator[str]:
     key = ["cohort", "term", "family"]
     wording = ["meaning", "teacher_action", "misuse_warning"]
-    labels = dossier.table("profiles")[[*key, "profile", "reason", *wording]]
+    labels = dossier.table("profiles")[[*key, "profile", "reason", "response_state", *wording]]
     for row in labels.merge(dossier.table("audit_cohorts"), on=key).itertuples():
         cuts = _policy(dossier, Partition(Scope.COHORT, row.cohort, row.term[:4])).profiles
         # A closed year's labels may have been issued without either of these.
@@ -123,11 +136,13 @@ def _profiles(dossier: Dossier) -> Iterator[str]:
             f" Probability that true accuracy is not high: {_cell(row.p_accuracy_not_high)} (an "
             f"adverse label needs {cuts.adverse_probability})."
         )
+        ending = pd.notna(row.response_state) * f" ({row.response_state})"
         action = pd.notna(row.teacher_action) * f" Teacher action: {row.teacher_action}"
         yield _prose(
-            f"{row.term}, {row.family}, in cohort {row.cohort}: {row.profile}, by the first rule "
-            f"that applies: {row.reason.replace('_', ' ')}. Clean rows: {row.n_rows} (sufficient "
-            f"from {cuts.min_rows}). Accuracy: {_cell(row.reached_accuracy)} (high from "
+            f"{row.term}, {row.family}, in cohort {row.cohort}: {row.profile}{ending}, by the "
+            f"first rule that applies: {row.reason.replace('_', ' ')}. Clean rows: {row.n_rows} "
+            f"(sufficient from {cuts.min_rows}). "
+            f"Accuracy: {_cell(row.reached_accuracy)} (high from "
             f"{cuts.high_accuracy}, low up to {cuts.low_accuracy}). Rapid rows: {row.n_rapid}, "
             f"{row.n_rapid_correct} of them right (a pattern is {cuts.rapid_min_rows} or more, "
             f"{cuts.rapid_min_share:.0%} or more of rows, and at most "

@@ -3,6 +3,7 @@
 from rt_platform.reports.response_times import (
     bands,
     cohorts,
+    context,
     coverage,
     diagnostics,
     evidence,
@@ -23,6 +24,7 @@ SECTIONS = (
     joint.SECTION,
     bands.SECTION,
     not_reached.SECTION,
+    *context.SECTIONS,
     cohorts.SECTION,
     profiles.SECTION,
     diagnostics.SECTION,
@@ -42,6 +44,6 @@ POLICY = (
 )
 ASSUMED_IN = (
     *("rapid", "priors", "calibration", "model_checks", "bands"),
-    *("a2", "not_reached", "profiles", "evidence"),
+    *("a2", "not_reached", "profiles", "context", "evidence"),
 )
 STUDENTS_IN = ("responses.students",)

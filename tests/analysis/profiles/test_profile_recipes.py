@@ -8,7 +8,18 @@ from rt_platform.analysis.profiles.wording import PROFILES
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.validation import validate
-from support.profiles import FAST, SLOW, Child, Held, build, classmates, frames, labelled
+from support.profiles import (
+    FAMILY,
+    FAST,
+    SLOW,
+    TERM,
+    Child,
+    Held,
+    build,
+    classmates,
+    frames,
+    labelled,
+)
 
 CHILDREN = [*classmates(), Child("hasty", "WWWw", FAST), Child("careful", "wwwr", SLOW)]
 GUARD = "no_adverse_label_with_high_accuracy"
@@ -124,3 +135,14 @@ def test_a_term_takes_the_frozen_cuts_of_its_number_or_the_latest_before_it():
         "slow_and_high_accuracy",
         "slow_and_high_accuracy",
     ]
+
+
+def test_completion_constrained_says_whether_the_child_ran_out_of_time_or_stopped():
+    endings = {"a": ["timed_out", "finished"], "b": ["timed_out", "stopped_early"], "c": []}
+    given = frames([*classmates(), *(Child(name, "rrr", 0, 27) for name in endings)])
+    states = pd.Series({**endings, "mate1": ["stopped_early"]}, name="state").explode().dropna()
+    given["response_states"] = (
+        states.rename_axis("student_id").reset_index().assign(term=TERM, family=FAMILY)
+    )
+    found = labelled(given)["profiles"].set_index("student_id")["response_state"]
+    assert found.dropna().to_dict() == {"a": "timed_out", "b": "stopped_early", "c": "unknown"}
