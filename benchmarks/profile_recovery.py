@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import expit
 
 from rt_platform.analysis.profiles.wording import ADVERSE
-from rt_platform.api import Results
+from rt_platform.api import open_workspace
 from rt_platform.simulation.sittings import CHANCE, GUESSED_SHARE
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
@@ -27,7 +27,7 @@ PLANTED_FOR = {
 
 
 def table(root: Path, name: str) -> pd.DataFrame:
-    rows = Results(root).table(name)
+    rows = open_workspace(root).table(name)
     return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
 
 
