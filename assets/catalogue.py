@@ -84,6 +84,7 @@ CATALOGUE = Catalogue(
     accuracy.band_accuracy,
     accuracy.band_accuracy_by_speed,
     evidence.evidence_gates,
+    reports.report_screener,
     reports.report_data_quality,
     reports.report_response_times,
     reports.report_outcome_packs,

@@ -1,4 +1,4 @@
-"""The three report assets. Each reads tolerantly, so that a blocked part appears as such."""
+"""The report assets. Each reads tolerantly, so that a blocked part appears as such."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -16,8 +16,11 @@ from rt_platform.reports.data_quality import contents as data_quality
 from rt_platform.reports.identifiers import holds_an_id, readable_text
 from rt_platform.reports.outcome_packs import contents as outcome_packs
 from rt_platform.reports.response_times import contents as response_times
+from rt_platform.reports.screener import contents as screener
 from rt_platform.reports.section import Results, Section, tolerant
 from rt_platform.reports.tables import (
+    ANSWER,
+    ANSWER_STATUS,
     BLOCKED_SECTIONS,
     HEADINGS,
     PAGE_FILE,
@@ -35,13 +38,17 @@ def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs
     composed = page.compose(sections, results)
     text = page.as_html(asset, composed, results)
     ids = pd.concat(inputs.table(table)["student_id"] for table in named)
+    answer = page.answer_of(composed)
     return Result(
         {asset: page.as_frame(composed)},
         files={PAGE_FILE: text.encode()},
         evidence={
             "page": pd.DataFrame({"free_of_ids": [not holds_an_id(readable_text(text), ids)]})
         },
-        notes={BLOCKED_SECTIONS: sum(section.has_blocked_input for section in composed)},
+        notes={
+            BLOCKED_SECTIONS: sum(section.has_blocked_input for section in composed),
+            **({ANSWER: answer.headline, ANSWER_STATUS: answer.status} if answer else {}),
+        },
     )
 
 
@@ -73,6 +80,7 @@ def _report(asset: str, contents: ModuleType) -> Recipe:
     )
 
 
+report_screener = _report("report_screener", screener)
 report_data_quality = _report("report_data_quality", data_quality)
 report_response_times = _report("report_response_times", response_times)
 report_outcome_packs = _report("report_outcome_packs", outcome_packs)

@@ -116,9 +116,27 @@ class Finding:
     leads: bool = False  # it answers the page's main question, and goes first
 
 
+@dataclass(frozen=True)
+class Answer:
+    """The answer to a page's one question, which stands above its findings."""
+
+    headline: str
+    grounds: str
+    actions: Sequence[str]
+    status: str  # met, not_met or no_evidence
+
+
+@dataclass(frozen=True)
+class Code:
+    """Lines to copy."""
+
+    kind: ClassVar = "code"
+    text: str
+
+
 def open_question(claim: str, grounds: str, *, leads: bool = False) -> Finding:
     return Finding(claim, grounds, established=False, leads=leads)
 
 
-Block = str | Table | Figure | Notice | Subheading | Finding
+Block = str | Table | Figure | Notice | Subheading | Code | Finding | Answer
 Blocks = Iterator[Block | None]  # None stands for a figure whose table is absent

@@ -31,6 +31,7 @@ from rt_platform.reports.response_times import (
     thresholds,
 )
 from rt_platform.reports.response_times.diagnostics import FITTED
+from rt_platform.reports.screener import accuracy
 
 # A function that makes the figure, then the tables that it takes.
 Source = tuple[Callable[..., Figure | None], str, *tuple[str, ...]]
@@ -66,6 +67,7 @@ def _sources() -> list[Source]:
         (bands.figure, "bands_by_speed"),
         (cohorts.surface_figure, "audit_cohorts.surface"),
         (profiles.figure, "profiles.by_flag"),
+        (accuracy.figure, "band_accuracy"),
         (gates.figure, "evidence_gates"),
         (membership.eligibility_figure, "outcome_eligibility.counts"),
         *((partial(_attainment, pack), f"outcome_{name}") for pack, name in packs.items()),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.reports import names
-from rt_platform.reports.blocks import Block, Figure, Finding, Notice, Table, open_question
+from rt_platform.reports.blocks import Answer, Block, Figure, Finding, Notice, Table, open_question
 from rt_platform.reports.cells import listed
 from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.rendering import render
@@ -27,6 +27,7 @@ class Composed:
     notices: list[Notice]
     blocks: list[Block]
     findings: list[Finding]
+    answer: Answer | None = None
 
     @property
     def has_blocked_input(self) -> bool:
@@ -53,8 +54,13 @@ def compose(sections: Sequence[Section], results: Results) -> list[Composed]:
         made = [b for b in (section.compose(results) if has_rows else ()) if b is not None]
         shown = [*notices, *_numbered(made, numbered)] or ["This year has nothing to show here."]
         findings = [block for block in made if isinstance(block, Finding)]
-        composed.append(Composed(number, section.title, status, notices, shown, findings))
+        answer = next((block for block in made if isinstance(block, Answer)), None)
+        composed.append(Composed(number, section.title, status, notices, shown, findings, answer))
     return composed
+
+
+def answer_of(sections: Sequence[Composed]) -> Answer | None:
+    return next((section.answer for section in sections if section.answer), None)
 
 
 def _status(held: list[InputVersion], has_reads: bool) -> str:
@@ -90,7 +96,7 @@ def _numbered(blocks: Iterable[Block], numbered: Counter[str]) -> Iterable[Block
         elif isinstance(block, Figure) or (isinstance(block, Table) and block.rows):
             numbered[block.kind] += 1
             yield replace(block, number=numbered[block.kind])
-        elif not isinstance(block, Table | Finding):
+        elif not isinstance(block, Table | Finding | Answer):
             yield block
 
 
@@ -111,6 +117,7 @@ def as_html(asset: str, sections: list[Composed], results: Results) -> str:
         simulated=results.policy.simulated,
         least=LEAST,
         sections=sections,
+        answer=answer_of(sections),
         conclusions={
             "What can be concluded": [pair for pair in findings if pair[0].established],
             "What cannot be concluded": [pair for pair in findings if not pair[0].established],

@@ -1,4 +1,4 @@
-"""The three reports, and the table of sections that each stores beside its page."""
+"""The reports, and the table of sections that each stores beside its page."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ PAGE_FILE = "page.html"
 COMPLETE, PARTIAL, BLOCKED, SKIPPED = STATUSES = ("complete", "partial", "blocked", "skipped")
 # The receipt's note that counts the sections which lack a blocked input.
 BLOCKED_SECTIONS = "sections_with_blocked_inputs"
+# Its notes on a page that answers one question: the headline, and met, not_met or no_evidence.
+ANSWER, ANSWER_STATUS = "answer", "answer_status"
 
 
 class Heading(NamedTuple):
@@ -16,6 +18,9 @@ class Heading(NamedTuple):
 
 
 HEADINGS = {
+    "report_screener": Heading(
+        "The screener", "Whether the bands find the children who end the year behind."
+    ),
     "report_data_quality": Heading(
         "Data quality", "What was delivered, what was left out and why, and what was refused."
     ),

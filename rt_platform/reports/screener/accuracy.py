@@ -1,0 +1,149 @@
+"""The bands' accuracy by term, and whether the children with PAT stand for the rest."""
+
+import pandas as pd
+
+from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.analysis.screener import accuracy
+from rt_platform.analysis.screener.criteria import PACK_B
+from rt_platform.reports import cells, marks, names
+from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table, open_question
+from rt_platform.reports.cells import Cell
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.screener import figures
+from rt_platform.reports.screener.figures import CRITERIA, RATES, SITTING, rate, rounded, span
+from rt_platform.reports.section import Results, Section, in_order, tolerant
+
+STANDARDS = {
+    MET: Cell("Met", tone="good"),
+    NOT_MET: Cell("Not met", tone="bad"),
+    NO_EVIDENCE: Cell("Undecided", tone="muted"),
+}
+RULES = {accuracy.HIGH_RISK_ONLY: "High risk only", accuracy.AT_RISK_TWICE: "At risk twice running"}
+EVIDENCE = {accuracy.PAT: "PAT", accuracy.RATING_ONLY: "A rating only", accuracy.NO_OUTCOME: "None"}
+
+
+def _at_risk(table: pd.DataFrame) -> pd.DataFrame:
+    rows = table[table["rule"] == accuracy.AT_RISK_ONCE]
+    return rounded(in_order(rows, group=None, term=None, criterion=CRITERIA))
+
+
+def figure(table: pd.DataFrame, target: float | None = None) -> Figure:
+    rows = _at_risk(table[table["criterion"] != PACK_B])
+    data = rows.assign(
+        panel=rows["group"],
+        series=rows["criterion"].map(CRITERIA),
+        label=rows["term"].map(names.term),
+        value=100 * rows["sensitivity"],
+        lower=100 * rows["sensitivity_lower"],
+        upper=100 * rows["sensitivity_upper"],
+    ).dropna(subset="value")
+    return Figure(
+        "Children who fell behind, and whom the bands found",
+        "Each line is a 95% interval." + (" The dashed line is the standard." if target else ""),
+        Chart(
+            marks.INTERVALS,
+            data,
+            "Found, of those behind (%)",
+            "Term",
+            x_limits=(0, 100),
+            reference=target and 100 * target,
+        ),
+    )
+
+
+def _compose(results: Results) -> Blocks:
+    table = figures.of_the_year(results, "band_accuracy")
+    if table.empty:
+        yield open_question(
+            "Whether the bands find the right children.", "No accuracy could be computed."
+        )
+        return
+    lacks = results["band_accuracy.absent"].query("input in ['anchor_truth', 'outcome_pack_b']")
+    for lack in lacks.drop_duplicates("input").itertuples():
+        yield Notice(f"Judged without {names.plain(lack.input)}.", lack.reason, lack.status)
+    yield figure(table, results.policy.screening.min_sensitivity)
+    yield Table(
+        "The bands against each criterion. A child is flagged at high or moderate risk.",
+        ["Year level", "Term", "Criterion"],
+        ["Children", "Behind", *RATES.values(), "AUC"],
+        [
+            [
+                *(row.group, names.term(row.term), CRITERIA[row.criterion], cells.about(row.n)),
+                *(rate(row, name) for name in ("base_rate", *RATES)),
+                figures.auc(row),
+                STANDARDS.get(row.standard, Cell(cells.BLANK)),
+            ]
+            for row in _at_risk(table).itertuples()
+        ],
+        remarks=["Standard"],
+        note=(
+            "Intervals allow for the likeness of schoolmates where there are five schools or more. "
+            "Pack B as it stands understates the screener, so it gets no verdict. PAT understates "
+            "it a little, as one test is itself a noisy measure."
+        ),
+        export="band_accuracy",
+    )
+    yield from _stricter_rules(figures.best(results, "band_accuracy"))
+    yield from _coverage(figures.of_the_year(results, "band_accuracy.coverage"))
+
+
+def _stricter_rules(best: pd.DataFrame) -> Blocks:
+    rows = in_order(best[best["rule"].isin(RULES)], group=None, term=None, rule=RULES)
+    yield Table(
+        "Stricter rules, which flag fewer children.",
+        ["Year level", "Term", "Rule"],
+        list(RATES.values()),
+        [
+            [row.group, names.term(row.term), RULES[row.rule], *(rate(row, n) for n in RATES)]
+            for row in rounded(rows).itertuples()
+        ],
+        note="On adjusted Pack B where there is one, and otherwise on PAT.",
+        export="band_accuracy",
+    )
+    twice = rows[rows["rule"] == accuracy.AT_RISK_TWICE]
+    if (right := span(twice, "ppv")) and (found := span(twice, "sensitivity")):
+        yield Finding(
+            f"Of children at risk twice running, {right} fell behind.",
+            f"Waiting for a second flag would find {found} of those who fall behind.",
+        )
+
+
+def _coverage(coverage: pd.DataFrame) -> Blocks:
+    rows = in_order(coverage, group=None, term=None, evidence=EVIDENCE)
+    if rows["evidence"].nunique() < 2:
+        return
+    yield Table(
+        "Do the children with PAT resemble the rest? Their screener results, by the outcome known.",
+        ["Year level", "Term", "Outcome"],
+        ["Children", "Flagged", "Mean percentile"],
+        [
+            [
+                *(row.group, names.term(row.term), EVIDENCE[row.evidence], cells.about(row.n)),
+                rate(row, "flag_rate"),
+                cells.HIDDEN if pd.isna(row.flag_rate) else cells.number(row.mean_percentile, 0),
+            ]
+            for row in rounded(rows).itertuples()
+        ],
+        note="Children who resemble their year level have a mean percentile near 50.",
+        export="band_accuracy.coverage",
+    )
+    pat, rest = (rows[rows["evidence"] == e] for e in (accuracy.PAT, accuracy.RATING_ONLY))
+    both = pat.merge(rest, on=SITTING, suffixes=("", "_rest"))
+    unlike = both.query(
+        "flag_rate_lower > flag_rate_upper_rest or flag_rate_upper < flag_rate_lower_rest"
+    )
+    if len(unlike):
+        yield open_question(
+            "That the figures on PAT hold for all children.",
+            f"In {figures.places(unlike)}, children with PAT were flagged at a different rate.",
+        )
+
+
+SECTION = Section(
+    "Accuracy by term",
+    _compose,
+    (
+        tolerant("live_bands", "year_level"),
+        *(tolerant(f"band_accuracy{part}") for part in ("", ".coverage", ".absent")),
+    ),
+)

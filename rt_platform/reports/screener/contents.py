@@ -1,0 +1,15 @@
+"""The screener report's sections, and the policy that they show."""
+
+from rt_platform.reports.screener import accuracy, cuts, fairness, scores, verdict
+
+# The verdict refers to the first five by number.
+SECTIONS = (
+    verdict.SECTION,
+    accuracy.SECTION,
+    cuts.SECTION,
+    scores.SECTION,
+    fairness.SECTION,
+)
+POLICY = ("responses.subgroups",)
+ASSUMED_IN = ("screening", "bands")
+STUDENTS_IN = ("responses.students",)

@@ -1,0 +1,117 @@
+"""Children found against workload, and the cut that would reach the standard."""
+
+import json
+
+import pandas as pd
+
+from rt_platform.analysis.screener.cuts import M0
+from rt_platform.reports import cells, marks, names
+from rt_platform.reports.blocks import Blocks, Code, Figure, Finding, Table
+from rt_platform.reports.charts import Chart
+from rt_platform.reports.screener import figures
+from rt_platform.reports.screener.figures import RATES, SCORES, rate, rounded, span
+from rt_platform.reports.section import Results, Section, in_order, tolerant
+
+DRAWN_EVERY = 5  # percentiles
+
+
+def _figure(curves: pd.DataFrame, proposed: pd.DataFrame, target: float) -> Figure:
+    drawn = curves[curves["cut"] % DRAWN_EVERY == 0]
+    rows = rounded(in_order(drawn, group=None, term=None, score=SCORES, cut=None))
+    data = rows.assign(
+        panel=rows["sitting"],
+        series=rows["score"].map(SCORES),
+        curve=0,
+        x=100 * rows["flag_rate"],
+        value=100 * rows["sensitivity"],
+    ).dropna(subset="value")
+    return Figure(
+        "Children found, against workload",
+        "A higher curve finds more for the same work. The level dashed line is the standard, and "
+        "the upright one is the workload of the proposed cut.",
+        Chart(
+            marks.CURVES,
+            data,
+            "Children flagged (%)",
+            "Found, of those behind (%)",
+            across=min(3, curves["term"].nunique() + 1),
+            x_limits=(0, 100),
+            y_limits=(0, 102),
+            reference=100 * target,
+            guides={row.sitting: [100 * row.flag_rate] for row in rounded(proposed).itertuples()},
+        ),
+    )
+
+
+def as_policy(fixed: pd.DataFrame) -> str:
+    """Entries for the same terms of the next year."""
+    entries = (
+        {
+            "year_level": row.year_level,
+            "term": f"{int(row.term[:4]) + 1}{row.term[4:]}",
+            "high_risk_max": row.high_risk_max,
+            "moderate_risk_max": row.moderate_risk_max,
+            "probes": row.form.split(" + "),
+        }
+        for row in fixed.itertuples()
+    )
+    return "\n".join(f"[[bands.fixed_cuts]]\n{_assignments(entry)}" for entry in entries)
+
+
+def _assignments(entry: dict[str, object]) -> str:
+    """JSON's text, numbers and lists are also TOML's, and it keeps a list on one line."""
+    return "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in entry.items())
+
+
+def _compose(results: Results) -> Blocks:
+    target = results.policy.screening.min_sensitivity
+    curves, proposals = (
+        figures.best(results, f"band_accuracy.{part}") for part in ("cuts", "proposals")
+    )
+    if curves.empty:
+        return
+    proposed = proposals[proposals["score"] == M0]
+    yield (
+        "A higher cut finds more of those who fall behind, and gives schools more children to "
+        f"follow up. The proposed cut is the lowest that finds {cells.percent(target)}. Reaching "
+        "that may cost the standard's specificity: only a better score gains on both."
+    )
+    yield _figure(curves, proposed, target)
+    if proposals.empty:
+        yield "No cut is proposed, as too few children have an outcome."
+    yield Table(
+        "Proposed cuts, and what they would have done in schools that had no part in choosing "
+        "them.",
+        ["Year level", "Term", "Score"],
+        ["Percentile", *RATES.values()],
+        [
+            [
+                *(row.group, names.term(row.term), SCORES[row.score], str(row.cut)),
+                *(rate(row, name) for name in RATES),
+            ]
+            for row in rounded(
+                in_order(proposals, group=None, term=None, score=SCORES)
+            ).itertuples()
+        ],
+        note="With under five schools, children are left out in turn instead.",
+        export="band_accuracy.proposals",
+    )
+    if right := span(proposed, "ppv"):
+        yield Finding(
+            f"To find {cells.percent(target)} of those who fall behind, the bands must flag "
+            f"{span(proposed, 'flag_rate')} of all.",
+            f"Of those flags, {right} would be right.",
+        )
+    if len(fixed := figures.of_the_year(results, "band_accuracy.fixed_cuts")):
+        yield (
+            "To adopt the raw score's cuts next year, add these lines to policy.toml. They hold "
+            "only while the probes keep their items. Nothing changes until someone does so."
+        )
+        yield Code(as_policy(fixed))
+
+
+SECTION = Section(
+    "Where to cut",
+    _compose,
+    tuple(tolerant(f"band_accuracy.{part}") for part in ("cuts", "proposals", "fixed_cuts")),
+)
