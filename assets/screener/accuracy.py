@@ -65,7 +65,8 @@ def _result(inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFra
 @recipe(
     Scope.COHORT,
     *BAND_ACCURACY,
-    reads=(*_READS, Read("responses.students"), issued.ROSTER),
+    # These two are read whole, since the policy names their subgroups.
+    reads=(*_READS, Read("responses.students"), Read("roster", need=Need.TOLERANT)),
     policy=(*_POLICY, "responses.subgroups"),
 )
 def band_accuracy(inputs: Inputs) -> Result:

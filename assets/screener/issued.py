@@ -9,7 +9,6 @@ from rt_platform.base.schema.result import Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read
 
 BANDS = (Read("live_bands"), Read("late_bands", need=Need.TOLERANT))
-ROSTER = Read("roster", need=Need.TOLERANT)  # whole, since the policy names its subgroups
 
 
 def read_a2(need: Need) -> Read:

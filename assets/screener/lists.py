@@ -19,7 +19,7 @@ _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason",
     reads=(
         Read("live_bands", _ISSUED),
         Read("late_bands", _ISSUED, Need.TOLERANT),
-        issued.ROSTER,
+        Read("roster", ("student_id", "school_id", "year_level", "class_id"), Need.TOLERANT),
     ),
     closable=False,
 )

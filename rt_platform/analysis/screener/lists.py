@@ -4,17 +4,14 @@ import pandas as pd
 
 from rt_platform.achievement.tables import AT_RISK
 
-_PLACE = ["school_id", "year_level"]
-
 
 def school_lists(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
     """Everyone who was screened or is enrolled. The roster's school outranks the export's."""
-    screened = bands.set_index("student_id")
-    enrolled = roster.set_index("student_id").reindex(columns=[*_PLACE, "class_id"])
+    screened, enrolled = bands.set_index("student_id"), roster.set_index("student_id")
     ids = screened.index.union(enrolled.index)
     screened, enrolled = screened.reindex(ids), enrolled.reindex(ids)
     return screened.assign(
-        school_id=enrolled["school_id"].astype("str").fillna(screened["school_id"]),
+        school_id=enrolled["school_id"].fillna(screened["school_id"]),
         # A band is of the year level that the child sat with.
         year_level=screened["year_level"].fillna(enrolled["year_level"]),
         class_id=enrolled["class_id"],

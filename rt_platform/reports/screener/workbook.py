@@ -26,8 +26,8 @@ COLUMNS = {
     "Second look": 29,
 }
 GUIDE_WIDTHS = (32, 84)
-LINE_POINTS = 15
-BOLD, TITLE = Font(bold=True), Font(bold=True, size=14)
+LINE_POINTS, MARGIN_INCHES = 15, 0.5
+BOLD, TITLE = (Font(name="Calibri", bold=True, size=size) for size in (11, 14))
 WRAPPED = Alignment(wrap_text=True, vertical="top")
 RULE = Border(top=Side("thin"))
 
@@ -45,6 +45,9 @@ def write_school_workbook(rows: pd.DataFrame, stream: IO[bytes], *, simulated: b
         sheet.sheet_view.showGridLines = False
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         sheet.page_setup.paperSize, sheet.page_setup.fitToHeight = sheet.PAPERSIZE_A4, 0
+        sheet.page_setup.orientation = "landscape"
+        sheet.page_margins.top = sheet.page_margins.bottom = MARGIN_INCHES
+        sheet.page_margins.footer = MARGIN_INCHES / 2
         sheet.oddFooter.center.text = "Confidential. Page &P of &N"
     book.save(stream)
 
@@ -86,6 +89,7 @@ def _as_shown(rows: pd.DataFrame) -> pd.DataFrame:
         class_id=rows["class_id"].mask(~rows["on_roster"].fillna(True), wording.NOT_ON_ROSTER),
         classless=rows["class_id"].isna(),
         year_level=rows["year_level"].map(names.level),
+        page=lambda shown: shown["class_id"].fillna(shown["year_level"]),
         result=result,
         place=result.map(list(wording.RESULTS).index),
         unmarked=~marked,
@@ -94,7 +98,7 @@ def _as_shown(rows: pd.DataFrame) -> pd.DataFrame:
         ),
         second_look=second_look.where(marked),
     ).sort_values(
-        ["classless", "class_id", "place", "unmarked", "student_id"],
+        ["classless", "page", "place", "unmarked", "student_id"],
         key=lambda values: _naturally(values) if values.dtype == "str" else values,
     )
 
@@ -123,7 +127,7 @@ def _list(sheet: Worksheet, title: str, rows: pd.DataFrame, simulated: bool) -> 
         _append(sheet, remark)
     _append(sheet, None)
     header = _append(sheet, *COLUMNS, font=BOLD)[0].row
-    for _, members in shown.groupby("class_id", sort=False, dropna=False):
+    for _, members in shown.groupby(["classless", "page"], sort=False):
         if (last := sheet.max_row) > header:
             sheet.row_breaks.append(Break(last))  # so that each teacher can be given their own page
         for place, child in enumerate(members.itertuples()):
