@@ -1,6 +1,6 @@
 """Judges a build's result by its asset's rules and declarations."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -16,11 +16,12 @@ from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.declared import declaration_faults
-from rt_platform.expectations.engine import ROWS_SHOWN, judge
+from rt_platform.expectations.engine import ROWS_SHOWN, Judgement, judge
 from rt_platform.expectations.own_suites import OWN_SUITE, own_suite_check
-from rt_platform.expectations.rule import Rule
+from rt_platform.expectations.rule import Expect, Rule
 
 DECLARED_SCHEMA = "declared_schema"
+Judge = Callable[[pd.DataFrame, Sequence[Expect]], list[Judgement]]
 
 
 @cache
@@ -53,19 +54,27 @@ def validate(
 
     A build that a rule rejects may leave out tables, and the frames of other rules.
     """
-    frames = {**result.tables, **result.evidence}
-    rules = [(rule, rule.frame.format(asset=recipe.name)) for rule in rules_for(recipe)]
-    checks = [_check(rule, frames[name], policy) for rule, name in rules if name in frames]
+    checks = rule_checks(recipe.name, result, policy, judge)
     if any(check.blocking and not check.passed for check in checks):
         return checks
-    if unjudged := {name for _, name in rules} - frames.keys():
+    if unjudged := {rule.frame.format(asset=recipe.name) for rule in rules_for(recipe)} - {
+        *result.tables,
+        *result.evidence,
+    }:
         raise RuntimeError(f"{recipe.name} gave its rules no frame named {sorted(unjudged)}")
     own = own_suite_check(recipe, result, own_suites or {})
     return [*checks, _schema_check(recipe, result), own]
 
 
-def _check(rule: Rule, frame: pd.DataFrame, policy: Policy) -> Check:
-    judgements = judge(frame, rule.under(policy))
+def rule_checks(asset: str, result: Result, policy: Policy, by: Judge) -> list[Check]:
+    """The check of each of an asset's rules whose frame the result has."""
+    frames = {**result.tables, **result.evidence}
+    rules = [(rule, rule.frame.format(asset=asset)) for rule in all_rules() if asset in rule.assets]
+    return [_check(rule, frames[name], policy, by) for rule, name in rules if name in frames]
+
+
+def _check(rule: Rule, frame: pd.DataFrame, policy: Policy, by: Judge) -> Check:
+    judgements = by(frame, rule.under(policy))
     if all(judgement.passed for judgement in judgements):
         return Check(name=rule.name, passed=True, blocking=rule.blocking)
     n_failed = sum(judgement.n_failed or 0 for judgement in judgements)

@@ -12,6 +12,7 @@ import typer
 
 from rt_platform.cli import (
     auditing,
+    checking,
     closing,
     results,
     running,
@@ -58,7 +59,7 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
 
 
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (workspaces.init, workspaces.simulate, workspaces.demo),
+    "Start": (workspaces.init, workspaces.simulate, workspaces.demo, checking.check),
     "Build": (running.run, serving.ui, serving.worker, serving.cluster),
     "Read": (results.status, results.tables, results.export),
     "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify, suites.suites),
@@ -74,6 +75,8 @@ app.add_typer(_study, name="study", rich_help_panel="Study")
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("rt-platform does not run on Windows itself. Install it in WSL, and run it there.")
     # Arrays here are small or memory-bound, and the samplers want every core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Dagster and GX keep a million objects alive, which the default would rescan all the time.

@@ -66,7 +66,7 @@ def gathered(numbers: np.ndarray, cells_at: CellsAt, header: Header) -> Batch:
         name: [each.values.get(name) for each in header.items]
         for name in header.item_columns.difference(by_item) & header.held
     }
-    said[SOURCE_COLUMN] = [_letters(found["score"]) for found in places]
+    said[SOURCE_COLUMN] = [letters(found["score"]) for found in places]
     for name, texts in said.items():
         columns[name] = pa.array(texts, pa.string()).dictionary_encode().take(item)
     return Batch(numbers[row], columns)
@@ -77,6 +77,6 @@ def _is_filled(cells: pa.DictionaryArray) -> np.ndarray:
     return ~is_blank.take(cells.indices).fill_null(True).to_numpy(zero_copy_only=False)
 
 
-def _letters(place: int) -> str:
+def letters(place: int) -> str:
     """A column as a spreadsheet names it: A for 0, and AA for 26."""
-    return (_letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)
+    return (letters(place // 26 - 1) if place >= 26 else "") + chr(ord("A") + place % 26)

@@ -141,7 +141,7 @@ def best_header(wanted: Wanted, rows: Iterable[Sequence[str]], separator: str = 
     """The first of the rows that lack the fewest required columns."""
     top = list(rows)
     headers = (Header(wanted, n + 1, cells, top[:n], separator) for n, cells in enumerate(top))
-    return max(headers, key=lambda header: header.fit, default=Header(wanted))
+    return max(headers, key=_likelihood, default=Header(wanted))
 
 
 def under_first_layout(candidates: Iterable[Wanted], find: Callable[[Wanted], Header]) -> Header:
@@ -180,6 +180,11 @@ def accept(header: Header, file: str) -> Header:
                     header,
                 )
     return header
+
+
+def _likelihood(header: Header) -> tuple[tuple[bool, int], int]:
+    """Where no row has a column of ours, the first of the widest is the one to advise on."""
+    return header.fit, 0 if header.places else header.named_width
 
 
 def _single(places: Places) -> dict[str, int]:

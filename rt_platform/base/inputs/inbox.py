@@ -38,6 +38,11 @@ class SourceFile:
     path: Path
 
 
+def is_folder(kind: str, period: str) -> bool:
+    """Whether a term or year is named as this kind of input's folders are."""
+    return kind in _DATED and re.fullmatch(_DATED[kind][0], period) is not None
+
+
 def is_stray(name: str) -> bool:
     """Files that operating systems and spreadsheets leave beside the real ones."""
     return name.startswith((".", "~$")) or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
@@ -70,7 +75,7 @@ def source_file(path: Path, name: str) -> SourceFile:
             f"{name}: it is a link to something that is not there. Mend or remove the link."
         )
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        raise InputError(f"{name}: it is not a file that you may read. Mend or remove it.")
+        raise InputError(f"{name}: there is no such file that you may read.")
     return SourceFile(name, path)
 
 
@@ -89,7 +94,7 @@ class Inbox:
     def periods(self, kind: str) -> list[str]:
         """The terms or years with at least one file."""
         folders = (self.root / kind).glob("*")
-        dated = (f for f in folders if re.fullmatch(_DATED[kind][0], f.name) and not f.is_file())
+        dated = (f for f in folders if is_folder(kind, f.name) and not f.is_file())
         return sorted(folder.name for folder in dated if _files(folder))
 
     def misplaced(self) -> list[str]:
@@ -117,8 +122,7 @@ def _misplacement(path: Path) -> str | None:
         return None
     if kind not in _DATED:
         return f"inbox/{shown(path)} is not read. Move it under one of: {', '.join(FOLDERS)}."
-    pattern, example = _DATED[kind]
-    if len(rest) > 1 and re.fullmatch(pattern, rest[0]):
+    if len(rest) > 1 and is_folder(kind, rest[0]):
         return None
-    folder = f"inbox/{kind}/{example}/"
+    folder = f"inbox/{kind}/{_DATED[kind][1]}/"
     return f"inbox/{shown(path)} is not read. Move it to a folder named like {folder}."
