@@ -23,6 +23,8 @@ _scripts = cache(ScriptDirectory.from_config)
 class _KeptPool(sqlalchemy.QueuePool):
     """Outlives the `dispose` that follows each statement."""
 
+    _sqla_logger_namespace = "sqlalchemy.pool"  # or it would log under our name, to the terminal
+
     def dispose(self) -> None:
         pass
 
