@@ -4,6 +4,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 # Python compiles a module when it is first imported, and most never are.
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
+# Where this is set, every command and test would compile its libraries again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo ui cluster test test-shared test-long lint docs bench bench-scale
 
