@@ -45,6 +45,17 @@ def test_nothing_that_interprets_time_is_upstream(asset):
     assert not any(recipes[name].interprets_time for name in upstream)
 
 
+@pytest.mark.parametrize(
+    "asset", ["school_lists", "second_looks", "screener_risk", "band_accuracy"]
+)
+def test_no_time_reaches_a_school_list_the_risk_model_or_the_bands_accuracy(asset):
+    upstream = upstream_of(asset) & CATALOGUE.recipes.keys()
+    assert {"responses", "live_bands"} <= upstream
+    for name in upstream:
+        assert not CATALOGUE.recipes[name].interprets_time
+        test_no_time_column_is_read(name)
+
+
 def test_that_walk_of_the_graph_does_find_time_where_it_is():
     assert {"clean_rt_rows", "fit_t1b"} <= upstream_of("bands_by_speed")
 

@@ -28,7 +28,7 @@ def test_a_page_opens_cleanly_fetches_nothing_and_fits_the_paper(opened):
 
 
 def test_a_page_opens_with_conclusions_and_ends_with_lineage_and_assumptions(opened):
-    headings = [text.lstrip("0123456789 ") for text in opened.texts("h2")]
+    headings = [text.lstrip("0123456789 ") for text in opened.texts(":not(#answer) > h2")]
     assert headings[:2] == ["What can be concluded", "What cannot be concluded"]
     assert headings[-2:] == ["Lineage", "Assumptions"]
     assert opened.texts("nav a") == headings[3:]

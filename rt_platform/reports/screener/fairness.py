@@ -79,8 +79,8 @@ def _by_speed(speeds: pd.DataFrame) -> Blocks:
     )
     yield Figure(
         "Children found, by how fast they work",
-        "A level line would mean that speed has no bearing on who is found. The figures, with "
-        "their intervals, are in the table band_accuracy_by_speed.",
+        "A level line would mean that speed has no bearing on who is found. Each point rests on "
+        "few children, so read the trend.",
         Chart(
             marks.TREND,
             data,

@@ -1,0 +1,157 @@
+"""The lists that schools are sent, from delivery to workbook."""
+
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from rt_platform.achievement.tables import BANDS
+from rt_platform.analysis.screener import lists
+from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
+from rt_platform.reports.screener import workbook_wording as wording
+from rt_platform.reports.screener.workbook import GUIDE, write_school_workbook
+from support.terms import child, export
+from support.workspaces import Site
+
+TERM = "2025-T3"
+FORMULA = '=HYPERLINK("x")/../St Mary\'s'
+ABSENT, MOVED, OFF_ROSTER, LATE = map(child, (90, 0, 39, 91))
+ROSTER = pd.DataFrame(
+    {
+        "student_id": [*map(child, range(39)), ABSENT, LATE],
+        "school_id": [FORMULA, *["north"] * 38, FORMULA, "north"],
+        "year_level": "foundation",
+        "class_id": ["=1+1", *["Room 10", "Room 2"] * 19, "=1+1", "Room 2"],
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def listed_site(tmp_path_factory):
+    site = Site.empty(tmp_path_factory.mktemp("lists") / "site")
+    site.deliver(f"responses/{TERM}/export.csv", export())
+    site.deliver("roster/2025/roster.csv", ROSTER)
+    site.run("school_lists")
+    return site
+
+
+@pytest.fixture
+def site(listed_site, tmp_path):
+    return Site.copy_of(listed_site.root, tmp_path / "site")
+
+
+def listed(site):
+    return site.export("school_lists").set_index("student_id")
+
+
+def children_in(path):
+    sheet = openpyxl.load_workbook(path).active
+    return [row for row in sheet.iter_rows(values_only=True) if str(row[2]).startswith("KID")]
+
+
+def test_a_list_has_everyone_and_does_not_wait_for_a2(listed_site):
+    rows, bands = listed(listed_site), listed_site.export("live_bands").set_index("student_id")
+    assert listed_site.status()["fit_a2", "2025.foundation"]["status"] == "missing"
+    assert rows["band"].dropna().equals(bands["band"])
+    assert rows.index[rows["not_assessed"]].tolist() == [ABSENT, LATE]
+    assert rows.index[~rows["on_roster"]].tolist() == [OFF_ROSTER]
+    assert rows["second_look"].isna().all()
+
+
+def test_each_school_gets_its_own_children_by_class_with_those_at_risk_first(site, tmp_path):
+    result = site.command("export", "school_lists", "--by", "school_id", "--out", tmp_path / "out")
+    assert result.exit_code == 0, result.output
+    moved_to, north = sorted((tmp_path / "out").glob("*.xlsx"))
+    assert moved_to.name == "=HYPERLINK(_x_)_.._St Mary's.xlsx"
+    assert {row[2] for row in children_in(moved_to)} == {MOVED, ABSENT}
+    book = openpyxl.load_workbook(moved_to)
+    assert book.sheetnames == ["Term 3, 2025", GUIDE]
+    assert book.active["A1"].value == f"{FORMULA}: Term 3, 2025"
+    assert not [c for sheet in book for row in sheet.rows for c in row if c.data_type == "f"]
+
+    rows = pd.DataFrame(children_in(north))
+    assert len(rows) == 40
+    assert rows[0].unique().tolist() == ["Room 2", "Room 10", wording.NOT_ON_ROSTER]
+    order = ["High risk", "Moderate risk", "Not assessed", "Low risk"]
+    assert rows[3].map(order.index).groupby(rows[0]).is_monotonic_increasing.all()
+
+
+def test_a_closed_term_lists_a_late_child_and_follows_a_corrected_roster(site):
+    site.command("run", "--partition", TERM)
+    assert site.command("close", TERM).exit_code == 0
+    issued = listed(site)["band"].dropna()
+    site.deliver(f"responses/{TERM}/late.csv", export([91]).assign(score=0))
+    site.deliver("roster/2025/roster.csv", ROSTER.replace("Room 10", "Room 11"))
+    site.run("school_lists")
+    rows = listed(site)
+    assert rows.loc[LATE, ["band", "not_assessed"]].tolist() == ["high_risk", False]
+    assert rows.at[child(1), "class_id"] == "Room 11"
+    assert rows["band"].drop(LATE).dropna().equals(issued)
+
+
+def test_a_blocked_roster_holds_back_no_list_and_is_warned_of(site):
+    site.deliver("roster/2025/roster.csv", ROSTER.drop(columns="student_id"))
+    site.deliver(f"responses/{TERM}/export.csv", export().replace("north", np.nan))
+    site.run("school_lists", expect=1)
+    result = site.command("export", "school_lists", "--by", "school_id")
+    assert "do without roster, which is blocked" in result.stderr
+    assert "a child has no school" in result.stderr
+    (path,) = (site.root / "restricted" / "school_lists").glob("*.xlsx")
+    assert (path.name, len(children_in(path))) == ("(blank).xlsx", 40)
+    assert wording.NO_ROSTER in [cell.value for cell in openpyxl.load_workbook(path).active["A"]]
+
+
+def test_a_second_look_needs_a_clear_disagreement_and_goes_both_ways():
+    theta = np.linspace(-2, 2, 100)
+    children = pd.DataFrame(
+        {"band": np.where(theta < -1, "high_risk", "low_risk"), "theta": theta, "theta_sd": 0.3}
+    )
+    children.loc[[0, 24], "band"], children.loc[[25, 99], "band"] = "low_risk", "moderate_risk"
+    assert children.index[lists.second_looks(children, 0.9)].tolist() == [0, 99]
+    assert not lists.second_looks(children.assign(theta_sd=50), 0.9).any()
+
+
+def test_a_workbook_says_which_way_a_second_look_goes_and_explains_every_label():
+    (cautions,) = (column.allowed for column in SCHOOL_LISTS.columns if column.name == "caution")
+    assert set(cautions) <= set(wording.CAUTIONS) and set(BANDS) <= set(wording.RESULTS)
+    rows = pd.DataFrame(
+        {"student_id": ["KID1", "KID2"], "band": ["high_risk", "low_risk"], "second_look": True}
+    ).assign(term=TERM, school_id="s", class_id="c", year_level="year1", caution=cautions[0])
+    stream = io.BytesIO()
+    write_school_workbook(rows.assign(not_assessed=False, on_roster=True), stream, simulated=False)
+    shown = children_in(stream)
+    assert [row[5] for row in shown] == ["May be stronger than the band", "May need support"]
+    explained = {cell.value for cell in openpyxl.load_workbook(stream)[GUIDE]["A"]}
+    assert {label for row in shown for label in row[3:]} <= explained
+
+
+def test_export_all_writes_what_is_current_and_takes_back_only_its_own_files(site, tmp_path):
+    out = tmp_path / "tables"
+    out.mkdir()
+    (out / "mine.parquet").write_text("mine")
+    result = site.command("export", "--all", "--out", out)
+    assert "fit_a2" in result.stderr and not (out / "fit_a2.parquet").exists()
+    bands = pd.read_parquet(out / "live_bands.parquet")
+    assert bands["band"].tolist() == site.export("live_bands")["band"].tolist()
+
+    site.change_policy("bands.moderate_risk_percentile", 30)
+    assert site.command("export", "--all", "--out", out).exit_code == 0
+    names = {path.stem for path in out.glob("*.parquet")}
+    assert {"mine", "score_m0"} <= names and names.isdisjoint({"live_bands", "school_lists"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "Name one table"),
+        (("live_bands", "--all"), "Name one table"),
+        (("live_bands", "--by", "school"), "no column school"),
+        (("live_bands", "--by", "student_id"), "never named for a child"),
+        (("live_bands", "--by", "band", "--out", "bands.csv"), "names a folder"),
+    ],
+)
+def test_a_mistaken_export_says_why(listed_site, arguments, message):
+    result = listed_site.command("export", *arguments)
+    assert result.exit_code != 0 and message in result.output

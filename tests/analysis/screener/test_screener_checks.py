@@ -1,0 +1,52 @@
+"""Each check on the screener's assets can trip."""
+
+import pandas as pd
+import pytest
+
+from rt_platform.analysis.screener import accuracy, risk
+from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.base.policy.model import Policy
+from rt_platform.expectations.engine import judge
+from rt_platform.expectations.validation import rules_for
+from support.screener import year_level
+
+OUTCOMES = ["below_p25", "p_pack_b", "attainment", "attainment_sd"]
+
+
+def failed(asset, frame_name, frame):
+    return {
+        rule.name
+        for rule in rules_for(CATALOGUE.recipes[asset])
+        if rule.frame == frame_name and any(v.n_failed for v in judge(frame, rule.under(Policy())))
+    }
+
+
+@pytest.fixture(scope="module")
+def children():
+    return year_level(1)
+
+
+def test_outcomes_under_the_wrong_ids_are_warned_of(children):
+    muddled = children.assign(**children[OUTCOMES][::-1].reset_index(drop=True))
+    for rows, expected in [(children, set()), (muddled, {"bands_beat_chance"})]:
+        table = accuracy.band_accuracy(rows, Policy().screening)
+        assert failed("band_accuracy", "band_accuracy", table) == expected
+
+
+def test_a_model_that_points_the_wrong_way_blocks_and_a_term_without_one_warns(children):
+    reversed_ = children.assign(
+        attainment=-children["attainment"], p_pack_b=1 - children["p_pack_b"]
+    )
+    for rows, terms, expected in [
+        (children, ["2025-T1"], set()),
+        (children, ["2025-T1", "2025-T3"], {"every_term_has_a_model"}),
+        (reversed_, ["2025-T1"], {"risk_falls_as_scores_rise"}),
+    ]:
+        assert (
+            failed("screener_risk", "terms", risk.by_term(risk.fit(rows, 30)[0], terms)) == expected
+        )
+
+
+def test_a_list_that_loses_a_band_blocks():
+    issued = pd.DataFrame({"band": ["high_risk"], "band_listed": ["none"]})
+    assert failed("school_lists", "issued", issued) == {"listed_band_is_the_issued_band"}
