@@ -41,7 +41,7 @@ def test_nothing_that_interprets_time_is_upstream(asset):
     recipes = CATALOGUE.recipes
     upstream = upstream_of(asset) & recipes.keys()
     assert {"responses", asset} <= upstream
-    assert upstream <= {"responses", "score_m0", "item_reach", asset}
+    assert upstream <= {"roster", "responses", "score_m0", "item_reach", asset}
     assert not any(recipes[name].interprets_time for name in upstream)
 
 
