@@ -6,7 +6,8 @@ first term slow.
 
 import pandas as pd
 
-from rt_platform.analysis.profiles.accuracy import SHAPES, fit_beta
+from rt_platform.analysis.profiles.accuracy import SHAPES, fit_shapes
+from rt_platform.analysis.profiles.patterns import often_rapid
 from rt_platform.base.policy.profiles import Profiles
 
 GROUP = ["term", "family"]
@@ -32,10 +33,12 @@ def set_cuts(measures: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
 
 
 def _accuracy_shapes(measures: pd.DataFrame, rules: Profiles) -> pd.DataFrame:
+    n_rows, accuracy = measures["n_rows"].to_numpy(), measures["reached_accuracy"].to_numpy()
+    rapid = often_rapid(n_rows, measures["n_rapid"], rules)
     shapes = [
-        (*group, *fit_beta(children["n_rows"], children["reached_accuracy"]))
-        for group, children in measures.groupby(GROUP)
-        if len(children) >= rules.min_students
+        (*group, *fit_shapes(n_rows[own], accuracy[own], rapid[own], rules.min_students))
+        for group, own in measures.groupby(GROUP).indices.items()
+        if len(own) >= rules.min_students
     ]
     return pd.DataFrame(shapes, columns=[*GROUP, *SHAPES]).astype(dict.fromkeys(SHAPES, float))
 

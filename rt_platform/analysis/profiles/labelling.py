@@ -9,6 +9,7 @@ import pandas as pd
 from rt_platform.analysis.profiles.accuracy import SHAPES, p_below
 from rt_platform.analysis.profiles.cuts import CUT_COLUMNS, GROUP, set_cuts
 from rt_platform.analysis.profiles.measures import measure
+from rt_platform.analysis.profiles.patterns import often_rapid
 from rt_platform.analysis.profiles.wording import REASONS
 from rt_platform.base.policy.profiles import Profiles
 
@@ -34,7 +35,8 @@ def judge(measures: pd.DataFrame, cuts: pd.DataFrame, rules: Profiles) -> pd.Dat
 def conditions(child: Columns, rules: Profiles) -> dict[str, Any]:
     """Each condition, from measures that have their cuts beside them."""
     # Without a fitted spread, every true accuracy is as likely as any other.
-    shapes = (np.nan_to_num(child[shape], nan=1) for shape in SHAPES)
+    both = np.nan_to_num([child[shape] for shape in SHAPES], nan=1)
+    shapes = np.where(often_rapid(child["n_rows"], child["n_rapid"], rules), both[2:], both[:2])
     not_high = p_below(rules.high_accuracy, child["n_rows"], child["reached_accuracy"], *shapes)
     return {
         "p_accuracy_not_high": not_high,

@@ -10,9 +10,12 @@ def rapid_pattern(
     n_rows: ArrayLike, n_rapid: ArrayLike, n_rapid_correct: ArrayLike, rules: Profiles
 ) -> np.ndarray:
     """Whether each child's counts make a rapid pattern. The arrays broadcast together."""
+    often_wrong = np.divide(n_rapid_correct, np.maximum(n_rapid, 1)) <= rules.rapid_max_accuracy
+    return often_rapid(n_rows, n_rapid, rules) & np.asarray(often_wrong)
+
+
+def often_rapid(n_rows: ArrayLike, n_rapid: ArrayLike, rules: Profiles) -> np.ndarray:
+    """The part of the pattern that looks at times alone."""
     rapid = np.asarray(n_rapid)
-    return (
-        (rapid >= rules.rapid_min_rows)
-        & (rapid / np.maximum(n_rows, 1) >= rules.rapid_min_share)
-        & (np.asarray(n_rapid_correct) / np.maximum(rapid, 1) <= rules.rapid_max_accuracy)
-    )
+    share = rapid / np.maximum(np.asarray(n_rows), 1)
+    return (rapid >= rules.rapid_min_rows) & (share >= rules.rapid_min_share)

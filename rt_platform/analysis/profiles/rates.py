@@ -8,10 +8,10 @@ A replicate has the data's own rows, so completion is not modelled and plays no 
 import numpy as np
 import pandas as pd
 
-from rt_platform.analysis.profiles.accuracy import SHAPES, fit_beta
+from rt_platform.analysis.profiles.accuracy import SHAPES, fit_shapes
 from rt_platform.analysis.profiles.cuts import GROUP
 from rt_platform.analysis.profiles.labelling import conditions, first_reason
-from rt_platform.analysis.profiles.patterns import rapid_pattern
+from rt_platform.analysis.profiles.patterns import often_rapid, rapid_pattern
 from rt_platform.analysis.profiles.wording import CHECKED_PROFILES, REASONS
 from rt_platform.base.policy.profiles import Profiles
 
@@ -34,10 +34,13 @@ class ProfileRates:
             for members in children.groupby(GROUP, observed=True).indices.values()
             if len(members) >= rules.min_students
         ]
-        self._shapes = np.full((len(children), 2), np.nan)
-        for members in self._groups:
-            own = children.iloc[members]
-            self._shapes[members] = fit_beta(own["n_rows"], own["accuracy"])
+        n_rows, accuracy = children["n_rows"].to_numpy(), children["accuracy"].to_numpy(float)
+        rapid = often_rapid(n_rows, np.bincount(self._child, rows["rt_sec"] <= rapid_cut), rules)
+        self._shapes = np.full((len(children), len(SHAPES)), np.nan)
+        for own in self._groups:
+            self._shapes[own] = fit_shapes(
+                n_rows[own], accuracy[own], rapid[own], rules.min_students
+            )
         sizes = pd.DataFrame({"family": families, "n": np.bincount(self._family)})
         names = pd.DataFrame({"statistic": [f"profile_{name}" for name in CHECKED_PROFILES]})
         self.labels = sizes.merge(names, how="cross").assign(level="family")
@@ -65,6 +68,7 @@ class ProfileRates:
         child = {
             "n_rows": n_rows,
             "reached_accuracy": n_right / np.maximum(n_rows, 1),
+            "n_rapid": n_rapid,
             "speed": speed,
             "rapid_pattern": rapid_pattern(n_rows, n_rapid, n_rapid_right, rules),
             **dict(zip(["slow_max", "fast_min", *SHAPES], [*cuts.T, *self._shapes.T], strict=True)),

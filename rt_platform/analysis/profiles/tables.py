@@ -31,12 +31,14 @@ _CUTS = (
 )
 _SHAPES = tuple(
     Column(
-        f"accuracy_{shape}",
+        f"{kind}_{shape}",
         "number",
-        f"The shape {shape} of the beta distribution of true accuracy; blank if none was fitted.",
+        f"The shape {shape} of the beta distribution of true accuracy, among children with {rows} "
+        "rapid rows; blank if none was fitted.",
         nullable=True,
         minimum=0,
     ).using(*_SCORES)
+    for kind, rows in (("accuracy", "few"), ("rapid", "many"))
     for shape in ("alpha", "beta")
 )
 _P_NOT_HIGH = share("p_accuracy_not_high", "The probability that true accuracy is not high.")

@@ -21,7 +21,7 @@ class Profiles(Section):
     """Reached accuracy is high from this share. Assumed."""
     low_accuracy: Share = 0.5
     """Reached accuracy is low up to this share. Assumed."""
-    adverse_probability: Share = 0.8
+    adverse_probability: Share = 0.85
     """An adverse label needs this probability that true accuracy is not high; with 0, the
     observed accuracy is enough. Assumed."""
     outer_speed_share: float = Field(0.2, gt=0, lt=0.5)

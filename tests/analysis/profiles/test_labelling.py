@@ -48,7 +48,7 @@ def test_the_spread_of_true_accuracy_is_the_beta_binomials_maximum():
     rng = np.random.default_rng(1)
     n = rng.integers(3, 20, 4000)
     right = rng.binomial(n, rng.beta(8, 2, len(n)))
-    found = fit_beta(pd.Series(n), pd.Series(right / n))
+    found = fit_beta(n, right / n)
     assert found == pytest.approx([8, 2], rel=0.15)
     best = stats.betabinom.logpmf(right, n, *found).sum()
     for step in ([1.01, 1], [1, 1.01], [0.99, 0.99], [1.01, 1.01]):
@@ -68,9 +68,21 @@ def test_an_adverse_label_needs_more_than_a_few_unlucky_answers():
     found = labels([*mates, *children.values()]).loc[list("abcd")]
     assert found["reason"].tolist() == list(children)
     assert set(found.loc[["a", "c"], "profile"]) == {"inconclusive"}
-    alpha, beta = found.loc["a", SHAPES]
+    alpha, beta = found.loc["a", SHAPES[:2]]
     expected = stats.beta.cdf(0.8, alpha + 2, beta + 2)
     assert found.loc["a", "p_accuracy_not_high"] == pytest.approx(expected)
+
+
+def test_guessers_do_not_make_an_unlucky_careful_child_look_inaccurate():
+    rng = np.random.default_rng(1)
+    right = rng.binomial(10, rng.beta(12, 2, 300))
+    mates = [Child(f"m{n}", "r" * k + "w" * (10 - k), rng.normal()) for n, k in enumerate(right)]
+    guessers = [Child(f"g{n}", "WWWWRWrr") for n in range(20)]
+    alone, beside = (
+        labels([*mates, *others, Child("x", "rrww", SLOW)]).loc["x", "p_accuracy_not_high"]
+        for others in ([], guessers)
+    )
+    assert beside == pytest.approx(alone)
 
 
 def test_a_rapid_pattern_includes_each_of_its_boundaries():
