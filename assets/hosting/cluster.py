@@ -5,12 +5,11 @@ from importlib.util import find_spec
 from typing import Any
 
 import dagster as dg
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from rt_platform.assets.hosting.settling import CLUSTER_FILE
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
-
-FILE_NAME = "cluster.toml"
 
 
 class Cluster(BaseModel):
@@ -21,6 +20,14 @@ class Cluster(BaseModel):
     samplers: int = Field(1, ge=1)  # fits at once: one for each machine
     # A worker that has been silent for this long is taken for dead, and another gets its step.
     lease_sec: int = Field(60, ge=10)
+
+    @field_validator("redis_url")
+    @classmethod
+    def _verifies_the_server(cls, url: str) -> str:
+        """Celery refuses a TLS address that does not say whether to check the certificate."""
+        if url.startswith("rediss:") and "ssl_cert_reqs=" not in url:
+            return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
+        return url
 
     def instance_settings(self, embedded: dict[str, Any]) -> dict[str, Any]:
         url = f"postgresql+psycopg2://{self.postgres_url.partition('://')[2]}"
@@ -44,16 +51,16 @@ class Cluster(BaseModel):
 
 
 def read_cluster(workspace: Workspace) -> Cluster | None:
-    path = workspace.root / FILE_NAME
+    path = workspace.root / CLUSTER_FILE
     if not path.exists():
         return None
     if not all(map(find_spec, ["dagster_celery", "dagster_postgres", "redis"])):
-        raise PlatformError(f'{FILE_NAME} needs the cluster extra: pip install ".[cluster]"')
+        raise PlatformError(f'{CLUSTER_FILE} needs the cluster extra: pip install ".[cluster]"')
     try:
         return Cluster.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except tomllib.TOMLDecodeError as error:
-        raise PlatformError(f"{FILE_NAME} is not valid TOML: {error}.") from None
+        raise PlatformError(f"{CLUSTER_FILE} is not valid TOML: {error}.") from None
     except ValidationError as error:
         # Not the whole text, which would quote a URL and its password.
         fault = error.errors()[0]
-        raise PlatformError(f"{FILE_NAME}, {fault['loc'][0]}: {fault['msg']}.") from None
+        raise PlatformError(f"{CLUSTER_FILE}, {fault['loc'][0]}: {fault['msg']}.") from None

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import tomli_w
 
-from rt_platform.assets.hosting.cluster import FILE_NAME
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.serving import HOST
+from rt_platform.assets.hosting.settling import CLUSTER_FILE
 from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
@@ -88,9 +88,9 @@ def _redis(programs: Path, folder: Path, password: Path) -> Iterator[str]:
 @contextmanager
 def local_cluster(workspace: Workspace, workers: int) -> Iterator[list[subprocess.Popen[bytes]]]:
     """While this is open, the workspace's runs go to the workers that it gives."""
-    settings, store = workspace.root / FILE_NAME, workspace.store
+    settings, store = workspace.root / CLUSTER_FILE, workspace.store
     if store.is_locked("cluster") or (settings.exists() and _MARK not in settings.read_text()):
-        raise PlatformError(f"This workspace has a cluster already; see its {FILE_NAME}.")
+        raise PlatformError(f"This workspace has a cluster already; see its {CLUSTER_FILE}.")
     programs, folder = conda_prefix("cluster", PACKAGES) / "bin", store.root / "cluster"
     store.prepare()
     folder.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""Starts the Dagster UI and daemon, and a server for the reports that the UI links to."""
+"""Starts Dagster's webserver and daemon, and a server for the reports that the UI links to."""
 
 import logging
 import os
@@ -6,26 +6,30 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
-from rt_platform.assets.hosting.instance import (
-    UI_LOCK,
-    dagster_home,
-    fail_orphaned_runs,
-    open_instance,
-)
-from rt_platform.assets.wiring.partitions import register_partitions
+import yaml
+
+from rt_platform.assets.hosting.instance import dagster_home, open_instance
+from rt_platform.assets.hosting.notices import last_good_calendar
+from rt_platform.assets.hosting.runs import UI_LOCK, fail_orphaned_runs, served_mark
 from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
-from rt_platform.engine.graph.periods import Periods
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
 HOST = "127.0.0.1"  # the UI has no login
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+LOCATION = "rt_platform.assets.definitions"
+PATIENCE_SEC = 30
+# Leads the services' process group. Its input closes when `ui` ends, even by `kill -9`.
+_GUARD = 'trap "" INT TERM HUP; read _; rm -rf "$0"; kill -KILL 0'
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +50,54 @@ def _serving_reports(workspace: Workspace) -> Iterator[str]:
         server.shutdown()
 
 
-def serve(workspace: Workspace, port: int) -> int:
-    """Runs until it is interrupted, and gives the exit status."""
-    store = workspace.store
+@contextmanager
+def _services(
+    folder: str, environment: dict[str, str]
+) -> Iterator[Callable[..., subprocess.Popen]]:
+    """Gives a way to start Python modules that, with all their children, end when this does."""
+    guard = subprocess.Popen(["sh", "-c", _GUARD, folder], stdin=subprocess.PIPE, process_group=0)
+    started: list[subprocess.Popen] = []
+
+    def start(module: str, *arguments: object) -> subprocess.Popen:
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        options = {"env": environment, "cwd": folder, "stdin": subprocess.DEVNULL}
+        started.append(subprocess.Popen(command, process_group=guard.pid, **options))  # type: ignore[call-overload]
+        return started[-1]
+
+    try:
+        yield start
+    finally:
+        os.killpg(guard.pid, signal.SIGTERM)
+        deadline = time.monotonic() + PATIENCE_SEC
+        for service in started:
+            with suppress(subprocess.TimeoutExpired):
+                service.wait(deadline - time.monotonic())
+        guard.communicate()
+
+
+def _run_dagster(port: int, environment: dict[str, str], stop: threading.Event) -> None:
+    """One server holds the code, for the webserver and the daemon alike."""
+    folder = tempfile.mkdtemp(prefix="rt-platform-")  # a socket's path must be short
+    code, locations = Path(folder, "code"), Path(folder, "workspace.yaml")
+    location = {"grpc_server": {"socket": str(code), "location_name": LOCATION}}
+    locations.write_text(yaml.safe_dump({"load_from": [location]}))
+    quiet = ("--log-level", "warning")
+    with _services(folder, environment) as start:
+        server = start("dagster", "code-server", "start", "-m", LOCATION, "--socket", code, *quiet)
+        services = {"code server": server}
+        while not stop.wait(0.2):
+            for name, service in services.items():
+                if service.poll() is not None:
+                    raise PlatformError(f"Dagster's {name} has stopped, so the UI stops too.")
+            if len(services) == 1 and code.exists():
+                address = ("--host", HOST, "--port", port, "--dagster-log-level", "warning")
+                services["webserver"] = start("dagster_webserver", "-w", locations, *address)
+                services["daemon"] = start("dagster._daemon", "run", "-w", locations, *quiet)
+
+
+def serve(workspace: Workspace, port: int) -> None:
+    """Runs until it is told to stop, or one of Dagster's services does."""
+    store, stop = workspace.store, threading.Event()
     store.prepare()
     if store.is_locked(UI_LOCK):
         raise PlatformError("This workspace's UI is running already.")
@@ -56,25 +105,21 @@ def serve(workspace: Workspace, port: int) -> int:
         socket.create_server((HOST, port)).close()
     except OSError:
         raise PlatformError(f"Port {port} is in use. Choose another with --port.") from None
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: stop.set())
+    last_good_calendar(workspace)
     with open_instance(workspace) as instance:
-        fail_orphaned_runs(instance, store)
-        register_partitions(instance, Periods(workspace))
-    with store.lock(UI_LOCK), _serving_reports(workspace) as reports_url:
-        log.info(
-            "The UI: http://%s:%d  The reports: %s  Ctrl-C stops both.", HOST, port, reports_url
-        )
-        environment = os.environ | {
-            "DAGSTER_HOME": str(dagster_home(workspace)),
-            WORKSPACE_VARIABLE: str(workspace.root),
-            REPORTS_URL_VARIABLE: reports_url,
-            "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
-        }
-        command = [sys.executable, "-m", "dagster", "dev", "-m", "rt_platform.assets.definitions"]
-        command += ["--host", HOST, "--port", str(port), "--log-level", "warning"]
-        # Set first: a shell's background job ignores SIGINT, and Dagster would inherit that.
-        for stop in STOP_SIGNALS:
-            signal.signal(stop, lambda *_: dagster.send_signal(signal.SIGINT))
-        dagster = subprocess.Popen(
-            command, env=environment, cwd=dagster_home(workspace), start_new_session=True
-        )
-        return min(abs(dagster.wait()), 1)
+        served_mark(workspace).touch()
+        fail_orphaned_runs(instance, workspace)
+        with store.lock(UI_LOCK), _serving_reports(workspace) as reports:
+            served_mark(workspace).touch()
+            log.info(
+                "The UI: http://%s:%d  The reports: %s  Ctrl-C stops both.", HOST, port, reports
+            )
+            settings = {
+                "DAGSTER_HOME": str(dagster_home(workspace)),
+                WORKSPACE_VARIABLE: str(workspace.root),
+                REPORTS_URL_VARIABLE: reports,
+            }
+            _run_dagster(port, os.environ | settings, stop)
+        fail_orphaned_runs(instance, workspace)

@@ -3,106 +3,159 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
 import dagster as dg
 
-from rt_platform.assets import inbox as deliveries
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting.instance import fail_orphaned_runs, unfinished_runs
-from rt_platform.assets.wiring.due import DueRun, due_runs, forget_crashes
-from rt_platform.assets.wiring.notices import notify_failure
+from rt_platform.assets.hosting import notices, runs
+from rt_platform.assets.hosting.settling import forget_crashes
+from rt_platform.assets.inbox import deliveries_job, show_stock, show_stoppage
+from rt_platform.assets.wiring.agreement import LAST_RUN, review_ended_runs, show_unusable
+from rt_platform.assets.wiring.due import (
+    PLANNED_AT_TAG,
+    SIGNATURE_TAG,
+    STOOD_DOWN_TAG,
+    DueRun,
+    due_runs,
+    last_change,
+    without_cancelled,
+)
 from rt_platform.assets.wiring.partitions import register_partitions
-from rt_platform.assets.wiring.resources import WorkspaceResource
+from rt_platform.assets.wiring.resources import WorkspaceParam
+from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.policy.operations import Calendar
-from rt_platform.base.store.hashing import digest
 from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
-SIGNATURE_TAG = "rt-platform/signature"
 NIGHTLY_TAG = "rt-platform/nightly"
 POLL_SEC = 10
+LOOK_ANYWAY_SEC = 3600  # for what changes no input: a due date that passes, or a damaged version
+NOTHING_DUE = "Nothing is due."
+BUSY = "Waiting for a run to finish."
 Tick = Iterator[dg.RunRequest | dg.SkipReason]
 
 
-def _last_run(instance: dg.DagsterInstance, **filters: Any) -> dg.DagsterRun | None:
-    return next(iter(instance.get_runs(dg.RunsFilter(**filters), limit=1)), None)
+def _last_night(instance: dg.DagsterInstance) -> dg.RunRecord | None:
+    nights = instance.get_run_records(dg.RunsFilter(tags={NIGHTLY_TAG: "start"}), limit=1)
+    return next(iter(nights), None)
 
 
-def _just_tried(instance: dg.DagsterInstance, run: DueRun) -> bool:
-    """A run that failed or was cancelled is not repeated until its inputs change, or tonight.
+def _tried_twice(instance: dg.DagsterInstance, run: DueRun, night: dg.RunRecord | None) -> bool:
+    """Work that two runs have left due waits until its inputs change, or tonight.
 
-    Nor is one that has twice succeeded and is still due, as after an upgrade under a running UI.
     A run key would not do: it also refuses a file that goes back to an earlier version.
     """
-    night = instance.get_run_records(dg.RunsFilter(tags={NIGHTLY_TAG: "start"}), limit=1)
     since_then = dg.RunsFilter(
         job_name=run.job,
-        tags={"dagster/partition": run.partition.key},
-        created_after=night[0].create_timestamp if night else None,
+        tags={runs.PARTITION_TAG: run.partition.key},
+        created_after=night.create_timestamp if night else None,
     )
-    latest = instance.get_runs(since_then, limit=2)
-    alike = list(takewhile(lambda tried: tried.tags.get(SIGNATURE_TAG) == run.signature, latest))
-    return len(alike) == 2 or any(not tried.is_success for tried in alike)
+    alike = takewhile(
+        lambda tried: (
+            tried.tags.get(SIGNATURE_TAG) == run.signature and STOOD_DOWN_TAG not in tried.tags
+        ),
+        instance.get_runs(since_then, limit=2),
+    )
+    return len(list(alike)) == 2
 
 
-def next_runs(instance: dg.DagsterInstance, workspace: Workspace, tags: dict[str, str]) -> Tick:
-    """The earliest stage of due work, for the years whose deliveries have stopped changing."""
-    fail_orphaned_runs(instance, workspace.store)
-    if unfinished_runs(instance):
-        yield dg.SkipReason("Waiting for a run to finish.")
-        return
-    settled_by = time.time() - workspace.read_policy().calendar.settle_sec
+@dataclass
+class Watch:
+    """Decides what to launch. While nothing has moved, a tick reads nothing that is stored."""
+
+    registered: object = None  # the signs as they were when partitions were last added
+    at_rest: object = None  # and when nothing was last found due
+
+    def tick(self, instance: dg.DagsterInstance, workspace: Workspace, *, nightly: bool) -> Tick:
+        """The earliest stage of due work, for the years whose deliveries have stopped changing."""
+        notices.resend_waiting(workspace)
+        runs.fail_orphaned_runs(instance, workspace)
+        busy, changed_at = runs.unfinished_runs(instance, workspace), last_change(workspace)
+        settled_by = time.time() - notices.last_good_calendar(workspace).settle_sec
+        try:
+            review_ended_runs(instance, workspace)
+            signs = _signs(instance, workspace, changed_at)
+            if signs != self.registered:
+                with contextlib.suppress(PlatformError):  # an erasure must not wait for the policy
+                    register_partitions(instance, Periods(workspace), drop=False)
+                self.registered = signs
+            if busy or signs == self.at_rest:
+                yield dg.SkipReason(BUSY if busy else NOTHING_DUE)
+                return
+            tags = {PLANNED_AT_TAG: str(changed_at), runs.WORKSPACE_TAG: str(workspace.root)}
+            tags |= {NIGHTLY_TAG: "stage"} if nightly else {}
+            outcome = _plan(instance, workspace, settled_by, tags)
+        except PlatformError as error:
+            show_stoppage(instance, error)
+            if changed_at <= settled_by:  # or someone is still editing
+                notices.notify_stopped(workspace, error)
+            outcome = str(error)
+        if outcome == NOTHING_DUE:
+            self.at_rest = signs
+        yield from [dg.SkipReason(outcome)] if isinstance(outcome, str) else outcome
+
+
+def _signs(instance: dg.DagsterInstance, workspace: Workspace, changed_at: float) -> object:
+    """Differs after anything that can make work due. Closing and erasing write to the trail."""
+    trail = workspace.store.root / "trail"
+    last_event = trail.stat().st_ctime_ns if trail.exists() else None
+    return changed_at, last_event, Shown(instance).get(LAST_RUN), time.time() // LOOK_ANYWAY_SEC
+
+
+def _plan(
+    instance: dg.DagsterInstance, workspace: Workspace, settled_by: float, tags: dict[str, str]
+) -> list[dg.RunRequest] | str:
+    """The runs to launch, or why there are none."""
     if workspace.inbox.last_change_to_withdrawals() > settled_by:
-        yield dg.SkipReason("Waiting for the withdrawals to stop changing.")
-        return
+        return "Waiting for the withdrawals to stop changing."
     erase_withdrawn(workspace, CATALOGUE)
-    resolver = Resolver(workspace, CATALOGUE)
+    resolver, night = Resolver(workspace, CATALOGUE), _last_night(instance)
     changing = {y for y in resolver.periods.years if workspace.inbox.last_change(y) > settled_by}
+    register_partitions(instance, resolver.periods, drop=not changing)
+    states = [s for s in resolver.states(CATALOGUE.recipes) if s.partition.year not in changing]
+    wanted = [s for s in states if not (s.pending and CATALOGUE.recipes[s.asset].on_request)]
+    due = due_runs(instance, without_cancelled(instance, wanted, night))
+    due = [run for run in due if not _tried_twice(instance, run, night)]
+    show_unusable(instance, resolver, [state for state in states if not (due and state.pending)])
     if not changing:
-        register_partitions(instance, resolver.periods)
-    states = resolver.states(CATALOGUE.default_assets())
-    due = due_runs(instance, [state for state in states if state.partition.year not in changing])
-    due = [run for run in due if not _just_tried(instance, run)]
-    if due:
-        register_partitions(instance, resolver.periods)
-    for run in due:
-        if run.partition.scope is due[0].partition.scope:
-            yield dg.RunRequest(
-                job_name=run.job,
-                partition_key=run.partition.key,
-                asset_selection=run.asset_keys,
-                tags={SIGNATURE_TAG: run.signature, **tags},
-            )
-    stock = digest([resolver.periods.terms, deliveries.faults(resolver.periods)])
-    last = _last_run(instance, job_name=deliveries.deliveries_job.name)
-    if not changing and (last is None or last.tags.get(SIGNATURE_TAG) != stock):
-        yield dg.RunRequest(
-            job_name=deliveries.deliveries_job.name, tags={SIGNATURE_TAG: stock, **tags}
-        )
-    elif not due:
+        show_stock(instance, resolver)
+        notices.notify_overdue(resolver.periods)
+    if not due:
         waiting = f"Waiting for the files of {', '.join(sorted(changing))} to stop changing."
-        yield dg.SkipReason(waiting if changing else "Nothing is due.")
+        return waiting if changing else NOTHING_DUE
+    return [
+        dg.RunRequest(
+            job_name=run.job,
+            partition_key=run.partition.key,
+            asset_selection=run.asset_keys,
+            tags={SIGNATURE_TAG: run.signature, **tags},
+        )
+        for run in due
+        if run.partition.scope is due[0].partition.scope
+    ]
 
 
 def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:
-    running = dg.DefaultSensorStatus.RUNNING
+    running, watch = dg.DefaultSensorStatus.RUNNING, Watch()
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=POLL_SEC, default_status=running)
-    def inbox_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceResource) -> Tick:
+    def inbox_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Tick:
         """Builds what a delivery or a policy change touches, once the files stop changing."""
-        yield from next_runs(context.instance, workspace.open(), {})
+        yield from watch.tick(context.instance, workspace.open(), nightly=False)
 
     @dg.schedule(
-        job=deliveries.deliveries_job,
+        job=deliveries_job,
         cron_schedule=f"{calendar.run_at.minute} {calendar.run_at.hour} * * *",
         execution_timezone=calendar.timezone.key,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    def nightly(workspace: WorkspaceResource) -> dg.RunRequest:
+    def nightly(workspace: WorkspaceParam) -> dg.RunRequest:
         """Checks the inbox against the calendar, and starts the night's builds and retries."""
         with contextlib.suppress(PlatformError):  # the run itself reports a broken policy
             resolver = Resolver(workspace.open(), CATALOGUE)
@@ -110,20 +163,22 @@ def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:
         return dg.RunRequest(tags={NIGHTLY_TAG: "start"})
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=POLL_SEC, default_status=running)
-    def nightly_builds(context: dg.SensorEvaluationContext, workspace: WorkspaceResource) -> Tick:
+    def nightly_builds(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Tick:
         """Carries the nightly run on, stage by stage. It needs no inbox sensor."""
-        last = _last_run(context.instance)
-        if last is None or NIGHTLY_TAG not in last.tags or last.run_id == context.cursor:
+        night = _last_night(context.instance)
+        if night is None or night.dagster_run.run_id == context.cursor:
             yield dg.SkipReason("No nightly run is under way.")
             return
-        if not unfinished_runs(context.instance):
-            context.update_cursor(last.run_id)
-        yield from next_runs(context.instance, workspace.open(), {NIGHTLY_TAG: "stage"})
+        outcome = list(watch.tick(context.instance, workspace.open(), nightly=True))
+        if isinstance(outcome[0], dg.SkipReason) and outcome[0].skip_message != BUSY:
+            context.update_cursor(night.dagster_run.run_id)
+        yield from outcome
 
     @dg.run_failure_sensor(minimum_interval_seconds=POLL_SEC, default_status=running)
-    def failure_notices(context: dg.RunFailureSensorContext, workspace: WorkspaceResource) -> None:
+    def failure_notices(context: dg.RunFailureSensorContext, workspace: WorkspaceParam) -> None:
         """Tells the policy's webhook of each failed run."""
-        notify_failure(workspace.open(), context.instance, context.dagster_run.run_id)
+        if runs.is_ours(context.instance, workspace.open(), context.dagster_run):
+            runs.notify_of_run(context.instance, workspace.open(), context.dagster_run)
 
     return dg.Definitions(
         sensors=[inbox_sensor, nightly_builds, failure_notices], schedules=[nightly]

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.hosting.runs import JOB_TAG
 from rt_platform.base.schema.partition import Scope
 from rt_platform.engine.graph.recipe import Recipe
 
@@ -27,6 +28,7 @@ def make_jobs() -> list:
             name,
             selection=[recipe.name for recipe in recipes],
             description=dict(_SCOPE_JOBS.values()).get(name, recipes[0].description),
+            run_tags={JOB_TAG: name},
         )
         for name, recipes in members.items()
     ]

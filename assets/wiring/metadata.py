@@ -2,18 +2,25 @@
 
 import logging
 import os
+import re
+import sys
 from base64 import b64encode
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.wiring.events import severity
+from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE
-from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.partition import TERM_PATTERN, Scope
 from rt_platform.base.schema.table import Column, Table
-from rt_platform.base.store.receipt import Check
+from rt_platform.base.store.receipt import Basis, Check
 from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.recipe import Recipe
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import State, Status
 from rt_platform.reports.key_figures import key_figure
 
 log = logging.getLogger(__name__)
@@ -54,10 +61,31 @@ def description(recipe: Recipe) -> str:
     return "\n".join([link + recipe.description, "", "What a row is:", *grains])
 
 
+def code_reference(module: str, name: str) -> dict[str, Any]:
+    """Where a module defines a name, as a function or a variable. Nothing, if it does not."""
+    path = Path(str(sys.modules[module].__file__)).resolve()
+    source = path.read_text(encoding="utf-8")
+    if not (found := re.search(rf"^(def {name}\(|{name}(: \w+)? = )", source, re.MULTILINE)):
+        return {}
+    line = source.count("\n", 0, found.start()) + 1
+    place = dg.LocalFileCodeReference(file_path=str(path), line_number=line)
+    return {"dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[place])}
+
+
+def _declaration(recipe: Recipe) -> dict[str, Any]:
+    references = (
+        code_reference(name, recipe.name)
+        for name, module in list(sys.modules.items())
+        if name.startswith("rt_platform.assets.") and vars(module).get(recipe.name) is recipe
+    )
+    return next(filter(None, references), {})
+
+
 def declared_metadata(recipe: Recipe) -> dict[str, Any]:
     main, *parts = recipe.tables
     lineage = {column.name: _origins(recipe, column) for column in main.columns}
     return {
+        **_declaration(recipe),
         "dagster/column_schema": _schema(main),
         "dagster/column_lineage": dg.TableColumnLineage(lineage),
         "policy keys": ", ".join(recipe.policy) or "none",
@@ -76,18 +104,60 @@ def _key_figure(asset: str, stored: StoredVersion) -> dict[str, Any]:
     return {"key figure": dg.MetadataValue.md(image)} if png else {}
 
 
-def version_metadata(stored: StoredVersion) -> dict[str, Any]:
+def _made_from(basis: Basis) -> dict[str, Any]:
+    files = [dg.TableRecord({"file": one.name, "sha256": one.sha256}) for one in basis.sources]
+    terms = {
+        held.partition
+        for held in basis.inputs
+        if held.version and re.fullmatch(TERM_PATTERN, held.partition)
+    }
+    pools = CATALOGUE.recipes[basis.asset].scope is not Scope.TERM
+    details = {
+        "source files": files and dg.MetadataValue.table(files),
+        "policy values": basis.model_dump(mode="json", include={"policy"})["policy"],
+        "terms pooled": pools and ", ".join(sorted(terms)),
+        "frozen calibration": basis.frozen and basis.frozen.name,
+    }
+    return {label: value for label, value in details.items() if value}
+
+
+def _version_metadata(stored: StoredVersion) -> dict[str, Any]:
     receipt = stored.version.receipt
     asset = receipt.basis.asset
-    rows = receipt.rows(asset)
     return {
         **_key_figure(asset, stored),
-        "dagster/row_count": rows,
-        "dagster/partition_row_count": rows,
+        "dagster/partition_row_count": receipt.rows(asset),
         **{f"rows in {table}": receipt.rows(table) for table in receipt.tables if table != asset},
         **receipt.notes,
+        **_made_from(receipt.basis),
         "built by run": dg.MetadataValue.dagster_run(receipt.run_id),
     }
+
+
+def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
+    """Dagster would call 2025's fit unsynced for a term of 2026, or for a column it never read.
+
+    It looks for an input's events after the one that these tags name, and now finds none.
+    """
+    return {
+        f"dagster/input_event_pointer/{read.asset}": str(2**31 - 2)
+        for read in recipe.reads
+        if read.previous_term or job_name(CATALOGUE.recipes[read.asset]) != job_name(recipe)
+    }
+
+
+def materialization(resolver: Resolver, state: State) -> dg.MaterializeResult:
+    details: dict[str, Any] = {"dagster/partition_row_count": 0, "skipped": state.reason}
+    if state.version and state.status is Status.CURRENT:
+        details = _version_metadata(StoredVersion(CATALOGUE, state.partition, state.version))
+    current = [s.version for s in resolver.states([state.asset]) if s.status is Status.CURRENT]
+    rows = sum(version.receipt.rows(state.asset) for version in current if version)
+    return dg.MaterializeResult(
+        asset_key=state.asset,
+        metadata={"dagster/row_count": rows, **details},
+        data_version=dg.DataVersion(state.version.key if state.version else state.status.value),
+        tags=_inputs_left_to_the_resolver(CATALOGUE.recipes[state.asset]),
+    )
 
 
 def check_result(asset: str, check: Check) -> dg.AssetCheckResult:
@@ -95,7 +165,7 @@ def check_result(asset: str, check: Check) -> dg.AssetCheckResult:
         asset_key=asset,
         check_name=check.name,
         passed=check.passed,
-        severity=dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+        severity=severity(check),
         description=" ".join(check.messages) or None,
         metadata={"rows that failed": check.n_failed},
     )

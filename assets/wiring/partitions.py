@@ -2,16 +2,21 @@
 
 import dagster as dg
 
+from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.schema.partition import Scope
 from rt_platform.engine.graph.periods import Periods
 
-_TERMS = dg.DynamicPartitionsDefinition(name="term")
-_YEARS = dg.DynamicPartitionsDefinition(name="year")
-_COHORTS = dg.DynamicPartitionsDefinition(name="cohort_and_year_level")
-PARTITIONS = {Scope.TERM: _TERMS, Scope.YEAR: _YEARS, Scope.COHORT: _COHORTS, Scope.REPORT: _YEARS}
+# An instance has one set of each name, whichever code location declares it.
+TERMS = dg.DynamicPartitionsDefinition(name="rt_platform_term")
+YEARS = dg.DynamicPartitionsDefinition(name="rt_platform_year")
+COHORTS = dg.DynamicPartitionsDefinition(name="rt_platform_cohort")
+PARTITIONS = {Scope.TERM: TERMS, Scope.YEAR: YEARS, Scope.COHORT: COHORTS, Scope.REPORT: YEARS}
 
 
-def register_partitions(instance: dg.DagsterInstance, periods: Periods) -> None:
+def register_partitions(
+    instance: dg.DagsterInstance, periods: Periods, *, drop: bool = True
+) -> None:
     """Add what has been delivered, and drop what has been deleted."""
     for scope in (Scope.TERM, Scope.YEAR, Scope.COHORT):
         name = str(PARTITIONS[scope].name)
@@ -22,5 +27,9 @@ def register_partitions(instance: dg.DagsterInstance, periods: Periods) -> None:
             known = instance.get_dynamic_partitions(name)
             if new := [key for key in keys if key not in known]:
                 instance.add_dynamic_partitions(name, new)
-            for key in set(known) - set(keys):
+            gone = set(known) - set(keys) if drop else set()
+            for key in gone:
                 instance.delete_dynamic_partition(name, key)
+        if gone and keys:  # an asset's row count is that of its latest event, which must be new
+            assets = [n for n, r in CATALOGUE.recipes.items() if PARTITIONS[r.scope].name == name]
+            Shown(instance).recount((asset, keys[-1]) for asset in assets)

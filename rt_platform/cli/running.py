@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, known_asset, resolve
+from rt_platform.cli.serving import DefinitionsOption
+from rt_platform.errors import PlatformError
 
 if TYPE_CHECKING:
     from rt_platform.engine.graph.state import State
@@ -18,10 +20,12 @@ def run(
         typer.Option(metavar="ASSET", help="Only this asset and its upstream. May be repeated."),
     ] = None,
     partition: PartitionOption = None,
+    definitions: DefinitionsOption = None,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.catalogue import CATALOGUE
-    from rt_platform.assets.hosting.launching import run_until_settled
+    from rt_platform.assets.hosting.notices import notify_stopped
+    from rt_platform.assets.hosting.settling import settle
     from rt_platform.engine.graph.erasure import erase_withdrawn
     from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
@@ -29,17 +33,27 @@ def run(
     assets = [known_asset(name) for name in select or ()] or CATALOGUE.default_assets()
     opened = Workspace.open(workspace)
     opened.store.prepare()
-    erase_withdrawn(opened, CATALOGUE)
-    opened.store.sweep()
-    resolve(workspace, partition)
-    run_until_settled(opened, assets, partition)
+    try:
+        erase_withdrawn(opened, CATALOGUE)
+        opened.store.sweep()
+        resolver = resolve(workspace)
+    except PlatformError as error:
+        notify_stopped(opened, error)
+        raise
+    resolver.periods.require(partition)
+    settle(resolver, assets, partition)
+    own_built = True
+    if definitions and not select:
+        from rt_platform.assets.hosting.own_assets import materialize_own
+
+        own_built = materialize_own(opened, definitions, partition)
     resolver = resolve(workspace)
     mirror_pages(resolver)
     for overdue in resolver.periods.overdue():
         typer.echo(f"Warning: {overdue}", err=True)
     # A term is compared with the one before, whose faults are not its own.
     states = resolver.with_upstream(assets, partition, earlier_terms=False)
-    if not _report(states, opened.inbox.misplaced()):
+    if not _report(states, opened.inbox.misplaced()) or not own_built:
         raise typer.Exit(1)
 
 

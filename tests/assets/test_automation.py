@@ -7,67 +7,105 @@ import dagster as dg
 import pytest
 
 from rt_platform.assets.definitions import workspace_definitions
-from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.launching import run_config
+from rt_platform.assets.wiring import automation
 from rt_platform.assets.wiring.automation import NIGHTLY_TAG
+from rt_platform.assets.wiring.partitions import TERMS
+from support.sensing import last_check, sensors
 from support.terms import export, one_term
+
+TERM = ("terms", "2025-T3")
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
-    monkeypatch.setenv("RT_PLATFORM_WORKSPACE", str(tmp_path))
-    return one_term(tmp_path)
+def watched(tmp_path):
+    site = one_term(tmp_path)
+    site.change_policy("calendar.settle_sec", 0)
+    with sensors(site) as watched:
+        yield watched
 
 
-def tick(site, sensor="inbox_sensor"):
-    definitions = workspace_definitions(site.workspace)
-    with open_instance(site.workspace) as instance:
-        context = dg.SensorEvaluationContext(
-            instance.get_ref(), definitions=definitions, resources=definitions.resources
-        )
-        with context:
-            return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+def cancel_the_rest(watched):
+    while requests := watched.requested():
+        assert TERM not in requests
+        for request in requests.values():
+            watched.instance.report_run_canceled(watched.queue(request))
 
 
-def requested(site, sensor="inbox_sensor"):
-    return {(run.job_name, run.partition_key): run for run in tick(site, sensor).run_requests}
-
-
-def take_stock(site, **tags):
-    job = workspace_definitions(site.workspace).resolve_job_def("inbox")
-    with open_instance(site.workspace) as instance:
-        result = job.execute_in_process(run_config(site.workspace), instance, tags=tags)
+def take_stock(watched, **tags):
+    job = watched.definitions.resolve_job_def("inbox")
+    result = job.execute_in_process(run_config(watched.site.workspace), watched.instance, tags=tags)
     return {check.check_name: check for check in result.get_asset_check_evaluations()}
 
 
-def test_the_sensor_waits_until_a_delivery_stops_changing(site):
-    assert "stop changing" in tick(site).skip_message
+def test_a_term_can_be_picked_at_once_and_is_built_when_it_stops_changing(watched):
+    watched.site.change_policy("calendar.settle_sec", 1000)
+    assert "stop changing" in watched.tick().skip_message
+    assert watched.instance.get_dynamic_partitions(TERMS.name) == ["2025-T3"]
 
-    site.change_policy("calendar.settle_sec", 0)
+    watched.site.change_policy("calendar.settle_sec", 0)
+    watched.queue(watched.requested()[TERM])
+    watched.site.deliver("responses/2025-T4/north.csv", export())
 
-    assert set(requested(site)) == {("terms", "2025-T3"), ("inbox", None)}
-
-
-def test_a_cancelled_run_is_not_repeated_until_its_file_changes_or_the_night(site):
-    def cancel():
-        request = requested(site)["terms", "2025-T3"]
-        job = workspace_definitions(site.workspace).resolve_job_def("terms")
-        with open_instance(site.workspace) as instance:
-            instance.report_run_canceled(instance.create_run_for_job(job, tags=request.tags))
-        assert ("terms", "2025-T3") not in requested(site)
-
-    site.change_policy("calendar.settle_sec", 0)
-    cancel()
-    site.deliver("responses/2025-T3/north.csv", export(seed=2))
-    cancel()
-    assert requested(site, "nightly_builds") == {}
-
-    take_stock(site, **{NIGHTLY_TAG: "start"})
-
-    assert ("terms", "2025-T3") in requested(site, "nightly_builds")
+    assert watched.tick().skip_message == automation.BUSY
+    assert watched.instance.get_dynamic_partitions(TERMS.name) == ["2025-T3", "2025-T4"]
 
 
-def test_the_schedule_keeps_the_schools_time(site):
+def test_a_cancelled_run_is_not_repeated_until_its_file_changes_or_the_night(watched):
+    def cancel_after(*built):
+        request = watched.requested()[TERM]
+        run = watched.queue(request)
+        if built:
+            watched.launch(request, built)
+        watched.instance.report_run_canceled(run)
+        cancel_the_rest(watched)
+
+    cancel_after("responses")
+    watched.site.deliver("responses/2025-T3/north.csv", export(seed=2))
+    cancel_after()
+    assert watched.requested("nightly_builds") == {}
+    verdict, cause = last_check(watched.instance, "responses", "usable_input", "2025-T3")
+    assert (verdict, "north.csv changed" in cause) == ("warned", True)
+
+    take_stock(watched, **{NIGHTLY_TAG: "start"})
+
+    assert TERM in watched.requested("nightly_builds")
+
+
+def test_a_run_stands_down_for_a_file_that_is_still_arriving(watched):
+    request = watched.requested()[TERM]
+    watched.site.deliver("responses/2025-T3/east.csv", "student_id,sch")
+
+    assert watched.launch(request).success
+
+    assert watched.site.versions() == set()
+    assert TERM in watched.requested()
+
+
+def test_work_that_two_runs_died_at_waits_for_the_night(watched):
+    for _ in range(2):
+        watched.instance.report_run_failed(watched.queue(watched.requested()[TERM]))
+
+    assert TERM not in watched.requested()
+
+
+def test_a_tick_reads_nothing_of_the_store_until_something_changes(watched, monkeypatch):
+    watched.instance.report_run_canceled(watched.queue(watched.requested()[TERM]))
+    monkeypatch.setattr(automation, "LOOK_ANYWAY_SEC", 1e12)
+    cancel_the_rest(watched)
+    assert watched.tick().skip_message == automation.NOTHING_DUE
+
+    with monkeypatch.context() as patched:
+        patched.setattr(automation, "Resolver", None)
+        patched.setattr(automation, "Periods", None)
+        assert watched.tick().skip_message == automation.NOTHING_DUE
+    watched.site.deliver("responses/2025-T3/north.csv", export(seed=2))
+
+    assert TERM in watched.requested()
+
+
+def test_the_schedule_keeps_the_schools_time(tmp_path):
+    site = one_term(tmp_path)
     site.set_policy("[calendar]\ntimezone = 'Australia/Perth'\nrun_at = 03:30:00")
     definitions = workspace_definitions(site.workspace)
     schedule = definitions.resolve_schedule_def("nightly")
@@ -81,13 +119,13 @@ def test_the_schedule_keeps_the_schools_time(site):
     assert schedule.evaluate_tick(context).run_requests[0].tags[NIGHTLY_TAG] == "start"
 
 
-def test_an_overdue_term_and_a_misplaced_file_fail_their_checks(site):
+def test_an_overdue_term_and_a_misplaced_file_fail_their_checks(watched):
     due = {"2025-T3": "2025-09-30", "2025-T4": "2025-12-01", "2999-T1": "2999-03-30"}
-    site.change_policy("calendar.due", due)
-    site.deliver("responses/loose.csv", export())
+    watched.site.change_policy("calendar.due", due)
+    watched.site.deliver("responses/loose.csv", export())
 
-    checks = take_stock(site)
+    checks = take_stock(watched)
 
-    assert [check.passed for check in checks.values()] == [False, False]
+    assert [check.passed for check in checks.values()] == [False, False, True]
     assert checks["no_term_overdue"].description.startswith("2025-T4 was due on 2025-12-01")
     assert checks["no_term_overdue"].metadata["rows that failed"].value == 1

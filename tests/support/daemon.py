@@ -11,7 +11,9 @@ import dagster as dg
 import psutil
 import requests
 
-from rt_platform.assets.hosting.instance import open_instance, unfinished_runs
+from rt_platform.assets.hosting.instance import open_instance
+from rt_platform.assets.hosting.runs import unfinished_runs
+from rt_platform.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "rt_platform"]
 REPOSITORY = {
@@ -42,6 +44,8 @@ def samplers_of(site):
 class Ui:
     url: str
     instance: dg.DagsterInstance
+    workspace: Workspace
+    process: subprocess.Popen
 
     def ask(self, query, **variables):
         body = {"query": query, "variables": variables}
@@ -54,7 +58,25 @@ class Ui:
             return self.ask("{ assetNodes { id } }")
 
     def is_idle(self):
-        return not unfinished_runs(self.instance)
+        return not unfinished_runs(self.instance, self.workspace)
+
+    def cancel(self, run_id):
+        self.ask("mutation($id: String!) { terminateRun(runId: $id) { __typename } }", id=run_id)
+
+    def unsynced(self):
+        """The partitions that the UI labels so."""
+        nodes = self.ask(
+            "{ assetNodes { assetKey { path } partitionKeys staleStatusByPartition } }"
+        )
+        return {
+            (node["assetKey"]["path"][-1], partition)
+            for node in nodes
+            if node["partitionKeys"]
+            for partition, status in zip(
+                node["partitionKeys"], node["staleStatusByPartition"], strict=True
+            )
+            if status == "STALE"
+        }
 
     def stop_sensor(self, name):
         query = "query($s: SensorSelector!) { sensorOrError(sensorSelector: $s) { ... on Sensor { sensorState { id } } } }"  # noqa: E501
@@ -90,14 +112,14 @@ class Ui:
 
 
 @contextmanager
-def running_ui(site, command=COMMAND, **options):
+def running_ui(site, command=COMMAND, arguments=(), **options):
     """Its terminal output goes to ui.log beside the workspace."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    arguments = [*command, "ui", "-w", site.root, "--port", str(port)]
+    arguments = [*command, "ui", "-w", site.root, "--port", str(port), *arguments]
     with (site.root.parent / "ui.log").open("ab") as log, open_instance(site.workspace) as instance:
         process = subprocess.Popen(arguments, stdout=log, stderr=log, **options)
-        ui = Ui(f"http://127.0.0.1:{port}", instance)
+        ui = Ui(f"http://127.0.0.1:{port}", instance, site.workspace, process)
         try:
             eventually(lambda: process.poll() is not None or ui.is_up())
             assert process.poll() is None, (site.root.parent / "ui.log").read_text()

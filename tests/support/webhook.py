@@ -6,14 +6,21 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 
 @contextmanager
-def listening():
-    """Gives its URL, and the list of the bodies that it has received."""
-    bodies = []
+def listening(*first_replies):
+    """Gives its URL, and the bodies that it has taken. It first answers with these statuses."""
+    bodies, replies = [], iter(first_replies)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            bodies.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            self.send_response(204)
+            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            if (status := next(replies, 204)) == 204:
+                bodies.append(body)
+            self.send_response(status)
+            self.send_header("Location", "/sign-in")
+            self.end_headers()
+
+        def do_GET(self):
+            self.send_response(200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -11,8 +11,15 @@ _SPEC = "https://openlineage.io/spec"
 _CORE = f"{_SPEC}/2-0-2/OpenLineage.json"
 
 
-def run_event(catalogue: Catalogue, receipt: Receipt) -> dict[str, Any]:
-    """One version's build. Its custom facet holds the whole receipt."""
+def run_events(catalogue: Catalogue, receipt: Receipt) -> list[dict[str, Any]]:
+    """The start and the end of one version's build. A receipt has one time, which both give."""
+    end = _ending(catalogue, receipt)
+    start = end | {"eventType": "START", "run": {"runId": end["run"]["runId"]}, "outputs": []}
+    return [start, end]
+
+
+def _ending(catalogue: Catalogue, receipt: Receipt) -> dict[str, Any]:
+    """Its custom facet holds the whole receipt."""
     basis = receipt.basis
     folder = catalogue.recipes[basis.asset].inbox
     producer = f"urn:rt-platform:{receipt.libraries['rt-platform']}"

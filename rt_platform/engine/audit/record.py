@@ -8,7 +8,7 @@ from jinja2 import Environment, StrictUndefined
 
 from rt_platform.base.store.records import now
 from rt_platform.engine.audit.lineage import address, ancestry
-from rt_platform.engine.audit.openlineage import run_event
+from rt_platform.engine.audit.openlineage import run_events
 from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import DamagedError, NotCurrentError
@@ -46,6 +46,5 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
         written_at=now(),
     )
     in_order = sorted(receipts, key=lambda receipt: receipt.created_at)
-    return AuditRecord(
-        page, "".join(f"{json.dumps(run_event(resolver.catalogue, r))}\n" for r in in_order)
-    )
+    events = [event for receipt in in_order for event in run_events(resolver.catalogue, receipt)]
+    return AuditRecord(page, "".join(f"{json.dumps(event)}\n" for event in events))

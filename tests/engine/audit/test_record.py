@@ -17,7 +17,10 @@ def test_a_record_traces_a_fit_to_its_files_policy_checks_and_libraries(small_si
         assert fact in page
         assert fact in lines
     assert ID_MARK not in page + lines
-    assert [event["job"]["name"] for event in events][::3] == ["responses", "fit_t1b"]
+    assert [event["job"]["name"] for event in events][::6] == ["responses", "fit_t1b"]
+    for start, end in zip(events[::2], events[1::2], strict=True):
+        assert (start["eventType"], end["eventType"]) == ("START", "COMPLETE")
+        assert start["run"]["runId"] == end["run"]["runId"]
 
     def datasets(side):
         return {

@@ -1,0 +1,91 @@
+"""Which of an instance's runs are this workspace's, and whether their processes still live."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import dagster as dg
+
+from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.hosting import notices
+from rt_platform.assets.hosting.instance import dagster_home
+from rt_platform.workspace import Workspace
+
+DELIVERIES = "deliveries"
+SAMPLER_POOL = "sampler"
+UI_LOCK = "ui"
+JOB_TAG = "rt-platform/job"  # on the runs of our jobs, whoever launched them
+WORKSPACE_TAG = "rt-platform/workspace"
+OWNER_TAG = "rt-platform/owner"  # names the lock that the run's process holds
+PARTITION_TAG = "dagster/partition"
+_ASSET_KEYS = {dg.AssetKey(name) for name in (DELIVERIES, *CATALOGUE.recipes)}
+_EXECUTING = [
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+_WAITING = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.QUEUED]
+_until_exit = ExitStack()
+
+
+def _is_own(instance: dg.DagsterInstance, workspace: Workspace) -> bool:
+    return Path(instance.root_directory).resolve() == dagster_home(workspace).resolve()
+
+
+def is_ours(instance: dg.DagsterInstance, workspace: Workspace, run: dg.DagsterRun) -> bool:
+    """Whether a run builds this workspace's assets. Its own instance moves with it."""
+    root = str(workspace.root)
+    if run.tags.get(WORKSPACE_TAG, root) != root and not _is_own(instance, workspace):
+        return False
+    checked = {key.asset_key for key in run.asset_check_selection or ()}
+    selected = {*(run.asset_selection or ()), *checked}
+    return bool(run.tags.keys() & {JOB_TAG, OWNER_TAG} or selected & _ASSET_KEYS)
+
+
+def unfinished_runs(instance: dg.DagsterInstance, workspace: Workspace) -> list[dg.DagsterRun]:
+    runs = instance.get_runs(dg.RunsFilter(statuses=[*_EXECUTING, *_WAITING]))
+    return [run for run in runs if is_ours(instance, workspace, run)]
+
+
+def claim(instance: dg.DagsterInstance, workspace: Workspace, run_id: str) -> None:
+    """Let this process stand for a run, so that the run is known for dead once the process is."""
+    lock = workspace.store.lock(owner := f"run-{run_id}")
+    if not lock.is_locked:
+        _until_exit.enter_context(lock)
+        instance.add_run_tags(run_id, {OWNER_TAG: owner, WORKSPACE_TAG: str(workspace.root)})
+
+
+def served_mark(workspace: Workspace) -> Path:
+    """There from the start of `ui` until the runs that it left behind have been failed."""
+    return dagster_home(workspace) / "served"
+
+
+def fail_orphaned_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    """A killed run would look busy, and hold the sampler's slot, for ever."""
+    store, mark = workspace.store, served_mark(workspace)
+    orphans = [
+        run
+        for run in unfinished_runs(instance, workspace)
+        if OWNER_TAG in run.tags and not store.is_locked(run.tags[OWNER_TAG])
+    ]
+    if mark.exists() and _is_own(instance, workspace) and not store.is_locked(UI_LOCK):
+        executing = instance.get_runs(dg.RunsFilter(statuses=_EXECUTING))
+        orphans += [run for run in executing if OWNER_TAG not in run.tags]
+        mark.unlink(missing_ok=True)
+    for orphan in orphans:
+        run = instance.get_run_by_id(orphan.run_id)  # it may have ended, and then let go
+        if run and run.status is dg.DagsterRunStatus.CANCELING:
+            instance.report_run_canceled(run)
+        elif run and not run.is_finished:
+            instance.report_run_failed(run, "Its process ended before the run did.")
+    events = instance.event_log_storage
+    for run_id in events.get_concurrency_run_ids():
+        holder = instance.get_run_by_id(run_id)
+        ours = is_ours(instance, workspace, holder) if holder else _is_own(instance, workspace)
+        if ours and (holder is None or holder.is_finished):
+            events.free_concurrency_slots_for_run(run_id)
+
+
+def notify_of_run(instance: dg.DagsterInstance, workspace: Workspace, run: dg.DagsterRun) -> None:
+    failures = instance.all_logs(run.run_id, of_type=dg.DagsterEventType.STEP_FAILURE)
+    steps = {str(event.step_key) for event in failures}
+    notices.notify_failure(workspace, run.run_id, run.job_name, run.tags.get(PARTITION_TAG), steps)
