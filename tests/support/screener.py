@@ -14,12 +14,14 @@ PAT_NOISE = 0.42
 GRID = np.linspace(-5, 5, 101)
 
 
-def year_level(seed, schools=34, class_size=25, pat_schools=0.35, terms=("2025-T1",)):
+def year_level(
+    seed, schools=34, class_size=25, pat_schools=0.35, terms=("2025-T1",), school_sd=0.3
+):
     """A row for each person-administration. `truly_low` is the truth that no criterion knows."""
     rng, n = np.random.default_rng(seed), schools * class_size
     school = np.arange(n) // class_size
-    ability = rng.normal(0, 0.3, schools)[school] + rng.normal(0, 0.954, n)
-    speed = 0.25 * ability + rng.normal(0, 0.3, schools)[school] + rng.normal(0, 0.92, n)
+    ability = rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.954, n)
+    speed = 0.25 * ability + rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.92, n)
     attainment = 0.9 * ability + rng.normal(0, 0.436, n)
     has_pat = (school < max(1, round(pat_schools * schools))) & (rng.random(n) < 0.9)
     pat = np.where(has_pat, rng.normal(attainment, PAT_NOISE), np.nan)

@@ -9,6 +9,8 @@ from support.screener import true_sensitivity, year_level
 
 pytestmark = pytest.mark.long
 STANDARD = Screening()
+# Its intervals speak only of children like its own, so every year draws from the same school.
+ONE_SCHOOL = {"schools": 1, "class_size": 150, "school_sd": 0}
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +28,10 @@ def in_population(population, children, percentile, truth="truly_low"):
     return true_sensitivity(population, population["raw_score"] <= cut, truth)
 
 
-@pytest.mark.parametrize("size", [{}, {"schools": 12}, {"schools": 1, "class_size": 150}], ids=str)
+@pytest.mark.parametrize("size", [{}, {"schools": 12}, ONE_SCHOOL], ids=str)
 def test_intervals_cover_the_true_sensitivity(population, size):
+    if size == ONE_SCHOOL:
+        population = year_level(0, **ONE_SCHOOL | {"class_size": 100_000})
     years = pd.concat(
         accuracy.band_accuracy(children, STANDARD).assign(
             truth=in_population(population, children, 25),
