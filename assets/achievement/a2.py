@@ -12,7 +12,7 @@ from rt_platform.base.schema.result import Result, Skip
 from rt_platform.base.schema.table import Table
 from rt_platform.engine.graph.recipe import Inputs, recipe
 from rt_platform.sampling.cohort import ESTIMATED_BY, ROWS_DIGEST
-from rt_platform.sampling.fitted import frozen_result
+from rt_platform.sampling.fitted import Rescored, frozen_result
 from rt_platform.sampling.tables import (
     FIT_POLICY,
     diagnostics_table,
@@ -54,7 +54,8 @@ def fit_a2(inputs: Inputs) -> Result:
 
     rows = a2_rows(inputs.table("responses"), inputs.policy)
     if frozen := inputs.frozen:
-        return frozen_result("fit_a2", frozen, partial(fitting.score_frozen, rows))
+        score = partial(fitting.score_frozen, rows)
+        return frozen_result("fit_a2", frozen, lambda d, p, _: Rescored(*score(d, p)))
     if rows["student_id"].nunique() < 2 or len(rows[ITEM].drop_duplicates()) < 2:
         raise Skip("A2 needs scorable responses from at least two children and on two items.")
     return fitting.fit_a2(rows, inputs.policy, inputs.scratch).result("fit_a2")

@@ -7,7 +7,7 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Recipe
 from rt_platform.models import MODELS, Model
-from rt_platform.sampling.fitted import frozen_result
+from rt_platform.sampling.fitted import Rescored, frozen_result
 from rt_platform.sampling.tables import FIT_POLICY
 from rt_platform.speed.design import NotFittable
 from rt_platform.speed.program import PROGRAM
@@ -19,7 +19,9 @@ def _build(model: Model, inputs: Inputs) -> Result:
 
     rows = model_rows(model, inputs)
     if frozen := inputs.frozen:
-        return frozen_result(model.asset, frozen, partial(score_frozen, rows))
+        return frozen_result(
+            model.asset, frozen, lambda d, p, _: Rescored(*score_frozen(rows, d, p))
+        )
     try:
         return fit_model(model, rows, inputs.policy, inputs.scratch).result(model.asset)
     except NotFittable as reason:

@@ -78,6 +78,13 @@ class Inputs(Protocol):
         """For a freezable recipe, its own version in the calibration that the policy names."""
 
     @property
+    def last_scored(self) -> Stored | None:
+        """Its own last published version, if the same code made it from the same calibration."""
+
+    def twin(self, asset: str) -> Stored | None:
+        """Another asset's published version, if that was made from exactly this build's basis."""
+
+    @property
     def lineage(self) -> tuple[InputVersion, ...]:
         """Each partition of each input: the version that was read, or why it is absent."""
 
