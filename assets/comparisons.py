@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rt_platform.achievement.bands import NORMAL_SCORE_COLUMNS
 from rt_platform.analysis.speed_effects import comparisons, tables
 from rt_platform.analysis.speed_effects.quintiles import band_counts, bands_under_a2, method_shifts
 from rt_platform.assets.speed_models.estimates import PERSON_READS, absent_models, stacked_estimates
@@ -29,11 +30,12 @@ def _absent_a2(inputs: Inputs) -> pd.DataFrame:
     tables.BANDS_BY_SPEED,
     tables.absent_models_table(tables.BANDS_BY_SPEED),
     reads=(
-        Read("live_bands", ("student_id", "form", "band", "reached_accuracy")),
+        Read("live_bands", ("student_id", "band", "reached_accuracy")),
         _SPEEDS,
         _A2,
     ),
     policy=("bands.caution_accuracy",),
+    code_version=2,
     interprets_time=True,
 )
 def bands_by_speed(inputs: Inputs) -> Result:
@@ -60,10 +62,11 @@ def bands_by_speed(inputs: Inputs) -> Result:
     reads=(
         *PERSON_READS,
         _A2,
-        Read("score_m0", ("student_id", "form", "raw_score", "n_scorable")),
+        Read("live_bands", ("student_id", *NORMAL_SCORE_COLUMNS)),
         Read("item_reach", ("student_id", "probe", "family", *_COUNTS)),
     ),
     policy=("probes.*.timing",),
+    code_version=2,
     interprets_time=True,
 )
 def achievement_comparisons(inputs: Inputs) -> Result:
@@ -76,7 +79,7 @@ def achievement_comparisons(inputs: Inputs) -> Result:
     timed = [name for name, probe in inputs.policy.probes.items() if probe.timing == "timed"]
     compared = comparisons.achievement_comparisons(
         estimates,
-        inputs.table("score_m0"),
+        inputs.table("live_bands"),
         inputs.table(_A2.table),
         comparisons.completion_rates(inputs.table("item_reach"), timed),
     )

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from rt_platform.achievement import m0
-from rt_platform.achievement.bands import band_by_cuts
+from rt_platform.achievement.bands import band_late
+from rt_platform.achievement.cuts import Cuts
 from rt_platform.assets.achievement.bands import live_bands, score_m0
 from rt_platform.assets.enrolments import ROSTER_READS, read_roster
 from rt_platform.assets.rt_contract import responses
@@ -39,8 +40,13 @@ def late_responses(inputs: Inputs) -> Result:
 @recipe(
     Scope.TERM,
     _renamed(live_bands.tables[0], "late_bands", "a late child's person-administration"),
-    reads=(replace(score_m0.reads[0], table="late_responses"), Read("live_bands.cuts")),
-    policy=(*score_m0.policy, "bands.caution_accuracy"),
+    reads=(
+        replace(score_m0.reads[0], table="late_responses"),
+        *score_m0.reads,
+        *map(Read, ("score_m0.items", "live_bands.cuts", "live_bands.scale")),
+    ),
+    policy=(*score_m0.policy, "bands"),
+    code_version=2,
     late=True,
     extends="live_bands",
 )
@@ -49,5 +55,9 @@ def late_bands(inputs: Inputs) -> Result:
     rows = inputs.table("late_responses")
     if rows["student_id"].isna().all():
         raise Skip("the late files hold no new child. Reopen the term to take in a correction.")
-    scores, cuts = m0.score_m0(rows, inputs.policy), inputs.table("live_bands.cuts")
-    return Result({"late_bands": band_by_cuts(scores, cuts, inputs.policy.bands.caution_accuracy)})
+    policy = inputs.policy
+    # From the responses, since a term may have closed before score_m0 had its probes and items.
+    issued = m0.score_m0(inputs.table("responses"), policy, inputs.table("score_m0.items"))
+    late = m0.score_m0(rows, policy, issued.items)
+    pinned = Cuts(inputs.table("live_bands.cuts"), inputs.table("live_bands.scale"))
+    return Result({"late_bands": band_late(late, issued, pinned, policy, inputs.partition.key)})

@@ -1,54 +1,67 @@
-"""The achievement assets."""
+"""M0 and the live bands."""
 
 from rt_platform.achievement import bands, m0, tables
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
+from rt_platform.achievement.fixed_cuts import check_fixed_cuts
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Tables
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 
+_SCORES = (tables.SCORE_M0, tables.M0_PROBES, tables.M0_ITEMS)
 
-def _redact_bands(issued: Tables, withdrawn: Withdrawn) -> Tables:
-    """Drop the withdrawn children's rows. The cuts stay, so nobody else's band moves."""
-    banded = issued["live_bands"]
-    return {**issued, "live_bands": banded[~withdrawn(banded["student_id"])]}
+
+def _drop_children(issued: Tables, withdrawn: Withdrawn) -> Tables:
+    """Drop the withdrawn children's rows. The cuts and items stay, so nobody else's band moves."""
+    return {
+        name: rows[~withdrawn(rows["student_id"])] if "student_id" in rows else rows
+        for name, rows in issued.items()
+    }
 
 
 @recipe(
     Scope.TERM,
-    tables.SCORE_M0,
-    reads=(read_responses("school_id"),),
+    *_SCORES,
+    reads=(read_responses("school_id", "item_id"),),
     policy=(*CREDIT_POLICY, "responses.blank_rows"),
+    code_version=2,
+    redact=_drop_children,
 )
 def score_m0(inputs: Inputs) -> Result:
-    """The raw score of each person-administration. It reads no response time."""
-    return Result({"score_m0": m0.score_m0(inputs.table("responses"), inputs.policy)})
+    """The raw score of each person-administration, in all and by probe. It reads no response
+    time.
+    """
+    scores = m0.score_m0(inputs.table("responses"), inputs.policy)
+    return Result({table.name: rows for table, rows in zip(_SCORES, scores, strict=True)})
 
 
 @recipe(
     Scope.TERM,
     tables.LIVE_BANDS,
     tables.LIVE_BAND_CUTS,
-    reads=(Read("score_m0"),),
+    tables.LIVE_BAND_SCALE,
+    reads=tuple(Read(table.name) for table in _SCORES),
     policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
-    redact=_redact_bands,
+    code_version=2,
+    redact=_drop_children,
 )
 def live_bands(inputs: Inputs) -> Result:
-    """The risk band of each person-administration, from M0 alone, within year level and form,
-    with a caution on accurate children who reached few items.
+    """The risk band of each person-administration, from M0 alone. It is their standing in the
+    whole year level, whichever probes they sat.
     """
-    policy, scores = inputs.policy, inputs.table("score_m0")
-    bands.check_fixed_cuts(policy)
-    cuts = bands.set_cuts(scores, policy.bands, inputs.partition.key)
-    banded = bands.band_by_cuts(scores, cuts, policy.bands.caution_accuracy)
-    at_risk = banded[banded["band"].isin(tables.AT_RISK)]
+    check_fixed_cuts(inputs.policy)
+    scores = m0.Scores._make(inputs.table(table.name) for table in _SCORES)
+    banded, cuts, matches = bands.band_term(scores, inputs.policy, inputs.partition.key)
     return Result(
-        {"live_bands": banded, "live_bands.cuts": cuts},
-        evidence={"at_risk_without_caution": at_risk[at_risk["caution"].isna()]},
+        {"live_bands": banded, "live_bands.cuts": cuts.limits, "live_bands.scale": cuts.scale},
+        evidence={"fixed_cuts": matches},
         notes={
-            "children at risk": len(at_risk),
-            "at risk but accurate": int(banded["caution"].notna().sum()),
+            "children at risk": int(banded["band"].isin(tables.AT_RISK).sum()),
+            "at risk but accurate": int(
+                banded["caution"].eq(tables.ACCURATE_BUT_FEW_REACHED).sum()
+            ),
+            "children with a probe left out": int(banded["left_out"].count()),
             "children without a band": int(banded["band"].isna().sum()),
         },
     )

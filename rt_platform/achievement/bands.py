@@ -1,96 +1,98 @@
-"""Live bands, from M0 alone: set the cuts of each form, then band by them."""
+"""Live bands, from M0 alone: settle each child's form, set each form's cuts, and band by them."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.m0 import form_name
-from rt_platform.achievement.tables import (
-    ACCURATE_BUT_FEW_REACHED,
-    AT_RISK,
-    BANDS,
-    LIVE_BAND_CUTS,
-)
-from rt_platform.base.policy.achievement import Bands
+from rt_platform.achievement import fixed_cuts
+from rt_platform.achievement.cuts import Cuts, set_cuts
+from rt_platform.achievement.forms import counted_scores, mark_left_out
+from rt_platform.achievement.m0 import CHILD, Scores
+from rt_platform.achievement.tables import ACCURATE_BUT_FEW_REACHED, AT_RISK, BANDS
 from rt_platform.base.policy.model import Policy
-from rt_platform.errors import PolicyError
 
 FORM = ["year_level", "form"]
 CUTS = ["high_risk_max", "moderate_risk_max"]
-SCORE_STEP = 0.5  # raw scores are sums of half points
+NORMAL_SCORE_COLUMNS = ("form", "raw_score", "percentile")
 
 
-def set_cuts(scores: pd.DataFrame, bands: Bands, term: str) -> pd.DataFrame:
-    """One term's cuts for each year level and form: the policy's own, else by percentile."""
-    fixed = _fixed_cuts(bands, term)
-    scored = scores.loc[scores["n_scorable"] > 0]
-    by_form = {key: form.to_numpy() for key, form in scored.groupby(FORM, observed=True).raw_score}
-    percentiles = (bands.high_risk_percentile, bands.moderate_risk_percentile)
-    rows = []
-    for key in sorted(by_form.keys() | fixed.keys()):
-        raw_scores = by_form.get(key, np.empty(0))
-        if key in fixed:
-            reason, cuts = "fixed_cuts", fixed[key]
-        elif len(raw_scores) < bands.min_students:
-            reason, cuts = "form_too_small", [np.nan, np.nan]
-        else:
-            reason, cuts = "percentile", [highest_score_up_to(raw_scores, p) for p in percentiles]
-        rows.append((*key, len(raw_scores), reason, *cuts))
-    return pd.DataFrame(rows, columns=LIVE_BAND_CUTS.column_names)
+class Banding(NamedTuple):
+    children: pd.DataFrame  # as live_bands
+    cuts: Cuts
+    fixed_cut_matches: pd.DataFrame
 
 
-def highest_score_up_to(raw_scores: np.ndarray, percentile: float) -> float:
-    """The highest possible score whose mid-rank percentile among these is at most `percentile`.
-
-    Scores that nobody got are candidates too, so a late child's score falls where its own
-    percentile among these children puts it.
-    """
-    ordered = np.sort(raw_scores)
-    candidates = np.arange(-SCORE_STEP, ordered[-1] + SCORE_STEP, SCORE_STEP)
-    below, up_to = (np.searchsorted(ordered, candidates, side) for side in ("left", "right"))
-    return float(candidates[50 * (below + up_to) <= percentile * len(ordered)].max())
+def band_term(scores: Scores, policy: Policy, term: str) -> Banding:
+    """Band a term's children among themselves."""
+    fixed = fixed_cuts.in_force(policy.bands, term, scores.items)
+    probes = mark_left_out(scores.probes, scores.probes, _versions(fixed), policy)
+    cuts = set_cuts(_ranked(probes), probes.head(0), fixed.cuts, policy.bands)
+    children = counted_scores(scores.children, probes)
+    return Banding(_band(children, cuts, policy.bands.caution_accuracy), cuts, fixed.matches)
 
 
-def band_by_cuts(scores: pd.DataFrame, cuts: pd.DataFrame, caution_accuracy: float) -> pd.DataFrame:
-    """Band each child by the cuts of their year level and form, whoever the cuts were set on."""
-    as_text = dict.fromkeys(FORM, object)
-    cuts = cuts[[*FORM, "reason", *CUTS]].astype(as_text | dict.fromkeys(CUTS, float))
-    children = scores.astype(as_text).merge(cuts, on=FORM, how="left", validate="many_to_one")
-    unscored = children["n_scorable"] == 0
-    children.loc[unscored, CUTS] = np.nan
-
-    raw_score, high, moderate = (children[column] for column in ("raw_score", *CUTS))
-    conditions = [raw_score <= high, raw_score <= moderate, raw_score > moderate]
-    band = pd.Series(np.select(conditions, BANDS, "")).where(high.notna())
-    accurate = children["reached_accuracy"] >= caution_accuracy
-    reason = children["reason"].astype(object).fillna("form_without_cuts")
-    return children.assign(
-        band=band,
-        caution=(band.isin(AT_RISK) & accurate).map({True: ACCURATE_BUT_FEW_REACHED}),
-        reason=reason.mask(unscored, "nothing_scorable"),
+def band_late(
+    late: Scores, issued: Scores, pinned: Cuts, policy: Policy, term: str
+) -> pd.DataFrame:
+    """Band late children by the pinned cuts, or on another form, among the issued children."""
+    fixed = fixed_cuts.in_force(policy.bands, term, late.items)
+    probes, reference = (
+        mark_left_out(scores.probes, issued.probes, _versions(fixed), policy)
+        for scores in (late, issued)
     )
+    further = set_cuts(_ranked(reference), _ranked(probes), fixed.cuts, policy.bands)
+    held = pd.MultiIndex.from_frame(pinned.limits.dropna(subset=CUTS)[FORM])
+    cuts = Cuts._make(
+        pd.concat(
+            [old[old.set_index(FORM).index.isin(held)], new[~new.set_index(FORM).index.isin(held)]]
+        )
+        for old, new in zip(pinned, further, strict=True)
+    )
+    return _band(counted_scores(late.children, probes), cuts, policy.bands.caution_accuracy)
 
 
-def check_fixed_cuts(policy: Policy) -> None:
-    """Refuse cuts that could match no child, since percentiles would silently take their place."""
-    scored_probes = {name for name, probe in policy.probes.items() if probe.timing != "anchor"}
-    for number, cuts in enumerate(policy.bands.fixed_cuts, start=1):
-        where = f"policy.toml, bands.fixed_cuts entry {number}"
-        if cuts.year_level not in policy.year_levels:
-            raise PolicyError(
-                f"{where}: {cuts.year_level!r} is not a year level. Use a name in [year_levels]."
-            )
-        if unknown := sorted(set(cuts.probes) - scored_probes):
-            raise PolicyError(
-                f"{where}: M0 has no probe {unknown[0]!r}. "
-                "Use the names in [probes], without the speed anchors."
-            )
+def normal_scores(live_bands: pd.DataFrame) -> pd.Series:
+    """M0 in SDs of the term's year level, which compare across forms; blank with no score.
+
+    A child with no percentile, as in a term closed before there were any, is ranked in their form.
+    """
+    from scipy.special import ndtri
+
+    form = live_bands.groupby(["term", "form"], observed=True)["raw_score"]
+    within_form = (form.rank() - 0.5) / form.transform("size")
+    return ndtri((live_bands["percentile"] / 100).fillna(within_form))
 
 
-def _fixed_cuts(bands: Bands, term: str) -> dict[tuple[str, str], list[float]]:
-    """An entry for this very term overrides one for every term."""
-    return {
-        (cuts.year_level, form_name(cuts.probes)): [cuts.high_risk_max, cuts.moderate_risk_max]
-        for applies_to in (None, term)
-        for cuts in bands.fixed_cuts
-        if cuts.term == applies_to
-    }
+def _versions(fixed: fixed_cuts.InForce) -> set[tuple[str, str]]:
+    return {(level, version) for level, form in fixed.cuts for version in form}
+
+
+def _ranked(probes: pd.DataFrame) -> pd.DataFrame:
+    """The probes that count, of the children who have something scorable in them."""
+    counted = probes[probes["left_out"].isna()]
+    return counted[counted.groupby(CHILD)["n_scorable"].transform("sum") > 0]
+
+
+def _band(children: pd.DataFrame, cuts: Cuts, caution_accuracy: float) -> pd.DataFrame:
+    scored = children[FORM].where(children["n_scorable"] > 0)
+    limits = cuts.limits.set_index(FORM)[["reason", *CUTS, "caution"]]
+    found = scored.join(limits, on=FORM)
+    raw_score, (high, moderate) = children["raw_score"], (found[cut] for cut in CUTS)
+    conditions = [raw_score <= high, raw_score <= moderate, raw_score > moderate]
+    band = pd.Series(np.select(conditions, BANDS, ""), children.index).where(high.notna())
+
+    place = scored.assign(raw_score=raw_score.astype(float))
+    percentile = place.join(cuts.scale.set_index(list(place))["percentile"], on=list(place))
+    is_scaled = pd.MultiIndex.from_frame(scored).isin(cuts.scale.set_index(FORM).index.unique())
+    is_accurate = band.isin(AT_RISK) & (children["reached_accuracy"] >= caution_accuracy)
+    has_only_rare = children["form"].isna() & children["left_out"].notna()
+    return children.assign(
+        # A late child's score may be past the end of the scale.
+        percentile=percentile["percentile"].fillna(100).where(is_scaled),
+        band=band,
+        caution=found["caution"].where(band.notna()).mask(is_accurate, ACCURATE_BUT_FEW_REACHED),
+        reason=found["reason"].fillna("nothing_scorable").mask(has_only_rare, "rare_probes_only"),
+        high_risk_max=high,
+        moderate_risk_max=moderate,
+    )

@@ -1,57 +1,85 @@
 """M0, the raw score behind the live bands."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, credit, reached
 from rt_platform.achievement.distinct import distinct_rows
+from rt_platform.achievement.tables import M0_ITEMS, M0_PROBES
+from rt_platform.achievement.versions import find_versions, version_sat
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import conform
+from rt_platform.base.schema.table import Table
 
 CHILD = ["year_level", "student_id"]
+SUMS = ["raw_score", "n_attempted", "n_scorable"]
 
 
-def score_m0(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
-    """One term's sum of credits for each child, with the form that it was earned on.
+class Scores(NamedTuple):
+    """The tables of score_m0."""
 
-    A child who sat only practice items or anchors is listed, with nothing scorable.
+    children: pd.DataFrame
+    probes: pd.DataFrame
+    items: pd.DataFrame
+
+
+def score_m0(responses: pd.DataFrame, policy: Policy, items: pd.DataFrame | None = None) -> Scores:
+    """One term's sum of credits for each child, and for each probe in which they reached an item.
+
+    A child who sat only practice items or anchors is listed, with nothing scorable. A probe whose
+    rows are all blank was not sat: exports pad the probes of an absent child. A probe in `items`
+    keeps those versions, and any other has its versions found in these rows.
     """
     delivered = responses.loc[responses["skipped_as"].isna()]
-    counts = assessed(delivered, policy)
-    rows = delivered[[*CHILD, "school_id", "probe"]].assign(
-        credit=credit(delivered, policy).where(counts), reached=reached(delivered, policy) & counts
-    )
-    scores = rows.groupby(CHILD, observed=True).agg(
-        raw_score=("credit", "sum"), n_attempted=("reached", "sum"), n_scorable=("credit", "count")
-    )
-    return scores.assign(
-        reached_accuracy=scores["raw_score"] / scores["n_scorable"],
-        school_id=_main_school(rows),
-        form=_forms(rows.loc[rows["reached"], [*CHILD, "probe"]]),
-    ).reset_index()
+    rows = delivered[[*CHILD, "probe", "item_id"]].assign(credit=credit(delivered, policy))
+    rows = rows[assessed(delivered, policy) & reached(delivered, policy)]
+    probes, items = _by_probe(rows, stacked(M0_ITEMS, []) if items is None else items)
+    return Scores(add_up(_with_main_school(delivered), probes, "probe"), probes, items)
+
+
+def add_up(children: pd.DataFrame, probes: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The children with their sums over these probes, and the form that the column `name` gives."""
+    sums = probes.groupby(CHILD)[SUMS].sum()
+    sat = probes.groupby([*CHILD, name]).size().unstack(fill_value=0) > 0
+    sums["form"] = _forms(sat) if len(sat) else pd.Series(dtype=str)
+    totals = children[[*CHILD, "school_id"]].join(sums, on=CHILD).fillna(dict.fromkeys(SUMS, 0))
+    return totals.assign(reached_accuracy=totals["raw_score"] / totals["n_scorable"])
 
 
 def form_name(probes: Iterable[str]) -> str:
     return " + ".join(sorted(set(probes)))
 
 
-def _forms(reached_rows: pd.DataFrame) -> pd.Series:
-    """The probes in which each child reached an item.
+def stacked(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
+    return conform(table, pd.concat(pieces or [pd.DataFrame(columns=table.column_names)]))
 
-    A probe whose rows are all blank was not sat: exports pad the probes of an absent child, and
-    ranking that child among those who sat them would turn absence into risk.
-    """
-    sat = reached_rows.groupby([*CHILD, "probe"], observed=True).size().unstack(fill_value=0) > 0
-    if sat.empty:
-        return pd.Series(index=sat.index, dtype=object)
+
+def _by_probe(rows: pd.DataFrame, known: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    probes, items = [], [known]
+    for (level, probe), own in rows.groupby(["year_level", "probe"], observed=True):
+        versions = known[(known["year_level"] == level) & (known["probe"] == probe)]
+        if versions.empty:
+            versions = find_versions(own, probe).assign(year_level=level, probe=probe)
+            items.append(versions)
+        credits = own.groupby("student_id", observed=True)["credit"]
+        sums = credits.agg(raw_score="sum", n_attempted="size", n_scorable="count")
+        sums["version"] = version_sat(own, probe, versions)
+        probes.append(sums.reset_index().assign(year_level=level, probe=probe))
+    return stacked(M0_PROBES, probes), stacked(M0_ITEMS, items)
+
+
+def _forms(sat: pd.DataFrame) -> pd.Series:
     first, form_of_child = distinct_rows(sat.to_numpy())
-    names = np.array([form_name(sat.columns[form]) for form in sat.to_numpy()[first]], dtype=object)
-    return pd.Series(names[form_of_child], index=sat.index)
+    names = np.array([form_name(sat.columns[form]) for form in sat.to_numpy()[first]])
+    return pd.Series(names[form_of_child], index=sat.index, dtype=str)
 
 
-def _main_school(rows: pd.DataFrame) -> pd.Series:
-    """The school with most of each child's rows; for a tie, the first by id."""
-    sizes = rows.groupby([*CHILD, "school_id"], observed=True).size()
-    ranked = sizes.sort_values(ascending=False, kind="stable").reset_index()
-    return ranked.drop_duplicates(CHILD).set_index(CHILD)["school_id"]
+def _with_main_school(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each child, and the school with most of their rows; for a tie, the first by id."""
+    sizes = rows.groupby([*CHILD, "school_id"], observed=True, dropna=False).size()
+    sizes = sizes.where(sizes.index.get_level_values("school_id").notna(), 0)
+    ranked = sizes.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
+    return ranked.drop_duplicates(CHILD).astype(str).sort_values(CHILD, ignore_index=True)

@@ -22,7 +22,7 @@ class SchoolDays:
     absent: float = 0.02  # from each probe
     excused: float = 0.04  # the weakest, from the form's second probe
     crashed: float = 0.02  # in one timed probe
-    resat: float = 0.0  # of those who crashed
+    resat: float = 0.5  # of those who crashed
     stopped: float = 0.02  # in one timed probe
     older_form: bool = True  # one school, for the first probe of term 1
     arithmetic_in_abler_schools: bool = True  # otherwise in every school

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rt_platform.achievement.bands import band_by_cuts, set_cuts
+from rt_platform.achievement.bands import band_term
 from rt_platform.achievement.m0 import score_m0
 from rt_platform.achievement.tables import LIVE_BANDS
 from rt_platform.assets.catalogue import CATALOGUE
@@ -75,8 +75,7 @@ def bands_from(tmp_path_factory):
         sources = delivered(tmp_path_factory.mktemp("inbox"), files)
         read = build_responses(sources, policy, lambda ids: ids.isin([])).tables["responses"]
         scores = score_m0(conform(RESPONSES, read), policy)
-        cuts = set_cuts(scores, policy.bands, TERM)
-        return conform(LIVE_BANDS, band_by_cuts(scores, cuts, policy.bands.caution_accuracy))
+        return conform(LIVE_BANDS, band_term(scores, policy, TERM).children)
 
     return bands_from
 

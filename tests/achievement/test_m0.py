@@ -7,7 +7,7 @@ from support.achievement import Bench, responses, sitting
 
 
 def scores_of(*sittings, **policy):
-    return score_m0(responses(*sittings), Policy(**policy)).set_index("student_id")
+    return score_m0(responses(*sittings), Policy(**policy)).children.set_index("student_id")
 
 
 def test_the_raw_score_sums_every_probe_but_the_anchors():

@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from rt_platform.achievement.bands import normal_scores
 from rt_platform.analysis.criticism.correlations import correlation_table
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.models import POOLED, THETA
 
 
 def achievement_comparisons(
-    estimates: pd.DataFrame, m0: pd.DataFrame, a2: pd.DataFrame, completion: pd.DataFrame
+    estimates: pd.DataFrame, bands: pd.DataFrame, a2: pd.DataFrame, completion: pd.DataFrame
 ) -> pd.DataFrame:
     """`estimates` stacks the models' persons; `completion` is from `completion_rates`."""
     is_theta = estimates["trait"] == THETA
@@ -18,8 +19,9 @@ def achievement_comparisons(
     a2_theta = a2.loc[a2["n_rows"] > 0, [*PERSON, "fit_status"]].assign(
         against="a2", value=a2["mean"]
     )
+    m0 = bands[PERSON].assign(against="m0", value=normal_scores(bands))
     compared = [
-        ("speed_vs_achievement", speeds, _standardised_m0(m0)),
+        ("speed_vs_achievement", speeds, m0.dropna(subset="value")),
         ("speed_vs_achievement", speeds, a2_theta),
         ("speed_vs_completion", speeds, completion),
         ("theta_vs_a2", thetas, a2_theta),
@@ -40,11 +42,3 @@ def completion_rates(reach: pd.DataFrame, timed_probes: Collection[str]) -> pd.D
         value = (totals[counted] / totals["items"]).astype(float)
         rates.append(value.reset_index(name="value").assign(against=rate))
     return pd.concat(rates, ignore_index=True)
-
-
-def _standardised_m0(m0: pd.DataFrame) -> pd.DataFrame:
-    """Within term and form, as the bands are: raw scores on different probes do not compare."""
-    scored = m0[m0["n_scorable"] > 0]
-    form = scored.groupby(["term", "form"])["raw_score"]
-    z = (scored["raw_score"] - form.transform("mean")) / form.transform("std")
-    return scored[PERSON].assign(against="m0", value=z)

@@ -18,13 +18,13 @@ def speed_quintiles(speeds: pd.DataFrame) -> pd.DataFrame:
 
 
 def bands_under_a2(live_bands: pd.DataFrame, a2: pd.DataFrame) -> pd.DataFrame:
-    """Each term and form's live bands, keeping their sizes, refilled in the order of A2's θ."""
+    """Each term's live bands, keeping their sizes, refilled in the order of A2's θ."""
     measured = a2.loc[a2["n_rows"] > 0, [*PERSON, "mean"]]
     children = live_bands.dropna(subset="band").merge(measured, on=PERSON)
-    form = [children["term"], children["form"]]
-    rank = children["mean"].groupby(form).rank()  # children with equal θ share a mid-rank
-    n_high = (children["band"] == HIGH_RISK).groupby(form).transform("sum")
-    n_at_risk = (children["band"] != LOW_RISK).groupby(form).transform("sum")
+    term = children["term"]
+    rank = children["mean"].groupby(term).rank()  # children with equal θ share a mid-rank
+    n_high = (children["band"] == HIGH_RISK).groupby(term).transform("sum")
+    n_at_risk = (children["band"] != LOW_RISK).groupby(term).transform("sum")
     return children.assign(band=np.select([rank <= n_high, rank <= n_at_risk], BANDS[:2], LOW_RISK))
 
 

@@ -1,6 +1,6 @@
 """Achievement scores, live bands and not-reached items."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -26,13 +26,21 @@ class FixedCuts(Section):
     year_level: Name
     """The year level that these cuts are for."""
     probes: list[Text] = Field(min_length=1)
-    """The form: exactly the probes that a child sat, without the speed anchors."""
+    """The form: exactly the probes that count for a child, without the speed anchors."""
     term: Term | None = None
     """The term; omit it for every term that has no entry of its own."""
     high_risk_max: float = Field(ge=0)
     """The highest raw score that is high_risk."""
     moderate_risk_max: float = Field(ge=0)
     """The highest raw score that is moderate_risk."""
+    items: dict[Text, Annotated[list[Text], Field(min_length=1)]] = {}
+    """Probe = the item ids that the cuts were set on. They lapse if those mostly change."""
+
+    @model_validator(mode="after")
+    def _items_are_of_its_probes(self) -> Self:
+        if strays := sorted(self.items.keys() - set(self.probes)):
+            raise ValueError(f"items names {strays[0]}, which is not among its probes")
+        return self
 
     @model_validator(mode="after")
     def _cuts_are_in_order(self) -> Self:
@@ -45,11 +53,13 @@ class Bands(Section):
     """M0 and the live bands."""
 
     high_risk_percentile: float = Field(10, gt=0, lt=100)
-    """A raw score up to this mid-rank percentile of its form is high_risk. Assumed."""
+    """A raw score up to this mid-rank percentile of the year level is high_risk. Assumed."""
     moderate_risk_percentile: float = Field(25, gt=0, lt=100)
     """One up to this percentile is moderate_risk. Assumed."""
     min_students: int = Field(30, ge=1)
-    """A form with fewer students, and no fixed cuts, gets blank bands. Assumed."""
+    """A smaller year level needs fixed cuts, and a probe sat by fewer is left out. Assumed."""
+    cut_short_share: Share = 1 / 3
+    """A probe is left out if a child reached under this share of the items expected. Assumed."""
     caution_accuracy: Share = 0.8
     """An at-risk child with this reached accuracy or more gets a caution. Assumed."""
     partial_credit: PartialCredit = PartialCredit()

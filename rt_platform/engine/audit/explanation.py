@@ -78,11 +78,19 @@ def _responses(dossier: Dossier) -> Iterator[str]:
 
 def _bands(dossier: Dossier) -> Iterator[str]:
     rules = {
-        "percentile": "The cuts are percentiles among the children who sat this form in the term.",
+        "percentile": "The cuts are percentiles of this form's total in the term.",
+        "equated_to_fixed_cuts": "The cuts match the policy's fixed cuts for the usual form.",
+        "too_few_children": "There were too few children to set cuts.",
+        "rare_probes_only": "Too few children sat the same items.",
         "fixed_cuts": "The policy fixes the cuts.",
         "form_too_small": "Too few children sat this form to set cuts.",
         "form_without_cuts": "The term closed with no cuts for this form.",
         "nothing_scorable": "Nothing could be scored.",
+    }
+    cautions = {
+        "accurate_but_few_reached": "{0.reached_accuracy:.0%} of the scorable items were right.",
+        "part_of_usual_form": "a probe that most of the year level sat is not in this form.",
+        "ranked_apart": "no child or probe links this form to most of the year level.",
     }
     for table, lateness in [("live_bands", ""), ("late_bands", " The term had already closed.")]:
         for row in dossier.table(table).itertuples():
@@ -96,8 +104,12 @@ def _bands(dossier: Dossier) -> Iterator[str]:
                     f" high_risk is up to {_cell(row.high_risk_max)}, and moderate_risk up to "
                     f"{_cell(row.moderate_risk_max)}."
                 )
+            if pd.notna(row.percentile):
+                text += f" The score is at percentile {row.percentile:.1f} of the year level."
+            if pd.notna(row.left_out):
+                text += f" Left out: {row.left_out}."
             if pd.notna(row.caution):
-                text += f" Caution, {row.caution}: {row.reached_accuracy:.0%} of them were right."
+                text += f" Caution, {row.caution}: {cautions[row.caution].format(row)}"
             yield _prose(text)
 
 

@@ -1,0 +1,64 @@
+"""The policy's own raw-score cuts, and the versions of the probes that they hold for."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from rt_platform.base.policy.achievement import Bands, FixedCuts
+from rt_platform.base.policy.model import Policy
+from rt_platform.errors import PolicyError
+
+MIN_LISTED_SHARE = 0.5  # of a version's responses; with less, its items have mostly changed
+Form = tuple[str, ...]  # the names of its probes' versions, sorted
+
+
+class InForce(NamedTuple):
+    cuts: dict[tuple[str, Form], FixedCuts]  # by year level and form
+    matches: pd.DataFrame  # how well each entry's items match the term's, for each of its probes
+
+
+def check_fixed_cuts(policy: Policy) -> None:
+    """Refuse cuts that could match no child, since percentiles would silently take their place."""
+    scored_probes = {name for name, probe in policy.probes.items() if probe.timing != "anchor"}
+    for number, cuts in enumerate(policy.bands.fixed_cuts, start=1):
+        where = f"policy.toml, bands.fixed_cuts entry {number}"
+        if cuts.year_level not in policy.year_levels:
+            raise PolicyError(
+                f"{where}: {cuts.year_level!r} is not a year level. Use a name in [year_levels]."
+            )
+        if unknown := sorted(set(cuts.probes) - scored_probes):
+            raise PolicyError(
+                f"{where}: M0 has no probe {unknown[0]!r}. "
+                "Use the names in [probes], without the speed anchors."
+            )
+
+
+def in_force(bands: Bands, term: str, items: pd.DataFrame) -> InForce:
+    """The entries that hold for a term with these items. Its own override those for every term."""
+    entries = {
+        (cuts.year_level, frozenset(cuts.probes)): (number, cuts)
+        for applies_to in (None, term)
+        for number, cuts in enumerate(bands.fixed_cuts, start=1)
+        if cuts.term == applies_to
+    }
+    holding, matches = {}, []
+    for (level, probes), (number, cuts) in entries.items():
+        sat = items[items["year_level"] == level]
+        best = {probe: _best_version(sat, probe, cuts.items.get(probe)) for probe in sorted(probes)}
+        if not any(share < MIN_LISTED_SHARE for _, share in best.values()):
+            holding[level, tuple(sorted(version for version, _ in best.values()))] = cuts
+        if probes <= set(sat["probe"]):
+            matches += [(number, level, cuts.term, probe, best[probe][1]) for probe in best]
+    columns = ["entry", "year_level", "term", "probe", "listed_share"]
+    return InForce(holding, pd.DataFrame(matches, columns=columns).astype({"listed_share": float}))
+
+
+def _best_version(items: pd.DataFrame, probe: str, listed: list[str] | None) -> tuple[str, float]:
+    """The version with most of its responses on the listed items; with no list, the commonest."""
+    own = items[items["probe"] == probe]
+    if listed is None or own.empty:
+        return probe, float("nan")
+    n = own["n_students"]
+    on_listed = n.where(own["item_id"].isin(listed), 0)
+    shares = on_listed.groupby(own["version"]).sum() / n.groupby(own["version"]).sum()
+    return str(shares.idxmax()), float(shares.max())
