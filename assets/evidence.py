@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rt_platform.achievement.bands import NORMAL_SCORE_COLUMNS
 from rt_platform.analysis.evidence import tables
 from rt_platform.analysis.evidence.assessment import A2, Children, Fit, assess
 from rt_platform.analysis.evidence.children import achievement, memberships, traits
@@ -23,7 +24,7 @@ _TOLERATED = {
     },
     **{f"prior_sensitivity_{model}": ("parameter", "passed") for model in (*MODELS, A2)},
     "profiles": (*PERSON, "family", "profile", "n_rows", "n_rapid"),
-    "live_bands": (*PERSON, "band"),
+    "live_bands": (*PERSON, "band", *NORMAL_SCORE_COLUMNS),
     "outcome_pack_b": ("student_id", "p_below_p25", "inconclusive", "follow_up"),
     "outcome_eligibility": ("student_id", "school_id"),
     "roster": (),  # whole, since the policy names its subgroups
@@ -46,7 +47,7 @@ def _children(inputs: Inputs) -> Children:
     registers = [inputs.table("roster"), inputs.table("outcome_eligibility")]
     subgroups = inputs.policy.responses.subgroups
     return Children(
-        scores=achievement(inputs.table("score_m0"), inputs.table("fit_a2.persons")),
+        scores=achievement(inputs.table("live_bands"), inputs.table("fit_a2.persons")),
         groups=memberships(inputs.table("responses.students"), registers, subgroups),
         profiles=inputs.table("profiles"),
         bands=inputs.table("live_bands"),
@@ -76,7 +77,6 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     tables.ABSENT,
     reads=(
         Read("responses.students"),
-        Read("score_m0", (*PERSON, "raw_score", "form"), Need.OPTIONAL),
         *(Read(name, columns, Need.TOLERANT) for name, columns in _TOLERATED.items()),
     ),
     policy=(

@@ -24,10 +24,10 @@ def mark_left_out(
     """
     reach = reference.groupby(VERSION)["n_attempted"]
     usual = {"n_sat": reach.size(), "median": reach.median(), "slow": reach.quantile(SLOWEST)}
-    sat = probes.join(pd.DataFrame(usual), on=VERSION)
-    n_children = sat["year_level"].map(reference.groupby("year_level")["student_id"].nunique())
+    n_children = reference.groupby("year_level")["student_id"].nunique().rename("n_children")
+    sat = probes.join(pd.DataFrame(usual), on=VERSION).join(n_children, on="year_level")
     # In a year level of 31, a probe that two children missed is still the usual one.
-    is_common = (sat["n_sat"] >= policy.bands.min_students) | (sat["n_sat"] > n_children / 2)
+    is_common = (sat["n_sat"] >= policy.bands.min_students) | (sat["n_sat"] > sat["n_children"] / 2)
     is_rare = ~is_common & ~pd.MultiIndex.from_frame(sat[VERSION]).isin(list(with_fixed_cuts))
     is_cut_short = sat["n_attempted"] < policy.bands.cut_short_share * _expected_reach(
         sat.assign(median=sat["median"].mask(is_rare)), policy

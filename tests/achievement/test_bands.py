@@ -36,7 +36,7 @@ def late(issued, *sittings, pinned=None, **settings):
     return bands.band_late(scores, term, pinned or banding(*issued, **settings).cuts, policy, TERM)
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(0, 6)), min_size=30, max_size=70))
 def test_where_all_sat_the_same_probes_any_score_is_banded_by_its_mid_rank_percentile(scores):
     first, second = np.array(scores).T

@@ -28,7 +28,7 @@ REACHED = np.random.default_rng(1).integers(2, 19, 200)
     ids=str,
 )
 def test_a_probe_is_cut_short_under_a_third_of_what_the_others_predict(reached, cut_short):
-    others = [sat(probe, [1] * 40, [n] * 32 + [n // 2] * 8) for probe, n in USUAL.items()]
+    others = [sat(probe, [1] * 40, [n] * 32 + [6] * 8) for probe, n in USUAL.items()]
     own = [sat(probe, [1], n, first=40) for probe, n in reached.items()]
     child = banded(*others, *own).fillna({"left_out": ""}).loc["K040"]
     assert child["left_out"] == (f"{cut_short}: cut short" if cut_short else "")
@@ -72,4 +72,4 @@ def test_a_school_on_a_harder_version_is_banded_by_its_standing_not_its_raw_scor
     older = sat("AADD", ability[100:] // 5, 4, first=100, items="old")
     result = banded(sat("ASDD", ability), sat("AADD", ability[:100]), older)
     assert set(result["form"].iloc[100:]) == {form}
-    assert (result["band"] != "low_risk").tolist() == (ability < 4).tolist()
+    assert (result["band"] != "low_risk").tolist() == (ability < 5).tolist()

@@ -37,8 +37,12 @@ def results(students=800, seed=1, *, speed_effect=0.0, retest=0.7, bias=1.0, ter
     at_risk = raw_score <= raw_score.quantile(0.25)
     return {
         "responses.students": sat[["student_id", "term", "school_id", "language"]],
-        "score_m0": sat.assign(raw_score=raw_score, form="all"),
-        "live_bands": sat.assign(band=np.where(at_risk, "high_risk", "low_risk")),
+        "live_bands": sat.assign(
+            band=np.where(at_risk, "high_risk", "low_risk"),
+            raw_score=raw_score,
+            form="all",
+            percentile=np.nan,
+        ),
         "fit_a2.persons": sat.assign(trait="theta", mean=a2, n_rows=20),
         "fit_t1c.persons": sat.assign(trait="arithmetic", mean=speed, n_rows=9),
         "fit_t1c.diagnostics": diagnostics("pass"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from rt_platform.achievement.bands import normal_scores
 from rt_platform.base.schema.columns import PERSON
 
 
@@ -30,20 +31,20 @@ def traits(persons: pd.DataFrame) -> pd.DataFrame:
     return informed.set_index("trait", append=True)["mean"].unstack()
 
 
-def achievement(score_m0: pd.DataFrame, a2_persons: pd.DataFrame) -> pd.DataFrame:
-    """M0 in SDs within term and form, as live bands read it, and A2 in SDs within term."""
-    scores = by_person(score_m0)
+def achievement(live_bands: pd.DataFrame, a2_persons: pd.DataFrame) -> pd.DataFrame:
+    """M0, as live bands read it, and A2, each in SDs within term."""
+    m0 = by_person(live_bands.assign(m0=normal_scores(live_bands)))["m0"]
     theta = traits(a2_persons).reindex(columns=["theta"])["theta"]
     return pd.DataFrame(
         {
-            "m0": standardised(scores["raw_score"], scores["form"]).reindex(theta.index),
+            "m0": m0.reindex(theta.index),
             "a2": standardised(theta),
         }
     )
 
 
-def standardised(values: pd.Series, *within: pd.Series) -> pd.Series:
+def standardised(values: pd.Series) -> pd.Series:
     """Z-scores within each term; 0 in a group whose values are all the same."""
-    groups = values.groupby([values.index.get_level_values("term"), *within], observed=True)
+    groups = values.groupby(level="term")
     sd = groups.transform("std")
     return (values - groups.transform("mean")) / sd.where(sd > 0, 1)

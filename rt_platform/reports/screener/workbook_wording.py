@@ -50,6 +50,16 @@ CAUTIONS = {
         "The child got most of what they tried right, and scored low because they tried few "
         "items. They may be careful, and not behind. Check without a time limit before you act.",
     ),
+    bands.PART_FORM: Entry(
+        "From part of the screener",
+        "The child missed a task, did not get far into it, or was given another version of it. "
+        "The band rests on their other tasks, so it is less certain.",
+    ),
+    bands.RANKED_APART: Entry(
+        "Compared with a smaller group",
+        "The child's tasks were not those of most of the year level, so the band compares them "
+        "only with the children who sat such tasks.",
+    ),
 }
 MAY_BE_STRONGER = Entry(
     "May be stronger than the band",

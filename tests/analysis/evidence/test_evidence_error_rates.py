@@ -18,7 +18,7 @@ YEAR = {"students": 2000, "year_levels": ["foundation"], "terms": ["2025-T4"]}
 
 
 def lined_up(given):
-    scores = children.achievement(given["score_m0"], given["fit_a2.persons"])
+    scores = children.achievement(given["live_bands"], given["fit_a2.persons"])
     return scores, children.memberships(given["responses.students"], [], ["language"])
 
 
@@ -50,9 +50,15 @@ def test_a_true_ratio_of_1_8_is_met_at_most_once_in_thirty_samples(students):
 
 
 def validity_of_t1c(site):
-    site.run("fit_t1c", "fit_a2", "score_m0", "outcome_pack_b")
+    site.run("fit_t1c", "fit_a2", "live_bands", "outcome_pack_b")
     # Built from these alone: a run of the asset would fit every other model first.
-    read = ["fit_t1c.persons", "fit_a2.persons", "score_m0", "responses.students", "outcome_pack_b"]
+    read = [
+        "fit_t1c.persons",
+        "fit_a2.persons",
+        "live_bands",
+        "responses.students",
+        "outcome_pack_b",
+    ]
     gates = build("evidence_gates", {name: site.export(name) for name in read})["evidence_gates"]
     gate = gates.set_index(["model", "gate"]).loc["t1c", "external_validity"]
     print(gate["evidence"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm, rankdata
 
 from rt_platform.engine.graph.recipe import Absence
 from support.achievement import TERM, Bench, responses, sitting
@@ -57,7 +58,8 @@ def test_each_trait_is_correlated_with_its_own_measures(scored):
     }
     table = built("achievement_comparisons", scored | fits)["achievement_comparisons"]
     expected = {("j1", "a2"): np.corrcoef(theta, a2)[0, 1]}
-    measures = {"m0": REACHED, "a2": a2, "valid_rate": REACHED, "trailing_rate": -REACHED}
+    m0 = norm.ppf((rankdata(REACHED) - 0.5) / 100)
+    measures = {"m0": m0, "a2": a2, "valid_rate": REACHED, "trailing_rate": -REACHED}
     for model, speed in {"t1b": SPEED, "t1c": SPEED**3}.items():
         expected |= {(model, name): np.corrcoef(speed, v)[0, 1] for name, v in measures.items()}
     assert table.set_index(["model", "against"])["correlation"].to_dict() == pytest.approx(expected)
