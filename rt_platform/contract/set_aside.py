@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.inputs import limits
 from rt_platform.base.inputs.batch import SOURCE_COLUMN
-from rt_platform.base.inputs.delimited import SUFFIXES, survey
 from rt_platform.base.inputs.delivery import read_part
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.inputs.unpacking import Part, opening, unpacked
@@ -50,9 +50,9 @@ def _places(part: Part, wanted: Wanted) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _lines_after_the_first(part: Part) -> np.ndarray:
-    if part.suffix in SUFFIXES:
+    if part.is_text:
         with suppress(InputError), opening(part.name):
-            survey(part)  # holds the limits
+            limits.hold_rows(part.name, part.lines[0])
             # Latin-1 decodes any bytes, and only the line ends matter here.
             with io.TextIOWrapper(part.open(), encoding="latin-1") as lines:
                 filled = (n for n, line in enumerate(lines, start=1) if line.strip("\0\r\n\t ,;"))

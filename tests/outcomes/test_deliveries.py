@@ -100,6 +100,62 @@ def test_every_row_is_kept_or_in_the_ledger_and_a_withdrawn_one_is_never_judged(
     assert year["teacher_ratings.students"]["student_id"].tolist() == ["KID1X", "KID2X"]
 
 
+def test_letters_words_and_numerals_take_the_policys_numbers(tmp_path):
+    labels = {"A": 5, "A-": 4, "Well below": 1, "3": 2}
+    rows = [f"Z{n},s1,F,{typed}" for n, typed in enumerate(["a", "A-", "WELL  below", "3.0", "4"])]
+    year = built(tmp_path, "ratings", *rows, rules=Policy(ratings={"labels": labels}))
+    assert year["teacher_ratings"]["rating"].tolist() == [2, 5, 4, 1, 2, 4]
+
+
+def ledger(year, asset):
+    return year[f"{asset}.excluded"].set_index("source_row")["reason"].to_dict()
+
+
+def test_the_rating_nearest_the_reference_date_counts_and_then_the_later(tmp_path):
+    rows = ["1,s1,F,2,2025-06-20", "1,s2,F,3,2025-11-20", "1,s2,F,,2025-12-01"]
+    rows += ["2,s1,F,5,2025-12-03", "2,s1,F,4,2025-11-29", "3,s1,F,1,"]
+    year = Year(tmp_path).deliver(ratings=lines(f"{RATINGS_HEADER},rated_on", *rows))
+    year.build("teacher_ratings")
+    assert year["teacher_ratings"]["rating"].tolist() == [3, 5, 1]
+    assert ledger(year, "teacher_ratings") == {2: "superseded", 4: "no_result", 6: "superseded"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows", "check"),
+    [
+        ("ratings", ["1,s1,F,2,", "1,s1,F,3,2025-12-01"], "one_rating_per_student"),
+        ("ratings", ["1,s1,F,2,2025-12-01", "1,s1,F,3,2025-12-01"], "one_rating_per_student"),
+        ("ratings", ["1,s1,F,2,soon"], "rated_on_readable"),
+        ("ratings", ["1,s1,F,,", "2,s1,F,NA,"], "file_has_scores"),
+        ("roster", ["1,s1,F,2025-02-01", "1,s2,F,2025-02-01"], "one_row_per_student"),
+        ("roster", ["1,s1,F,soon"], "enrolled_on_readable"),
+    ],
+)
+def test_rows_that_their_dates_cannot_order_or_a_file_with_no_rating_block(
+    tmp_path, kind, rows, check
+):
+    asset, header, _ = GOOD[kind]
+    dated = f"{header},{'rated_on' if kind == 'ratings' else 'enrolled_on'}"
+    assert list(Year(tmp_path).deliver(**{kind: lines(dated, *rows)}).build(asset).failed) == [
+        check
+    ]
+
+
+def test_a_child_who_moved_is_in_the_school_and_class_of_their_latest_enrolment(tmp_path):
+    rows = ["1,s2,F,FB,20/07/2025", "1,s1,F,FA,01/02/2025", "2,s1,F,FA,", "2,s3,F,,01/05/2025"]
+    year = Year(tmp_path).deliver(roster=lines(f"{ROSTER_HEADER},class_id,enrolled_on", *rows))
+    enrolled = year.build("roster")["roster"][["school_id", "class_id"]].fillna("")
+    assert enrolled.to_numpy().tolist() == [["s2", "FB"], ["s3", ""]]
+    assert ledger(year, "roster") == {3: "superseded", 4: "superseded"}
+    assert len(year["roster.students"]) == 4
+
+
+def test_the_policy_may_say_that_a_later_row_is_a_later_enrolment(tmp_path):
+    rules = Policy(roster={"in_order_of_enrolment": True})
+    year = built(tmp_path, "roster", "KID1X,s2,year1", "KID1X,s1,year1", rules=rules)
+    assert year["roster"][["school_id", "source_row"]].to_numpy().tolist() == [["s1", 4]]
+
+
 def test_the_roster_keeps_its_subgroups_and_nothing_else(tmp_path):
     year = Year(tmp_path, Policy.model_validate({"responses": {"subgroups": ["sex"]}}))
     year.deliver(roster=lines(f"{ROSTER_HEADER},sex,name", "1,s1,F,f,Ada")).build("roster")

@@ -11,7 +11,8 @@ from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.expectations.validation import validate
+from rt_platform.expectations.preview import preview
+from rt_platform.expectations.validation import rule_checks, validate
 
 TERM = "2025-T3"
 RECIPE = CATALOGUE.recipes
@@ -34,6 +35,15 @@ def delivered(folder: Path, files: dict) -> tuple[SourceFile, ...]:
     for name, content in files.items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return tuple(SourceFile(f"{TERM}/{name}", folder / name) for name in sorted(files))
+
+
+def judged(recipe, result, policy):
+    """GX's checks. On a delivery, those that `rt-platform check` previews must be the same."""
+    checks = validate(recipe, result, policy)
+    if recipe.inbox or recipe.name == "clean_rt_rows":
+        previewed = rule_checks(recipe.name, result, policy, preview)
+        assert previewed == checks[: len(previewed)]
+    return checks
 
 
 @dataclass
@@ -70,7 +80,7 @@ class Given:
         """Build these, and validate the last; return its failed checks by name."""
         self.build(*assets[:-1])
         recipe = RECIPE[assets[-1]]
-        checks = validate(recipe, self._result(recipe), restricted(self.policy, recipe.policy))
+        checks = judged(recipe, self._result(recipe), restricted(self.policy, recipe.policy))
         return {check.name: check for check in checks if not check.passed}
 
     def _result(self, recipe):

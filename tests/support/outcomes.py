@@ -13,9 +13,9 @@ from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import typed
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.graph.recipe import Recipe
-from rt_platform.expectations.validation import validate
 from rt_platform.outcomes.evidence import student_evidence
 from rt_platform.simulation import outcomes as simulated
+from support.contract import judged
 
 RECIPE = {name: r for name, r in CATALOGUE.recipes.items() if r.group == "outcomes"}
 TABLE = CATALOGUE.tables
@@ -104,7 +104,7 @@ class Year:
         return self
 
     def _publish(self, result):
-        checks = validate(self.recipe, result, self.policy)
+        checks = judged(self.recipe, result, self.policy)
         self.failed |= {check.name: check for check in checks if not check.passed}
         if all(check.passed or not check.blocking for check in checks):
             for table in self.recipe.tables:

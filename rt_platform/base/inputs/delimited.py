@@ -9,8 +9,6 @@ from functools import partial
 from itertools import islice
 from typing import TextIO
 
-import numpy as np
-
 from rt_platform.base.inputs import limits
 from rt_platform.base.inputs.batch import Source
 from rt_platform.base.inputs.grid import batches
@@ -19,30 +17,18 @@ from rt_platform.base.inputs.unpacking import Part
 from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.errors import InputError
 
-SUFFIXES = (".csv", ".tsv")
 SEPARATORS = ",;\t|"
 # A longer line is past one limit or the other, so no more of it need be read.
 _MAX_LINE = limits.MAX_COLUMNS * (limits.MAX_CELL_CHARACTERS + 4)
 
 
 def read_delimited(part: Part, wanted: Wanted) -> list[Source]:
-    n_lines, is_ended = survey(part)
+    n_lines, is_ended = part.lines
     header = under_first_layout(wanted.candidates(part.name), partial(_header, part))
     accept(header, part.name)
     limits.hold_rows(part.name, n_lines - header.row, len(header.items))
     with closing(_rows(part, header.wanted, header.separator, strict=True)) as rows:
         return [Source(part.name, header, list(batches(rows, header, part.name)), is_ended)]
-
-
-def survey(part: Part) -> tuple[int, bool]:
-    """The number of lines, and whether the last has its end, long before they could be parsed."""
-    ends, tail = np.zeros(2, dtype=np.int64), b""
-    for chunk in part.chunks():
-        ends += [np.count_nonzero(np.frombuffer(chunk, np.uint8) == end) for end in b"\n\r"]
-        limits.hold_rows(part.name, int(ends.max()) - limits.MAX_HEADER_ROW)
-        tail = (tail + chunk[-4:])[-4:]
-    is_ended = tail.rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
-    return int(ends.max()) + (not is_ended), is_ended
 
 
 def _header(part: Part, wanted: Wanted) -> Header:

@@ -1,6 +1,7 @@
 """One reader for every kind of input. Columns that were not asked for are never kept."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,13 +96,13 @@ def read_files(
     for file in (file for file in files if file.name not in passed_over):
         try:
             with unpacked(file) as parts:
-                earlier = len(sources)
-                for part in (part for part in parts if part.name not in passed_over):
+                used = [part for part in parts if part.name not in passed_over]
+                _hold_lines(file, used)
+                for part in used:
                     try:
                         sources += read_part(part, wanted)
                     except InputError as refusal:
                         refusals.append(refusal)
-                    limits.hold_rows(file.name, sum(each.n_rows for each in sources[earlier:]))
         except InputError as refusal:
             refusals.append(refusal)
     if refusals:
@@ -113,6 +114,15 @@ def read_files(
     )
     _refuse_damaged_ids(delivery, wanted)
     return delivery
+
+
+def _hold_lines(file: SourceFile, parts: list[Part]) -> None:
+    """An archive's text files share one limit. A member's own fault is named as it is read."""
+    n_lines = 0
+    for part in (part for part in parts if part.is_text and len(parts) > 1):
+        with suppress(InputError), opening(part.name):
+            n_lines += max(part.lines[0] - limits.MAX_HEADER_ROW, 0)
+        limits.hold_rows(file.name, n_lines)
 
 
 def read_part(part: Part, wanted: Wanted) -> list[Source]:

@@ -7,10 +7,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
+
+import numpy as np
 
 from rt_platform.base.inputs import limits
 from rt_platform.base.inputs.inbox import SourceFile, is_stray
@@ -40,6 +42,21 @@ class Part:
                 yield chunk
         if not size:
             raise _empty(self.name)
+
+    @property
+    def is_text(self) -> bool:
+        return self.suffix in (".csv", ".tsv")
+
+    @cached_property
+    def lines(self) -> tuple[int, bool]:
+        """How many there are, and whether the last has its end, long before they are parsed."""
+        ends, tail = np.zeros(2, dtype=np.int64), b""
+        for chunk in self.chunks():
+            ends += [np.count_nonzero(np.frombuffer(chunk, np.uint8) == end) for end in b"\n\r"]
+            limits.hold_rows(self.name, int(ends.max()) - limits.MAX_HEADER_ROW)
+            tail = (tail + chunk[-4:])[-4:]
+        is_ended = tail.rstrip(b"\0\x1a").endswith((b"\n", b"\r"))
+        return int(ends.max()) + (not is_ended), is_ended
 
     def seekable(self) -> IO[bytes]:
         """For formats that are read out of order. No unpacked copy is ever put on disk."""

@@ -25,6 +25,10 @@ def test_a_policy_with_entries_of_every_shape_is_written_as_it_reads():
         {
             "responses": {
                 "columns": {"rt": 'Answer "Duration"'},
+                "layouts": [
+                    {"files": r"(?P<probe>\w+)", "columns": {"rt": ["a", "b"]}, "sheets": ["A"]},
+                    {"wide": {"score": "(?P<item_id>.+)"}, "rt_unit": "ms"},
+                ],
                 "set_aside": [{"file": "2025-T3/a.csv", "reason": "r", "approved_by": "Data lead"}],
             },
             "cohorts": {"2025-late": ["2025-T3", "2025-T4"]},
