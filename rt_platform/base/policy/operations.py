@@ -20,7 +20,7 @@ class Calendar(Section):
     due: dict[Term, date] = {}
     """Term = the last day for its export, such as "2025-T3" = 2025-09-30. Later is overdue."""
     webhook: str | None = None
-    """A URL that is sent a JSON notice of each failed run. The notice holds no student data."""
+    """A URL for notices of failed runs, overdue terms and a broken policy, with no student data."""
 
     @field_validator("webhook")
     @classmethod
