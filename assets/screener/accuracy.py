@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from rt_platform.analysis.evidence.children import memberships
-from rt_platform.analysis.screener import accuracy, cuts
+from rt_platform.analysis.screener import accuracy, cuts, next_cuts
 from rt_platform.analysis.screener.accuracy_tables import BAND_ACCURACY, BY_SPEED
 from rt_platform.analysis.speed_effects.quintiles import speed_quintiles
 from rt_platform.assets.screener import issued
@@ -24,6 +24,7 @@ _READS = (
     issued.read_a2(Need.TOLERANT),
     Read("screener_risk", (*PERSON, "p_below_p25"), Need.TOLERANT),
 )
+_FORMS = ("live_bands.scale", "score_m0.items")
 _POLICY = tuple(
     f"screening.min_{name}" for name in ("sensitivity", "specificity", "auc", "students")
 )
@@ -65,8 +66,13 @@ def _result(inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFra
 @recipe(
     Scope.COHORT,
     *BAND_ACCURACY,
-    # These two are read whole, since the policy names their subgroups.
-    reads=(*_READS, Read("responses.students"), Read("roster", need=Need.TOLERANT)),
+    reads=(
+        *_READS,
+        *(Read(table, need=Need.OPTIONAL) for table in _FORMS),
+        # These two are read whole, since the policy names their subgroups.
+        Read("responses.students"),
+        Read("roster", need=Need.TOLERANT),
+    ),
     policy=(*_POLICY, "responses.subgroups"),
 )
 def band_accuracy(inputs: Inputs) -> Result:
@@ -84,7 +90,7 @@ def band_accuracy(inputs: Inputs) -> Result:
         curves,
         cuts.at_equal_workload(children, children["term"], standard),
         proposals,
-        cuts.fixed_cuts(children, proposals, standard.min_students),
+        next_cuts.fixed_cuts(children, proposals, *map(inputs.table, _FORMS)),
         accuracy.coverage(children),
     ]
     return _result(inputs, BAND_ACCURACY, frames)

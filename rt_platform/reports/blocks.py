@@ -128,9 +128,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Code:
-    """Lines to copy."""
+    """Lines to copy, folded away under a title."""
 
     kind: ClassVar = "code"
+    title: str
     text: str
 
 

@@ -1,6 +1,5 @@
 """The verdict that opens the screener's page."""
 
-import tomllib
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,11 +8,9 @@ import pytest
 
 from rt_platform.analysis.screener import accuracy, cuts
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.base.policy.loading import parse_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.engine.graph.loader import load
 from rt_platform.reports.screener import verdict
-from rt_platform.reports.screener.cuts import as_policy
 from rt_platform.reports.section import Results
 from support.screener import year_level
 
@@ -75,12 +72,3 @@ def test_ratings_that_echo_the_bands_cannot_pass_a_screener_that_pat_fails(sound
 def test_with_no_outcomes_the_page_says_whether_they_are_awaited_or_refused():
     assert answer_to().headline == "The screener cannot be judged yet."
     assert answer_to(blocked=True).headline == "The screener cannot be judged."
-
-
-def test_the_proposed_cuts_paste_into_a_policy_for_next_year():
-    children = year_level(1)
-    proposals = cuts.cuts_and_proposals(children, POLICY.screening)[1]
-    fixed = cuts.fixed_cuts(children, proposals, 30).assign(year_level="foundation")
-    (pasted,) = parse_policy(tomllib.loads(as_policy(fixed))).bands.fixed_cuts
-    assert (pasted.term, pasted.probes) == ("2026-T1", ["MQ1-10", "MNA0-10"])
-    assert pasted.moderate_risk_max == fixed["moderate_risk_max"].item()

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from rt_platform.achievement.bands import CUTS
 from rt_platform.achievement.tables import LIVE_BAND_CUTS
 from rt_platform.analysis.evidence.verdict import STATUSES
 from rt_platform.analysis.screener.accuracy import EVIDENCE, RULES
 from rt_platform.analysis.screener.criteria import CRITERIA
-from rt_platform.analysis.screener.cuts import CUTS, SCORES
+from rt_platform.analysis.screener.cuts import SCORES
 from rt_platform.analysis.screener.jackknife import UNITS
 from rt_platform.analysis.screener.risk import FITTED_ON
 from rt_platform.base.schema.columns import FIT_STATUS, STUDENT_ID, TERM, USE, count, share
@@ -130,11 +131,13 @@ BAND_ACCURACY = (
     ),
     _table(
         "band_accuracy.fixed_cuts",
-        "a term and form, with M0's proposed cut as a raw score",
-        (TERM, Column("form", "text", "The probes that count, as in live_bands.")),
+        "a term, with M0's proposed cut as a raw score",
+        (TERM,),
+        Column("form", "text", "The commonest set of probes, which the raw score is of."),
         CRITERION,
         CUT,
         *(replace(c, derived_from=()) for c in LIVE_BAND_CUTS.columns if c.name in CUTS),
+        Column("policy_entry", "text", "The same as TOML, for this term of the next year."),
     ),
     _table(
         "band_accuracy.coverage",

@@ -6,12 +6,11 @@ import pandas as pd
 from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.screener import jackknife
 from rt_platform.analysis.screener.accuracy import stacked
-from rt_platform.analysis.screener.criteria import PACK_B, Outcome, on_best_criterion, outcomes
+from rt_platform.analysis.screener.criteria import PACK_B, Outcome, outcomes
 from rt_platform.analysis.screener.rates import rates, sensitivities
 from rt_platform.base.policy.screening import Screening
 
 M0, A2, RISK_MODEL = SCORES = ("m0", "a2", "risk_model")
-CUTS = ["high_risk_max", "moderate_risk_max"]
 PERCENTILES = np.arange(1, 101)
 
 
@@ -91,21 +90,3 @@ def _side_by_side(outcome: Outcome, flags: pd.DataFrame, percentiles: pd.DataFra
         gain_lower=gains[0] - margin,
         gain_upper=gains[0] + margin,
     )
-
-
-def fixed_cuts(children: pd.DataFrame, proposals: pd.DataFrame, min_students: int) -> pd.DataFrame:
-    """M0's proposed cut as a raw score, on each form that enough children sat to place it."""
-    if proposals.empty:
-        return proposals
-    chosen = on_best_criterion(proposals[proposals["score"] == M0], ["term"])
-    forms = children.merge(chosen[["term", "criterion", "cut"]]).groupby(
-        ["term", "criterion", "cut", "form"]
-    )
-    rows = []
-    for (term, criterion, cut, form), sat in forms:
-        flagged = sat.loc[sat["percentile"] <= cut, "raw_score"]
-        if len(sat) >= min_students and len(flagged):
-            # The proposal is about who is at risk, so the line of high risk stays where it is.
-            high = np.clip(sat["high_risk_max"].max(), 0, flagged.max())
-            rows.append((term, form, criterion, cut, high, flagged.max()))
-    return pd.DataFrame(rows, columns=["term", "form", "criterion", "cut", *CUTS])

@@ -13,8 +13,7 @@ def issued_bands(live: pd.DataFrame, late: pd.DataFrame) -> pd.DataFrame:
     bands = pd.concat([live, late]).dropna(subset="band").sort_values(PERSON, ignore_index=True)
     form = bands.groupby(["term", "form"])["raw_score"]
     within_form = 100 * (form.rank() - 0.5) / form.transform("size")
-    stored = bands.reindex(columns=["percentile"])["percentile"]
-    return bands.assign(percentile=stored.fillna(within_form))
+    return bands.assign(percentile=bands["percentile"].fillna(within_form))
 
 
 def with_a2(children: pd.DataFrame, a2: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Children found against workload, and the cut that would reach the standard."""
 
-import json
-
 import pandas as pd
 
 from rt_platform.analysis.screener.cuts import M0
@@ -41,26 +39,6 @@ def _figure(curves: pd.DataFrame, proposed: pd.DataFrame, target: float) -> Figu
             guides={row.sitting: [100 * row.flag_rate] for row in rounded(proposed).itertuples()},
         ),
     )
-
-
-def as_policy(fixed: pd.DataFrame) -> str:
-    """Entries for the same terms of the next year."""
-    entries = (
-        {
-            "year_level": row.year_level,
-            "term": f"{int(row.term[:4]) + 1}{row.term[4:]}",
-            "high_risk_max": row.high_risk_max,
-            "moderate_risk_max": row.moderate_risk_max,
-            "probes": row.form.split(" + "),
-        }
-        for row in fixed.itertuples()
-    )
-    return "\n".join(f"[[bands.fixed_cuts]]\n{_assignments(entry)}" for entry in entries)
-
-
-def _assignments(entry: dict[str, object]) -> str:
-    """JSON's text, numbers and lists are also TOML's, and it keeps a list on one line."""
-    return "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in entry.items())
 
 
 def _compose(results: Results) -> Blocks:
@@ -107,7 +85,7 @@ def _compose(results: Results) -> Blocks:
             "To adopt the raw score's cuts next year, add these lines to policy.toml. They hold "
             "only while the probes keep their items. Nothing changes until someone does so."
         )
-        yield Code(as_policy(fixed))
+        yield Code("Lines for policy.toml", "\n\n".join(fixed["policy_entry"]))
 
 
 SECTION = Section(

@@ -144,11 +144,6 @@ def test_the_proposed_cut_is_the_lowest_that_reaches_the_standard(children):
     assert len(proposals) == 8
     assert proposals["cut"].tolist() == lowest[proposals.set_index(key).index].tolist()
 
-    for fixed in cuts.fixed_cuts(children, proposals, 30).itertuples():
-        term = children[children["term"] == fixed.term]
-        by_raw_score = term["raw_score"] <= fixed.moderate_risk_max
-        assert by_raw_score.equals(term["percentile"] <= fixed.cut)
-
 
 def test_a_school_is_judged_by_the_cut_that_the_others_chose():
     """In one school the low children score high, so no other school's cut can find them."""
@@ -179,6 +174,7 @@ def test_bands_stored_without_a_percentile_are_ranked_within_form_with_the_late_
             "term": "2025-T1",
             "form": ["x", "x", "y", None],
             "raw_score": [1, 5, 9, 0],
+            "percentile": np.nan,
             "band": ["high_risk", "low_risk", "low_risk", None],
         }
     )
