@@ -2,83 +2,103 @@
 
 import json
 import shutil
+import time
+from contextlib import suppress
 
+import dagster as dg
 import pandas as pd
+import psutil
 import pytest
 
-from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.wiring.due import due_runs
-from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.assets.hosting.runs import unfinished_runs
+from rt_platform.assets.wiring.automation import NOTHING_DUE
+from rt_platform.assets.wiring.partitions import TERMS
 from support import webhook
 from support.daemon import eventually, running_ui
-from support.terms import ID_MARK, export, files_that_mention, with_cell, year1_export
+from support.sensing import disagreements
+from support.terms import ID_MARK, export, files_that_mention, with_cell
 from support.workspaces import Site
 
-TERMS = ["2025-T1", "2025-T3", "2025-T4"]
 # With no timed probe the speed fits are skipped, and each stage takes seconds.
 UNTIMED = {"MQ1-10": {"family": "match_quantity", "timing": "untimed"}}
+OWN = "import dagster as dg\n\n@dg.asset\ndef banded(live_bands):\n    return len(live_bands)\n"
 
 
-def settled(site, ui):
-    states = Resolver(site.workspace, CATALOGUE).states(CATALOGUE.default_assets())
-    return not due_runs(ui.instance, states) and ui.is_idle()
+def started_run(ui):
+    runs = unfinished_runs(ui.instance, ui.workspace)
+    return next((run for run in runs if run.status is dg.DagsterRunStatus.STARTED), None)
 
 
 @pytest.mark.long
-def test_the_daemon_follows_a_year_of_deliveries(tmp_path):
+def test_the_daemon_agrees_with_status_through_a_year_of_mishaps(tmp_path):
     def then(change):
         """The partitions in which a change led to a new version, once the daemon is done."""
         before = site.versions()
         change()
-        eventually(lambda: settled(site, ui), pause_sec=3)
-        for (asset, partition), row in site.status().items():
-            if row["status"] == "current":
-                assert ui.data_version(asset, partition) == row["version"], (asset, partition)
+        since = time.time()
+        eventually(lambda: ui.last_skip(since) == NOTHING_DUE and ui.is_idle(), 1800, pause_sec=4)
+        assert disagreements(site, ui.instance) == {}
+        current = {place for place, row in site.status().items() if row["status"] == "current"}
+        assert ui.unsynced() & current == set()
         new = site.versions() - before
         return {asset: {p for a, p, _ in new if a == asset} for asset, _, _ in new}
 
-    def deliver(term, rows):
+    def deliver(rows, term="2025-T3"):
         return lambda: site.deliver(f"responses/{term}/north.csv", rows)
 
+    def cancel():
+        deliver(export(seed=30))()
+        ui.cancel(eventually(lambda: started_run(ui)).run_id)
+
+    (tmp_path / "own.py").write_text(OWN)
     with webhook.listening() as (url, notices):
-        calendar = {"settle_sec": 1, "webhook": url, "due": {"2025-T4": "2025-12-01"}}
+        calendar = {"settle_sec": 1, "webhook": url}
         site = Site.empty(tmp_path / "site", {"probes": UNTIMED, "calendar": calendar})
-        with running_ui(site) as ui:
-            site.deliver("responses/2025-T1/south.csv", year1_export())
-            built = then(deliver("2025-T1", export(seed=1)))
-            assert built["fit_a2"] == {"2025.foundation", "2025.year1"}
-            assert not eventually(lambda: ui.check("deliveries", "no_term_overdue")).passed
+        for term in ("2025-T1", "2025-T3"):
+            deliver(export(seed=int(term[-1])), term)()
+        site.run("live_bands")
+        with running_ui(site, arguments=["--definitions", tmp_path / "own.py"]) as ui:
+            assert {"path": ["banded"]} in [
+                node["assetKey"] for node in ui.ask("{ assetNodes { assetKey { path } } }")
+            ]
+            assert then(lambda: None)["fit_a2"] == {"2025.foundation"}
 
-            for term in TERMS[1:]:
-                built = then(deliver(term, export(seed=int(term[-1]))))
-                assert built["responses"] == built["live_bands"] == {term}
-                assert built["fit_a2"] == {"2025.foundation"}
-            assert ui.instance.get_dynamic_partitions("term") == TERMS
-            eventually(lambda: ui.check("deliveries", "no_term_overdue").passed)
-
-            built = then(deliver("2025-T3", with_cell(export(seed=3), 0, "probe", f"{ID_MARK}1")))
+            built = then(deliver(with_cell(export(seed=3), 0, "probe", f"{ID_MARK}1")))
             assert built["responses"] == {"2025-T3"}
             assert not built.keys() & {"score_m0", "live_bands", "clean_rt_rows", "fit_a2"}
             assert not ui.check("responses", "probe_known", "2025-T3").passed
+            assert not ui.check("deliveries", "nothing_blocked").passed
             assert json.loads(eventually(lambda: notices)[0])["failed_assets"] == ["responses"]
 
-            built = then(deliver("2025-T3", export(seed=30)))
+            assert "live_bands" not in then(cancel)
+            assert site.status()["live_bands", "2025-T3"]["status"] == "stale"
+
+            built = then(deliver(export(seed=31)))
             assert built["responses"] == built["live_bands"] == {"2025-T3"}
             assert built["fit_a2"] == {"2025.foundation"}
             assert ui.check("responses", "probe_known", "2025-T3").passed
 
-            assert then(deliver("2025-T3", export(seed=3))) == {}
-
             built = then(lambda: shutil.rmtree(site.root / "inbox/responses/2025-T1"))
             assert "responses" not in built
             assert built["fit_a2"] == {"2025.foundation"}
-            assert ui.instance.get_dynamic_partitions("term") == TERMS[1:]
-            assert ui.instance.get_dynamic_partitions("cohort_and_year_level") == [
-                "2025.foundation"
-            ]
+            assert ui.instance.get_dynamic_partitions(TERMS.name) == ["2025-T3"]
+            assert len(notices) == 1
+
+            deliver(export(seed=32))()
+            orphan = eventually(lambda: started_run(ui))
+            services = psutil.Process(ui.process.pid).children(recursive=True)
+            ui.process.kill()
+            eventually(lambda: not any(map(is_alive, services)), patience_sec=20)
+            site.run("responses")
+            assert ui.instance.get_run_by_id(orphan.run_id).is_failure
 
     assert ID_MARK not in "".join(notices) + (tmp_path / "ui.log").read_text()
     assert files_that_mention(site.root / "store/dagster", ID_MARK) == []
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.long

@@ -60,6 +60,14 @@ class Ui:
     def is_idle(self):
         return not unfinished_runs(self.instance, self.workspace)
 
+    def last_skip(self, since):
+        """Why the inbox sensor launched nothing at its last tick, if that began after a time."""
+        states = self.instance.all_instigator_state()
+        for state in (state for state in states if state.instigator_name == "inbox_sensor"):
+            ticks = self.instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=1)
+            return next((tick.skip_reason for tick in ticks if tick.timestamp > since), None)
+        return None
+
     def cancel(self, run_id):
         self.ask("mutation($id: String!) { terminateRun(runId: $id) { __typename } }", id=run_id)
 
@@ -97,11 +105,6 @@ class Ui:
             return status if status not in ("REQUESTED", "FAILING") else None
 
         return eventually(ended)
-
-    def data_version(self, asset, partition):
-        selection = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[partition])
-        (record,) = self.instance.fetch_materializations(selection, limit=1).records
-        return record.asset_materialization.tags["dagster/data_version"]
 
     def check(self, asset, name, partition=None):
         """The latest evaluation of a check, or None."""
