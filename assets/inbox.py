@@ -9,6 +9,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices
 from rt_platform.assets.hosting.runs import DELIVERIES, JOB_TAG
 from rt_platform.assets.wiring.events import evaluation
+from rt_platform.assets.wiring.groups import INBOX
 from rt_platform.assets.wiring.metadata import check_result, code_reference
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceParam
@@ -44,7 +45,7 @@ def _stock(resolver: Resolver) -> tuple[dict[str, Any], list[Check]]:
 
 
 @dg.asset(
-    group_name="inbox",
+    group_name=INBOX,
     description="Erases withdrawn children, registers new terms, and checks the whole workspace.",
     metadata=code_reference(__name__, DELIVERIES),
     check_specs=[

@@ -5,6 +5,7 @@ import dagster as dg
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.runs import DELIVERIES, SAMPLER_POOL
 from rt_platform.assets.wiring import metadata
+from rt_platform.assets.wiring.groups import ui_group
 from rt_platform.assets.wiring.partitions import PARTITIONS
 from rt_platform.assets.wiring.resources import RESOURCE_KEY, WorkspaceParam
 from rt_platform.assets.wiring.step import Step
@@ -51,7 +52,7 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
         recipe.name,
         deps=_dependencies(recipe),
         description=metadata.description(recipe),
-        group_name=recipe.group,
+        group_name=ui_group(recipe),
         partitions_def=PARTITIONS[recipe.scope],
         code_version=str(recipe.code_version),
         metadata=metadata.declared_metadata(recipe),

@@ -1,7 +1,8 @@
-"""The graph that Dagster loads, against the files in assets/ and the manual."""
+"""The graph that Dagster loads, against the files in assets/."""
 
 import linecache
 import re
+from collections import Counter
 from pathlib import Path
 
 import dagster as dg
@@ -38,10 +39,17 @@ def test_the_backbone_stands_and_everything_comes_from_the_inbox():
     assert [name for name in NODES if not parents(name)] == ["deliveries"]
 
 
+def test_the_graph_has_few_stages_and_small_groups():
+    groups = Counter(node.group_name for node in NODES.values())
+
+    assert len({group.partition("/")[0] for group in groups}) <= 8, "Nest one in wiring/groups.py."
+    assert max(groups.values()) <= 12, groups.most_common(1)
+
+
 @pytest.mark.parametrize("name", NODES)
 def test_an_assets_code_reference_opens_its_declaration_in_its_groups_file(name):
     (place,) = NODES[name].metadata["dagster/code_references"].code_references
-    group = NODES[name].group_name.partition("/")[0]
+    group = CATALOGUE.recipes[name].group if name in CATALOGUE.recipes else "inbox"
 
     assert re.match(rf"(def )?{name}\b", linecache.getline(place.file_path, place.line_number))
     assert re.search(rf"/assets/{group}(\.py|/\w+\.py)$", place.file_path)

@@ -26,7 +26,7 @@ def test_the_graph_an_asset_and_its_reports_open_with_no_console_error(site):
 
         page.goto(f"{ui.url}/asset-groups")
         expect(page.get_by_role("button", name="Materialize all")).to_be_visible()
-        expect(page.get_by_text("speed_models").locator("visible=true").first).to_be_visible()
+        expect(page.get_by_text("speed", exact=True).locator("visible=true").first).to_be_visible()
 
         page.goto(f"{ui.url}/assets/fit_j1")
         for shown in ("Row count", "ess_bulk", "key figure"):
