@@ -10,6 +10,7 @@ from rt_platform.base.policy.model import Policy
 
 VERSION = ["year_level", "version"]
 SLOWEST = 0.1  # the quantile of items reached that stands for a slow child
+SLOW_PACE = 0.5  # of the median's items
 
 
 def mark_left_out(
@@ -45,18 +46,21 @@ def counted_scores(children: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame
 
 
 def _expected_reach(sat: pd.DataFrame, policy: Policy) -> pd.Series:
-    """The items that a child's other probes predict; blank if they sat no other.
+    """The items that a child's other probes predict; blank with no other, or if slow throughout.
 
     Their pace is their reach relative to each probe's median. It is held to 1, so that clicking
     through one probe cannot make an honest one look short. Only timed probes show a pace well, so
-    without two of them the yardstick is a slow child's reach, not the median.
+    without two of them the yardstick is a slow child's reach, not the median. A child who is slow
+    on every timed probe reaches so few items that one long pause would look like a crash.
     """
     is_timed = sat["probe"].isin([name for name, p in policy.probes.items() if p.timing == "timed"])
     child = sat.groupby(CHILD).ngroup()
     pace = sat["n_attempted"] / sat["median"]
     timed_pace = _mean_of_others(pace.where(is_timed), child)
     yardstick = sat["median"].where(is_timed & timed_pace.notna(), sat["slow"])
-    return yardstick * timed_pace.fillna(_mean_of_others(pace, child)).clip(upper=1)
+    expected = yardstick * timed_pace.fillna(_mean_of_others(pace, child)).clip(upper=1)
+    timed = pace.where(is_timed).groupby(child)
+    return expected.mask((timed.transform("count") > 1) & (timed.transform("max") <= SLOW_PACE))
 
 
 def _mean_of_others(values: pd.Series, child: pd.Series) -> pd.Series:

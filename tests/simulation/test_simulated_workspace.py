@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.screener import DEFAULT_PROBES
 from rt_platform.errors import InputError
+from rt_platform.simulation.school_days import TIDY
 from rt_platform.simulation.workspace import simulate_workspace
 
 SITTING = ["student_id", "term", "probe"]
@@ -92,6 +95,94 @@ def test_recorded_times_and_scores_follow_the_true_values(root, clean):
     assert (growth.diff().iloc[1:] > 0).all(axis=None)
 
 
+@pytest.fixture(scope="module")
+def sittings(root):
+    return pd.read_csv(root / "truth/sittings.csv").merge(
+        pd.read_csv(root / "truth/persons.csv").query("trait == 'theta'"), how="left"
+    )
+
+
+def test_the_truth_of_each_sitting_describes_its_last_attempt(rows, sittings):
+    answers = rows.query("not is_practice and (score >= 0 or rt >= 0)")
+    last = answers[answers["attempt"] == answers.groupby(SITTING)["attempt"].transform("max")]
+    seen = last.groupby(SITTING).agg(
+        n=("position", "max"), attempt=("attempt", "max"), item=("item_id", "first")
+    )
+    both = sittings.join(seen, on=SITTING).fillna({"n": 0, "item": ""})
+    assert both["n"].equals(both["n_reached"].astype(float))
+    assert (both["n"] == 0).equals(both["state"] == "not_sat")
+    assert (both["attempt"] == 2).equals(both["event"] == "resat")
+    assert both["item"].str.endswith("_old").equals(both["older_form"])
+    assert set(both.loc[both["event"] == "crashed", "n"]) == {1, 2}
+    assert both["event"].nunique() == 8 and both["older_form"].any()
+
+
+def test_the_weak_are_excused_and_the_abler_schools_sit_arithmetic(sittings):
+    theta = sittings.query("probe == 'AADD' and term == '2025-T4'").groupby("event")["value"]
+    assert theta.max()["excused"] < theta.min()["none"]
+    assert theta.mean()["not_offered"] < theta.mean()["none"] - 0.2
+
+
+def test_children_time_out_at_the_policys_limit_and_stop_early_before_it(tmp_path, sittings):
+    probes = Policy.model_validate(simulate_workspace(tmp_path, 1, terms=["2025-T4"])).probes
+    limit = sittings["probe"].map({name: probe.time_limit_sec for name, probe in probes.items()})
+    used = (sittings["seconds"] / limit).groupby(sittings["state"])
+    assert used.max()["stopped_early"] < 1 <= used.min()["timed_out"]
+
+
+def test_rapid_clickers_and_fast_estimators_are_told_apart_by_their_error(root, rows):
+    styles = pd.read_csv(root / "truth/students.csv")[["student_id", "number_line_style"]]
+    lines = rows.query("family == 'number_line'").merge(styles).groupby("number_line_style")
+    seconds, score = lines["rt"].median(), lines["score"].mean()
+    assert max(seconds["rapid_clicker"], seconds["fast_estimator"]) < seconds["deliberate"] / 3
+    assert score["rapid_clicker"] < 0.75 < score["deliberate"] < score["fast_estimator"]
+
+
+def one_term(root, days=TIDY, **options):
+    simulate_workspace(
+        root, 400, year_levels=["year1"], terms=["2025-T4"], outcomes=False, days=days, **options
+    )
+    return delivered(root).query("not is_practice")
+
+
+@pytest.fixture(scope="module")
+def tidy(tmp_path_factory):
+    return one_term(tmp_path_factory.mktemp("tidy"))
+
+
+def test_an_event_takes_rows_away_and_changes_no_others(tmp_path, tidy):
+    messy = one_term(tmp_path, replace(TIDY, absent=0.1, excused=0.1))
+    assert len(messy.merge(tidy)) == len(messy) < 0.9 * len(tidy)
+
+
+def test_planted_faults_touch_their_own_items_and_subgroup(tmp_path, tidy):
+    faults = {"wrong_keys": ["AADD_001"], "biased_items": {"AADD_002": 3}, "slower_devices": 2}
+    faulty = one_term(tmp_path, **faults)
+    before, after = (r.pivot_table("score", "item_id", "language") for r in (tidy, faulty))
+    assert (after.loc["AADD_001"] < 0.2).all()
+    fall = (before - after).loc["AADD_002"]
+    assert fall["english"] == 0 and fall["other"] > 0.3
+    before, after = (
+        r.query("position == 1").groupby("language")["rt"].mean() for r in (tidy, faulty)
+    )
+    assert (after / before).tolist() == pytest.approx([1, 2], abs=0.1)
+
+
+def test_under_a_trade_off_the_fast_lose_accuracy_and_the_slow_gain(tmp_path, tidy):
+    traded = one_term(tmp_path, trade_off=3.3)
+    speed = pd.read_csv(tmp_path / "truth/persons.csv").query("trait == 'arithmetic'")
+    before, after = (
+        r.query("probe == 'AADD'").groupby("student_id")["score"] for r in (tidy, traded)
+    )
+    assert (after.mean() - before.mean()).corr(speed.set_index("student_id")["value"]) < -0.5
+
+
+def test_a_parallel_sitting_has_the_same_children_and_fresh_answers(tmp_path, tidy):
+    again = one_term(tmp_path, sitting=2)
+    first, second = (r.groupby("student_id")["score"].sum() for r in (tidy, again))
+    assert 0.7 < first.corr(second) < 0.97
+
+
 def test_a_seed_fixes_a_term_whichever_others_are_simulated(tmp_path):
     simulate_workspace(tmp_path / "year", 12)
     simulate_workspace(tmp_path / "same", 12, terms=["2025-T3"])
@@ -118,7 +209,14 @@ def test_one_student_is_enough_and_the_overrides_are_a_valid_policy(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"students": 0}, {"seed": -1}, {"terms": ["2025-T2"]}, {"year_levels": ["year9"]}],
+    [
+        {"students": 0},
+        {"seed": -1},
+        {"terms": ["2025-T2"]},
+        {"year_levels": ["year9"]},
+        {"biased_items": {"AADD_999": 1}},
+        {"wrong_keys": ["BNL0-20_001"]},
+    ],
 )
 def test_an_impossible_request_writes_nothing(tmp_path, options):
     with pytest.raises(InputError):
