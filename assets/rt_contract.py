@@ -10,7 +10,7 @@ from rt_platform.base.schema.result import Result
 from rt_platform.contract import cross_checks, tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
-from rt_platform.contract.responses import build_responses, redact
+from rt_platform.contract.responses import build_responses
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 
 
@@ -31,7 +31,6 @@ def _responses_keys(*names: str) -> tuple[str, ...]:
     ),
     inbox="responses",
     code_version=2,
-    redact=redact,
 )
 def responses(inputs: Inputs) -> Result:
     """A row for each delivered row of the term, typed and checked, with its file and row."""

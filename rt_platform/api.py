@@ -4,6 +4,7 @@ Nothing here imports Dagster or writes to a workspace.
 """
 
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from rt_platform.contract import thresholds
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.engine.graph.results import read_table
+from rt_platform.engine.graph.results import read_table, read_table_as_of
+from rt_platform.engine.graph.timeline import moment
 from rt_platform.errors import InputError, NotCurrentError, PlatformError
 from rt_platform.models import MODELS
 from rt_platform.sampling.arviz_import import import_arviz
@@ -41,10 +43,19 @@ class Results:
         return resolver
 
     def table(
-        self, name: str, partition: str | None = None, *, stale_ok: bool = False
+        self,
+        name: str,
+        partition: str | None = None,
+        *,
+        stale_ok: bool = False,
+        as_of: str | date | None = None,
     ) -> pd.DataFrame:
         """The table that `rt-platform export` would give."""
-        return read_table(self._resolver(partition), name, partition, stale_ok=stale_ok)
+        resolver = self._resolver(partition)
+        if as_of is not None:
+            at = moment(as_of, resolver.periods.policy.calendar.timezone)
+            return read_table_as_of(resolver, name, partition, at)
+        return read_table(resolver, name, partition, stale_ok=stale_ok)
 
     def fit(self, asset: str, partition: str | None = None, *, stale_ok: bool = False) -> Any:
         """One fit's draws of scalar and item parameters, as ArviZ opens them."""

@@ -19,3 +19,7 @@ class NotCurrentError(PlatformError):
 
 class DamagedError(PlatformError):
     """A stored file that no longer matches its receipt."""
+
+
+class ConsentError(PlatformError):
+    """A doubt over who has withdrawn. It stops every answer that holds ids."""

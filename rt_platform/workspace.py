@@ -1,4 +1,4 @@
-"""A folder with a policy, an inbox, a store and reports."""
+"""A folder with a policy, an inbox, a store, and the pages and files made from it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,6 +36,7 @@ class Workspace:
             (workspace.inbox.root / folder).mkdir(parents=True, exist_ok=True)
         workspace.reports.mkdir(exist_ok=True)
         workspace.store.prepare()
+        workspace.prepare_restricted()
         policy = parse_policy(overrides or {})
         workspace.policy_path.write_text(render_policy(policy), encoding="utf-8")
         return workspace
@@ -55,6 +56,17 @@ class Workspace:
     @property
     def reports(self) -> Path:
         return self.root / "reports"
+
+    @property
+    def restricted(self) -> Path:
+        """For whatever has ids or exact counts. Write there after `prepare_restricted`."""
+        return self.root / "restricted"
+
+    def prepare_restricted(self) -> Path:
+        """Make restricted/ readable by its owner alone, also after a copy that lost the mode."""
+        self.restricted.mkdir(mode=0o700, exist_ok=True)
+        self.restricted.chmod(0o700)
+        return self.restricted
 
     @property
     def suites(self) -> Path:

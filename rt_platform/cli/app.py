@@ -62,8 +62,15 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (workspaces.init, workspaces.simulate, workspaces.demo, checking.check),
     "Build": (running.run, serving.ui, serving.worker, serving.cluster),
     "Read": (results.status, results.tables, results.export),
-    "Audit": (auditing.explain, auditing.diff, auditing.audit, auditing.verify, suites.suites),
-    "Keep": (closing.close, closing.reopen, closing.freeze, closing.prune),
+    "Audit": (
+        auditing.explain,
+        auditing.history,
+        auditing.diff,
+        auditing.audit,
+        auditing.verify,
+        suites.suites,
+    ),
+    "Keep": (closing.close, closing.reopen, closing.freeze, closing.reinstate, closing.prune),
 }
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:

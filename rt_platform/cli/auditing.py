@@ -1,5 +1,8 @@
 """Commands that answer an auditor."""
 
+import json
+from dataclasses import asdict
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +10,7 @@ import typer
 
 from rt_platform.cli.options import (
     HERE,
+    JsonOption,
     PartitionOption,
     StaleOkOption,
     TableArgument,
@@ -14,8 +18,9 @@ from rt_platform.cli.options import (
     WorkspaceOption,
     known_asset,
     resolve,
+    time_option,
 )
-from rt_platform.errors import DamagedError
+from rt_platform.errors import ConsentError, DamagedError
 
 
 def explain(
@@ -28,28 +33,69 @@ def explain(
     typer.echo(explanation.explain(open_dossier(resolve(workspace), student_id, stale_ok=stale_ok)))
 
 
+def history(
+    table: TableArgument,
+    workspace: WorkspaceOption = HERE,
+    partition: PartitionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List a table's versions: when each was current, why it changed, and when it was exported."""
+    from rt_platform.engine.audit.history import history
+
+    resolver = resolve(workspace, partition)
+    entries = list(history(resolver, resolver.catalogue.declaration(table), partition))
+
+    def local(at: datetime) -> str:
+        # Rounded up, so that a version's first moment can be given to --as-of.
+        at = at.replace(microsecond=0) + timedelta(seconds=1)
+        return at.astimezone(resolver.periods.policy.calendar.timezone).isoformat()
+
+    if as_json:
+        typer.echo(json.dumps(list(map(asdict, entries)), indent=1, default=datetime.isoformat))
+        return
+    for entry in entries:
+        size = f"{entry.rows:,} rows, " if entry.rows is not None else ""
+        typer.echo(f"{table} {entry.partition} {entry.version} ({size}{entry.stored})")
+        until = f" until {local(entry.until)}" if entry.until else ", and is the latest"
+        typer.echo(f"  current from {local(entry.since)}{until}")
+        typer.echo(f"  why: {entry.why}")
+        typer.echo(f"  exported: {', '.join(map(local, entry.exported)) or 'never'}")
+    if not entries:
+        typer.echo(f"{table} has had no version yet.")
+
+
 def diff(
     table: TableArgument,
     workspace: WorkspaceOption = HERE,
     partition: PartitionOption = None,
     out: TableFileOption = None,
+    start: Annotated[
+        str | None, time_option("--from", "Start from the table at this ISO date or time.")
+    ] = None,
+    end: Annotated[str | None, time_option("--to", "End at this one, not at today's.")] = None,
 ) -> None:
     """Compare a table with its last version, and trace each child's change to its cause."""
     import pandas as pd
 
     from rt_platform.engine.audit.changes import differences
     from rt_platform.engine.audit.explanation import grid
-    from rt_platform.engine.exporting import save
+    from rt_platform.engine.exporting import record_export, save
+    from rt_platform.engine.graph.timeline import moment
 
     resolver = resolve(workspace, partition)
-    found = list(differences(resolver, resolver.catalogue.declaration(table), partition))
+    zone = resolver.periods.policy.calendar.timezone
+    times = [moment(text, zone) if text is not None else None for text in (start, end)]
+    found = list(differences(resolver, resolver.catalogue.declaration(table), partition, *times))
     for difference in found:
         typer.echo(f"{table} {difference.partition.key}: {difference.summary}")
         for lines in () if out else grid(difference.cells, list(difference.cells.columns)):
             typer.echo(lines)
+    if not found:
+        typer.echo(f"{table} has no version to compare.")
     if out:
         cells = [d.cells.assign(partition=d.partition.key) for d in found]
         save(pd.concat(cells) if cells else pd.DataFrame(), out, resolver.workspace)
+        record_export(resolver, [out], f"the changes in {table}")
 
 
 def audit(
@@ -57,7 +103,8 @@ def audit(
     workspace: WorkspaceOption = HERE,
     partition: PartitionOption = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", show_default="reports/audit", help="The folder.")
+        Path | None,
+        typer.Option(metavar="DIR", show_default="restricted/audit", help="The folder."),
     ] = None,
     stale_ok: StaleOkOption = False,
 ) -> None:
@@ -67,7 +114,7 @@ def audit(
 
     resolver = resolve(workspace, partition)
     written = record.audit(resolver, asset, partition, stale_ok=stale_ok)
-    folder = out or resolver.workspace.reports / "audit"
+    folder = out or resolver.workspace.restricted / "audit"
     name = f"{asset}-{partition}" if partition else asset
     for suffix, text in [("html", written.page), ("openlineage.jsonl", written.events)]:
         with writing(folder / f"{name}.{suffix}", resolver.workspace) as stream:
@@ -76,15 +123,19 @@ def audit(
 
 
 def verify(workspace: WorkspaceOption = HERE) -> None:
-    """Re-hash the store against its receipts, and name whatever differs."""
+    """Re-hash the store against its receipts, and search it for withdrawn children."""
     from rt_platform.engine.audit import verifying
     from rt_platform.workspace import Workspace
 
-    store = Workspace.open(workspace).store
+    opened = Workspace.open(workspace)
+    store = opened.store
     if faults := verifying.verify(store):
         typer.echo("\n".join(faults))
         raise DamagedError(
             "The store is damaged. Restore those files from a backup. Or `rt-platform run`, which "
             "builds a damaged version anew if it is current and its term or year is open."
         )
+    if holding := verifying.holding_withdrawn(opened):
+        typer.echo("\n".join(f"{folder} holds a withdrawn child." for folder in holding))
+        raise ConsentError("No command gives those rows out. `rt-platform run` erases them.")
     typer.echo(f"All {len(store.version_folders())} versions match their receipts.")

@@ -41,11 +41,25 @@ def freeze(
     typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
 
 
+def reinstate(student_id: str, workspace: WorkspaceOption = HERE) -> None:
+    """Undo a mistaken withdrawal. The child's rows come back from the inbox."""
+    from rt_platform.engine.graph import consent
+
+    if consent.reinstate(resolve(workspace).workspace, student_id):
+        typer.echo(
+            "Reinstated. The next run takes the child's rows from the inbox. In a closed term "
+            "whose files are there, the child is banded by its cuts; other closed results stay "
+            "without the child until you reopen them."
+        )
+    else:
+        typer.echo("Noted that this child is not the withdrawn one. Run again.")
+
+
 def prune(
     workspace: WorkspaceOption = HERE,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them.")] = False,
 ) -> None:
-    """Remove old versions, and never one that a current, closed or frozen result rests on."""
+    """Remove old versions that no current, closed, frozen or exported result rests on."""
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.audit import pruning
 

@@ -9,7 +9,7 @@ import pandas as pd
 import typer
 
 from rt_platform.engine.export_folder import current_tables, replace_files, split
-from rt_platform.engine.exporting import WRITERS, write_parquet
+from rt_platform.engine.exporting import WRITERS, record_export, write_parquet
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.results import read_table
 from rt_platform.errors import PlatformError
@@ -32,7 +32,7 @@ def export_by(
         write = partial(write_school_workbook, simulated=resolver.periods.policy.simulated)
     files = {stem + suffix: partial(write, rows) for stem, rows in split(frame, by).items()}
     replace_files(folder, f"{table} by {', '.join(by)} as {suffix}", files, resolver.workspace)
-    _report(len(files), folder)
+    _report(resolver, [folder / name for name in files], folder, f"{table} by {', '.join(by)}")
 
 
 def export_all(resolver: Resolver, within: str | None, folder: Path) -> None:
@@ -41,10 +41,11 @@ def export_all(resolver: Resolver, within: str | None, folder: Path) -> None:
 
     files = {f"{name}.parquet": partial(write, name) for name in current_tables(resolver, within)}
     replace_files(folder, "all", files, resolver.workspace)
-    _report(len(files), folder)
+    _report(resolver, [folder / name for name in files], folder, "every table")
 
 
-def _report(n_files: int, folder: Path) -> None:
-    if not n_files:
+def _report(resolver: Resolver, paths: list[Path], folder: Path, what: str) -> None:
+    if not (n_files := len(paths)):
         raise PlatformError("There are no current rows to write. `rt-platform status` says why.")
+    record_export(resolver, paths, what)
     typer.echo(f"Wrote {n_files} file{'s' * (n_files > 1)} to {folder}.")

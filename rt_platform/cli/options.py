@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -30,6 +30,7 @@ PartitionOption = Annotated[
 StaleOkOption = Annotated[
     bool, typer.Option("--stale-ok", help="Take the last good version of what is not current.")
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print a JSON list.")]
 TableArgument = Annotated[str, typer.Argument(help="An asset's name, or ASSET.PART.")]
 
 
@@ -43,6 +44,10 @@ def export_folder(path: Path | None) -> Path | None:
     if path and path.suffix.lower().removeprefix(".") in list(FileFormat):
         raise typer.BadParameter("With --by or --all, --out names a folder, and not a file.")
     return path and path.expanduser()
+
+
+def time_option(name: str, text: str) -> Any:
+    return typer.Option(name, metavar="TIME", help=text)
 
 
 def table_file(path: Path | None) -> Path | None:

@@ -11,26 +11,28 @@ import typer
 from rt_platform.cli.options import (
     HERE,
     FileFormat,
+    JsonOption,
     PartitionOption,
     StaleOkOption,
     WorkspaceOption,
     export_folder,
     resolve,
     table_file,
+    time_option,
 )
 
 
 def status(
     workspace: WorkspaceOption = HERE,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
+    as_json: JsonOption = False,
     partition: PartitionOption = None,
 ) -> None:
     """Show each asset and partition: current, missing, stale, blocked or skipped, and why."""
-    from rt_platform.engine.graph.overview import overview
+    from rt_platform.engine.graph.overview import overview, reminders, unread_files
 
     resolver = resolve(workspace, partition)
     rows = overview(resolver, partition)
-    for problem in [*resolver.workspace.inbox.misplaced(), *resolver.periods.overdue()]:
+    for problem in [*resolver.withdrawals.faults, *unread_files(resolver), *reminders(resolver)]:
         typer.echo(f"Warning: {problem}", err=True)
     if as_json:
         typer.echo(json.dumps([asdict(row) for row in rows], indent=1))
@@ -81,28 +83,38 @@ def export(
     ] = False,
     stale_ok: StaleOkOption = False,
     partition: PartitionOption = None,
+    as_of: Annotated[
+        str | None, time_option("--as-of", "The table as it stood at this ISO date or time.")
+    ] = None,
 ) -> None:
     """Write all partitions of a table, as CSV on standard output or to files."""
     from rt_platform.cli.export_folder import export_all, export_by
-    from rt_platform.engine.exporting import save, write_csv
-    from rt_platform.engine.graph.results import read_table
+    from rt_platform.engine.exporting import record_export, save, write_csv
+    from rt_platform.engine.graph.results import read_table, read_table_as_of
+    from rt_platform.engine.graph.timeline import moment
 
     if every_table == (table is not None):
         raise typer.BadParameter("Name one table, or give --all.")
-    if every_table and (by or stale_ok):
+    if every_table and (by or stale_ok or as_of is not None):
         raise typer.BadParameter("--all writes whole, current tables. Name a table for the rest.")
     if file_format and not by:
         raise typer.BadParameter("--format goes with --by. A single file's name gives its format.")
     out = export_folder(out) if by or every_table else table_file(out)
     resolver = resolve(workspace, partition)
-    restricted = resolver.workspace.root / "restricted"
+    restricted = resolver.workspace.restricted
     if table is None:
         export_all(resolver, partition, out or restricted / "tables")
         return
-    frame = read_table(resolver, table, partition, stale_ok=stale_ok)
+    if as_of is None:
+        frame = read_table(resolver, table, partition, stale_ok=stale_ok)
+    else:
+        at = moment(as_of, resolver.periods.policy.calendar.timezone)
+        frame = read_table_as_of(resolver, table, partition, at)
     if by:
         export_by(resolver, table, frame, by, out or restricted / table, file_format)
     elif out:
         save(frame, out, resolver.workspace)
+        record_export(resolver, [out])
     else:
+        record_export(resolver)  # first: a reader that stops early has still been given rows
         write_csv(frame, sys.stdout.buffer)

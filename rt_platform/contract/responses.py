@@ -74,20 +74,6 @@ def responses_from(
     )
 
 
-def redact(tables: Mapping[str, pd.DataFrame], withdrawn: Withdrawn) -> dict[str, pd.DataFrame]:
-    """The tables of `responses` as they would be had these students withdrawn before the build."""
-    rows, students = tables[RESPONSES.name], tables[STUDENTS.name]
-    if "source_column" not in rows:  # a version from before wide files
-        rows = rows.assign(source_column=None)
-    gone = _rows_of(rows, withdrawn)
-    blanked = rows.loc[gone, PLACE].assign(skipped_as="withdrawn")
-    return {
-        **tables,
-        RESPONSES.name: _with_blanked(_without(rows, gone), blanked),
-        STUDENTS.name: _without(students, _rows_of(students, withdrawn)),
-    }
-
-
 def _rows_of(rows: pd.DataFrame, withdrawn: Withdrawn) -> np.ndarray:
     ids = rows["student_id"]
     return spread(np.asarray(withdrawn(distinct(ids)), dtype=bool), ids, False)

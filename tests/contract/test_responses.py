@@ -2,9 +2,6 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from rt_platform.base.schema.frames import conform
-from rt_platform.contract.responses import redact
-from rt_platform.contract.tables import RESPONSES, STUDENTS
 from support.contract import HEADER, ROWS, TERM, export, given
 from support.inputs import values, workbook
 
@@ -90,19 +87,6 @@ def test_a_withdrawn_students_rows_keep_only_their_place_and_trip_no_rule(tmp_pa
     assert set(rows.dropna(axis="columns", how="all")) == {*PLACE, "skipped_as"}
     assert "KID9X" not in tables["responses"]["student_id"].cat.categories
     assert "KID9X" not in set(tables["responses.students"]["student_id"])
-
-
-def test_redacting_stored_tables_equals_building_after_the_withdrawal(tmp_path):
-    text = export(header=f"{HEADER},sex", rows=[f"{row},{row[3]}" for row in [*ROWS, ROWS[2]]])
-    policy = {"responses": {"subgroups": ["sex"]}}
-    stored = given(tmp_path, text, policy, gone=["KID1X"]).build("responses")
-    rebuilt = given(tmp_path, text, policy, gone=["KID1X", "KID2X"]).build("responses")
-    stored = {name: frame.drop(columns="term") for name, frame in stored.items()}
-    redacted = redact(stored, lambda ids: ids == "KID2X")
-    assert list(redacted["responses"]["student_id"].cat.categories) == ["KID3X"]
-    for table in (RESPONSES, STUDENTS):
-        expected = rebuilt[table.name].drop(columns="term")
-        assert_frame_equal(conform(table, redacted[table.name]), expected)
 
 
 @pytest.mark.parametrize(

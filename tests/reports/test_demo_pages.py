@@ -125,6 +125,6 @@ def test_each_key_figure_is_a_small_png(finished_site):
     for asset in key_figures.SOURCES:
         state = resolver.states([asset])[-1]
         image = key_figures.key_figure(
-            asset, StoredVersion(CATALOGUE, state.partition, state.version)
+            asset, StoredVersion(resolver, state.partition, state.version)
         )
         assert image and image.startswith(b"\x89PNG") and len(image) < 60_000, asset

@@ -9,12 +9,17 @@ import pytest
 from rt_platform.analysis.screener import accuracy, cuts
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
-from rt_platform.engine.graph.loader import load
+from rt_platform.base.schema.frames import typed
+from rt_platform.engine.graph.loader import no_rows
 from rt_platform.reports.screener import verdict
 from rt_platform.reports.section import Results
 from support.screener import year_level
 
 POLICY = Policy()
+
+
+def _empty(table):
+    return typed(table, no_rows(CATALOGUE, table).to_pandas())
 
 
 def answer_to(children=None, levels=("year1",), blocked=False):
@@ -29,7 +34,7 @@ def answer_to(children=None, levels=("year1",), blocked=False):
         policy=POLICY,
         partition=SimpleNamespace(year="2025"),
         lineage=[SimpleNamespace(table="band_accuracy", absent="blocked")] * blocked,
-        table=lambda name: tables.get(name, load(CATALOGUE, CATALOGUE.tables[name], [])),
+        table=lambda name: tables.get(name, _empty(CATALOGUE.tables[name])),
     )
     return verdict.answer(Results(inputs))
 

@@ -9,7 +9,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import typed
-from rt_platform.engine.graph.loader import load
+from rt_platform.engine.graph.loader import no_rows
 from rt_platform.engine.graph.recipe import Absence, Recipe
 from rt_platform.expectations.validation import validate
 
@@ -73,7 +73,7 @@ class Held:
         (columns,) = (read.columns for read in self.recipe.reads if read.table == name)
         declared = CATALOGUE.tables[name]
         if name not in self.tables:
-            return load(CATALOGUE, declared, [], columns)
+            return typed(declared, no_rows(CATALOGUE, declared, columns).to_pandas())
         frame = self.tables[name]
         added = frame.columns.intersection(CATALOGUE.partition_columns(declared))
         names = list(dict.fromkeys([*added, *(columns or frame.columns)]))

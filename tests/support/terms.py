@@ -1,7 +1,11 @@
 """Small simulated exports, for tests of the platform rather than of the statistics."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from support.workspaces import Site
 
@@ -66,19 +70,27 @@ def rebuilt(site, *assets, expect=0):
 
 
 def files_that_mention(folder, text):
-    """Every file under a folder with this text in its bytes or, for Parquet, in its cells."""
+    """Every file under a folder with this text, or one of these, in its bytes or Parquet cells."""
+    texts = [text] if isinstance(text, str) else text
     return [
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and (
-            text.encode() in path.read_bytes()
-            or (path.suffix == ".parquet" and text in _cells_and_categories(path))
-        )
+        if path.is_file() and any(map(_contents(path).__contains__, map(str.encode, texts)))
     ]
 
 
-def _cells_and_categories(path):
-    frame = pd.read_parquet(path)
-    categories = [list(frame[name].cat.categories) for name in frame.select_dtypes("category")]
-    return frame.to_csv() + str(categories)
+def _contents(path):
+    content = path.read_bytes()
+    return content + _text_cells(content) if path.suffix == ".parquet" else content
+
+
+@lru_cache(maxsize=4096)
+def _text_cells(content):
+    """Dictionaries too: one can keep a value that no row has."""
+    try:
+        columns = pq.ParquetFile(pa.BufferReader(content)).read().columns
+    except pa.ArrowInvalid:
+        return b""  # a test has damaged it
+    chunks = (chunk for column in columns for chunk in column.chunks)
+    values = (getattr(chunk, "dictionary", chunk) for chunk in chunks)
+    return str([v.to_pylist() for v in values if not pa.types.is_primitive(v.type)]).encode()

@@ -85,11 +85,13 @@ class Inbox:
 
     def files(self, kind: str, period: str = "") -> tuple[SourceFile, ...]:
         """One term's or year's files; for withdrawals, which have no period, all of them."""
+        return tuple(source_file(path, name) for path, name in self.entries(kind, period))
+
+    def entries(self, kind: str, period: str = "") -> list[tuple[Path, str]]:
+        """The path and name of each, whether or not it can be read."""
         named_from = self.root / kind if period else self.root
-        return tuple(
-            source_file(path, shown(path.relative_to(named_from)))
-            for path in _files(self.root / kind / period)
-        )
+        paths = _files(self.root / kind / period)
+        return [(path, shown(path.relative_to(named_from))) for path in paths]
 
     def periods(self, kind: str) -> list[str]:
         """The terms or years with at least one file."""

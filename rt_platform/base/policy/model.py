@@ -11,7 +11,7 @@ from rt_platform.base.policy.context import Context
 from rt_platform.base.policy.deliveries import Monitoring, Rapid, Responses
 from rt_platform.base.policy.layouts import Enrolments, Layout, Layouts, Ratings
 from rt_platform.base.policy.model_checks import ModelChecks
-from rt_platform.base.policy.operations import Calendar
+from rt_platform.base.policy.operations import Calendar, Redelivery
 from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.base.policy.profiles import Evidence, Profiles
 from rt_platform.base.policy.sampling import Calibration, Diagnostics, Priors, Sampler
@@ -39,6 +39,7 @@ class Policy(Section):
     """The probes. This table replaces the default one whole."""
     cohorts: dict[Name, list[Term]] = {}
     """Pools of terms beside each year's default, such as "2025-late" = ["2025-T3", "2025-T4"]."""
+    redelivery: Redelivery = Redelivery()
     rapid: Rapid = Rapid()
     monitoring: Monitoring = Monitoring()
     priors: Priors = Priors()

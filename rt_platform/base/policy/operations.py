@@ -1,11 +1,31 @@
-"""When deliveries are due and who hears of a failure."""
+"""When deliveries are due, what one may lose, and who hears of a failure."""
 
 from datetime import date, time
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, HttpUrl, TypeAdapter, field_validator
 
-from rt_platform.base.policy.section import Section, Term
+from rt_platform.base.policy.section import Section, Share, Term, Text
+
+
+class AcceptedLoss(Section):
+    file: Text
+    """The replaced file with its folder, such as "2025-T3/school-17.csv"."""
+    keeps: int = Field(ge=0)
+    """How many of its children the replacement keeps, as the error gives it."""
+    reason: Text
+    """Why the others are gone."""
+    approved_by: Text
+    """Who decided so."""
+
+
+class Redelivery(Section):
+    """A replaced file is compared with its last version."""
+
+    max_lost_share: Share = 0.1
+    """A file that loses more than this share of its children blocks, as it may be cut short."""
+    accepted: list[AcceptedLoss] = []
+    """Replacements that rightly have fewer children."""
 
 
 class Calendar(Section):

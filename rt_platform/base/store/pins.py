@@ -20,7 +20,8 @@ class Pin(Record):
     kind: PinKind
     name: str
     made_at: datetime
-    # By slot. None stands for a version that a withdrawal erased; its successor takes its place.
+    # By slot. A key stands for its redacted copies too. The first release left None where a
+    # withdrawal erased a version, and the next build fills that.
     versions: dict[str, str | None]
     not_issued: dict[str, str] = {}  # by slot: why the asset had no result on closing
     policy: dict[str, Any] = {}

@@ -99,7 +99,9 @@ class Receipt(Record):
     checks: tuple[Check, ...] = ()
     notes: dict[str, str | int | float] = {}
     libraries: dict[str, str] = {}
+    built_as: str | None = None  # of a redacted copy: the key of the version that was built
     erased_at: datetime | None = None
+    pruned_at: datetime | None = None
 
     def slices(self, table: str, year_level: str | None = None) -> dict[str, Slice]:
         slices = self.tables.get(table, {}).items()

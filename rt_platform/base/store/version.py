@@ -15,6 +15,7 @@ from rt_platform.base.schema.table import Table
 from rt_platform.base.store.hashing import hash_file, remembered_hash
 from rt_platform.base.store.receipt import Receipt, Slice
 from rt_platform.base.store.records import flush
+from rt_platform.base.store.trail import Address
 from rt_platform.errors import DamagedError
 
 RECEIPT = "receipt.json"
@@ -29,11 +30,18 @@ class Version:
     def open(cls, folder: Path) -> Self:
         if not (folder / RECEIPT).is_file():
             raise DamagedError(f"{folder / RECEIPT} is missing.")
-        return cls(folder, Receipt.read(folder / RECEIPT))
+        receipt = Receipt.read(folder / RECEIPT)
+        if (receipt.basis.asset, receipt.basis.partition, receipt.key) != folder.parts[-3:]:
+            raise DamagedError(f"{folder / RECEIPT} is the receipt of another version.")
+        return cls(folder, receipt)
 
     @property
     def key(self) -> str:
         return self.receipt.key
+
+    @property
+    def address(self) -> Address:
+        return self.receipt.basis.asset, self.receipt.basis.partition, self.key
 
     def _fault(self, name: str, hasher: Callable[[Path], str]) -> str | None:
         path = self.folder / name
@@ -54,6 +62,14 @@ class Version:
 
     def column_names(self, table: str) -> list[str]:
         return pq.read_schema(self.file(f"{table}.parquet")).names
+
+    def tables_with(self, *columns: str) -> list[str]:
+        """The tables that have rows and these columns."""
+        return [
+            table
+            for table, slices in self.receipt.tables.items()
+            if any(part.rows and part.columns.keys() >= set(columns) for part in slices.values())
+        ]
 
     def read(
         self, table: str, columns: Iterable[str] = (), only: Mapping[str, str] | None = None
@@ -90,9 +106,18 @@ def write_contents(
     """Write conformed frames and other files into a new folder, and give their hashes."""
     folder.mkdir(parents=True)
     for table, frame in frames.items():
-        pq.write_table(to_arrow(table, frame), folder / f"{table.name}.parquet", compression="zstd")
+        write_table(to_arrow(table, frame), folder / f"{table.name}.parquet")
     for name, content in files.items():
         (folder / name).write_bytes(content)
+    return hash_contents(folder)
+
+
+def write_table(rows: pa.Table, path: Path) -> None:
+    pq.write_table(rows, path, compression="zstd")
+
+
+def hash_contents(folder: Path) -> dict[str, str]:
+    """The hash of each file in a staged folder, once it is on disk."""
     for path in folder.iterdir():
         flush(path)
     return {path.name: hash_file(path) for path in sorted(folder.iterdir())}

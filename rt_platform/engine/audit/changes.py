@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 
@@ -13,8 +14,11 @@ from rt_platform.engine.audit.lineage import address, ancestry
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
+from rt_platform.engine.graph.timeline import tenures, versions_at
+from rt_platform.errors import PlatformError
 
 OWN_DATA, SHARED, UNKNOWN = "own_data", "shared_threshold", "unknown"
+LABELS = frozenset({"band", "profile", "decision", "risk_band", "state"})  # what schools act on
 _WHERE_DELIVERED = {"source_file", "source_row", "source_column"}
 
 
@@ -27,34 +31,81 @@ class Difference:
     # The table's key; `change`; for a changed row, `column`, `before` and `after`; and for a
     # child's row, `cause`.
     cells: pd.DataFrame
+    has_labels: bool
+
+    @property
+    def labels(self) -> pd.DataFrame:
+        """The cells in which a child's label changed."""
+        is_label = self.cells["column"].isin(LABELS) & ("cause" in self.cells)
+        return self.cells[is_label]
 
     @property
     def summary(self) -> str:
         if self.before is None:
             return "there is no previous version."
-        rows = self.cells.drop(columns=["column", "before", "after"]).drop_duplicates()
-        tally = rows.value_counts([name for name in ("change", "cause") if name in rows]).items()
-        counts = ", ".join(f"{n} {': '.join(kind)}" for kind, n in tally) or "none changed"
+        if self.before.key == self.after.key:
+            return f"it is the same version, {self.after.key}."
+        key = [name for name in self.cells if name not in ("column", "before", "after")]
+        parts = [
+            f"{len(cells)} {name}{'s' * (len(cells) > 1)} changed{_by_cause(cells)}"
+            for name, cells in self.labels.groupby("column")
+        ]
+        if not parts and self.has_labels:
+            parts = ["no label changed"]
+        others = pd.concat([self.labels, self.cells])[key].drop_duplicates()
+        others = others.iloc[len(self.labels[key].drop_duplicates()) :]
+        words = {"changed": "moved in other columns only" if self.has_labels else "changed"}
+        parts += [
+            f"{len(rows)} row{'s' * (len(rows) > 1)} {words.get(str(kind), kind)}"
+            + _by_cause(rows) * (kind == "changed")
+            for kind, rows in others.groupby("change")
+        ]
         because = "; ".join(self.reasons) or "an earlier version came back"
-        return f"{self.before.key} to {self.after.key}, as {because}. Rows: {counts}."
+        versions = f"From {self.before.key} to {self.after.key}"
+        return f"{'; '.join(parts) or 'no row changed'}. {versions}, as {because}."
 
 
-def differences(resolver: Resolver, table: Table, within: str | None) -> Iterator[Difference]:
-    store = resolver.store
-    for partition, after in usable_versions(resolver, resolver.overlapping([table.asset], within)):
-        previous = store.pointer(table.asset, partition.key).previous
-        before = store.version(table.asset, partition.key, previous)
+def _by_cause(rows: pd.DataFrame) -> str:
+    if "cause" not in rows:
+        return ""
+    return f" ({', '.join(f'{n} {cause}' for cause, n in rows['cause'].value_counts().items())})"
+
+
+def differences(
+    resolver: Resolver,
+    table: Table,
+    within: str | None,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> Iterator[Difference]:
+    """From the versions at `start`, or else the ones before, to those at `end`, or else today's."""
+    if start and end and start > end:
+        raise PlatformError("--from is later than --to. Swap them.")
+    if end:
+        later = versions_at(resolver, table.asset, within, end)
+    else:
+        later = usable_versions(resolver, resolver.overlapping([table.asset], within))
+    earlier = dict(versions_at(resolver, table.asset, within, start)) if start else {}
+    has_labels = "student_id" in table.key and not LABELS.isdisjoint(table.column_names)
+    for partition, after in later:
+        before = earlier.get(partition) if start else _version_before(resolver, after, end)
         if before is None or table.name not in before.receipt.tables:
-            yield Difference(partition, None, after, [], pd.DataFrame())
+            yield Difference(partition, None, after, [], pd.DataFrame(), has_labels)
             continue
-        old, new = (
-            load(resolver.catalogue, table, [(partition, version)]) for version in (before, after)
-        )
+        old, new = (load(resolver, table, [(partition, version)]) for version in (before, after))
         cells = changed_cells(old, new, table)
         if "student_id" in table.key:
             cells["cause"] = _causes(resolver, before, after, cells)
+        labels_first = (~cells["column"].isin(LABELS)).sort_values(kind="stable").index
         reasons = what_changed(before.receipt.basis, after.receipt.basis)
-        yield Difference(partition, before, after, reasons, cells)
+        yield Difference(partition, before, after, reasons, cells.loc[labels_first], has_labels)
+
+
+def _version_before(resolver: Resolver, version: Version, at: datetime | None) -> Version | None:
+    store, (asset, partition, _) = resolver.store, version.address
+    keys = [t.key for t in tenures(store, asset, partition) if at is None or t.start <= at]
+    others = [key for key in keys if key != store.as_built(*version.address)]
+    return store.surviving(asset, partition, others[-1]) if others else None
 
 
 def changed_cells(old: pd.DataFrame, new: pd.DataFrame, table: Table) -> pd.DataFrame:
@@ -82,7 +133,7 @@ def _delivered(resolver: Resolver, version: Version) -> pd.DataFrame | None:
     read: dict[tuple[str, str], set[str]] = defaultdict(set)
     nearest: dict[tuple[str, str], Version | None] = {}
     for (asset, partition, key), receipt in ancestry(store, [address(version.receipt)]).items():
-        nearest.setdefault((asset, partition), store.version(asset, partition, key))
+        nearest.setdefault((asset, partition), store.surviving(asset, partition, key))
         for held in receipt.basis.inputs if receipt else ():
             if held.version and catalogue.recipes[held.asset].inbox:
                 read[held.table, held.partition].update(
@@ -109,7 +160,7 @@ def _causes(
     """`own_data` where a child's delivered rows differ. Otherwise only what is shared moved."""
     old, new = _delivered(resolver, before), _delivered(resolver, after)
     if old is None or new is None:
-        return UNKNOWN  # an input of the earlier version has been erased
+        return UNKNOWN  # an input of the earlier version is no longer stored
     moved = pd.concat([old, new]).drop_duplicates(keep=False)
     own = cells["student_id"].isin(moved["student_id"])
     if "term" in cells:  # a correction to one term is not the child's own data in another

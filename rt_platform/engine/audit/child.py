@@ -29,7 +29,7 @@ class Dossier:
         shown = [state for state in states if self.stale_ok or state.status is Status.CURRENT]
         only = {"student_id": self.student_id} if "student_id" in table.column_names else None
         frame = load(
-            self.resolver.catalogue,
+            self.resolver,
             table,
             usable_versions(self.resolver, shown, stale_ok=True),
             only=only,
@@ -39,6 +39,7 @@ class Dossier:
 
 def open_dossier(resolver: Resolver, student_id: str, *, stale_ok: bool = False) -> Dossier:
     """The errors do not repeat the id, since they may end up in a log."""
+    resolver.withdrawals.require_readable()
     if resolver.withdrawals.among(pd.Series([student_id])).all():
         raise PlatformError("Consent for this child was withdrawn, so there is nothing to show.")
     dossier = Dossier(resolver, student_id, stale_ok)

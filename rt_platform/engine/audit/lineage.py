@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from rt_platform.base.store.receipt import Receipt
 from rt_platform.base.store.store import Store
-
-Address = tuple[str, str, str]  # asset, partition, version
+from rt_platform.base.store.trail import Address
 
 
 def address(receipt: Receipt) -> Address:

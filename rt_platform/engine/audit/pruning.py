@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from rt_platform.engine.audit.lineage import Address, ancestry
+from rt_platform.base.store.trail import Address
+from rt_platform.engine.audit.lineage import ancestry
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.workspace import Workspace
 
 
 def _in_use(resolver: Resolver) -> set[Address]:
-    """What is current, each last good version, whatever is pinned, and all that those rest on."""
-    store, wanted = resolver.store, []
+    """Whatever is current, last good, pinned or exported, and all that those rest on."""
+    store = resolver.store
+    wanted = [place for event in store.trail("exported") for place in event.versions]
     for state in resolver.states(resolver.catalogue.recipes):
         last_good = store.pointer(state.asset, state.partition.key).published
         keys = (last_good, state.version.key if state.version else None)
@@ -19,7 +21,8 @@ def _in_use(resolver: Resolver) -> set[Address]:
         for place, key in pin.versions.items():
             asset, _, partition = place.partition("/")
             wanted += [(asset, partition, key)] if key else []
-    return set(ancestry(store, wanted))
+    places = ancestry(store, wanted)
+    return {*places, *(left.address for place in places if (left := store.surviving(*place)))}
 
 
 def prune(workspace: Workspace, catalogue: Catalogue, *, dry_run: bool = False) -> dict[Path, int]:
@@ -32,6 +35,7 @@ def prune(workspace: Workspace, catalogue: Catalogue, *, dry_run: bool = False) 
         if old and not dry_run:
             # Newest first, so that an interruption leaves no version without its inputs.
             for folder in sorted(old, key=lambda folder: -folder.stat().st_mtime_ns):
-                store.remove(folder)
-            store.record("pruned", f"Removed {len(old)} old versions.")
+                store.prune(folder)
+            gone = [folder.parts[-3:] for folder in old]
+            store.record("pruned", f"Removed {len(old)} old versions.", versions=gone)
     return sizes

@@ -5,21 +5,25 @@ from pathlib import Path
 
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.pins import Pin
+from rt_platform.base.store.pointer import POINTER, Pointer
 from rt_platform.base.store.receipt import Receipt
 from rt_platform.base.store.records import Record
-from rt_platform.base.store.store import POINTER, Pointer, Store
+from rt_platform.base.store.store import Store
 from rt_platform.base.store.trail import Event
 from rt_platform.base.store.version import RECEIPT, Version
-from rt_platform.engine.audit.lineage import address, parents
-from rt_platform.engine.graph.consent import Register
+from rt_platform.engine.audit.lineage import parents
+from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.engine.graph.erasure import search
+from rt_platform.engine.graph.register import REGISTER, Register
 from rt_platform.errors import DamagedError
+from rt_platform.workspace import Workspace
 
 _RECORDS: dict[str, type[Record]] = {
     f"versions/*/*/{POINTER}": Pointer,
     "pins/*/*.json": Pin,
     "erased/*/*/*.json": Receipt,
     "trail/*.json": Event,
-    "withdrawn.json": Register,
+    REGISTER: Register,
 }
 
 
@@ -35,6 +39,15 @@ def verify(store: Store) -> list[str]:
     return faults
 
 
+def holding_withdrawn(workspace: Workspace) -> list[Path]:
+    """The versions that still hold a withdrawn child, as one restored from a backup may."""
+    with workspace.store.lock():
+        withdrawals = Withdrawals.read(workspace)
+        withdrawals.require_readable()
+        folders = workspace.store.version_folders() if withdrawals.hashes else []
+        return [version.folder for version in search(folders, withdrawals).holding]
+
+
 def _or_damage(faults: Iterator[str]) -> list[str]:
     try:
         return list(faults)
@@ -44,8 +57,6 @@ def _or_damage(faults: Iterator[str]) -> list[str]:
 
 def _version_faults(store: Store, folder: Path) -> Iterator[str]:
     version = Version.open(folder)
-    if address(version.receipt) != folder.parts[-3:]:
-        yield f"{folder / RECEIPT} is the receipt of another version."
     yield from version.faults(hash_file)
     for path in sorted(folder.iterdir()):
         if path.name not in (RECEIPT, *version.receipt.files) and not path.name.startswith("."):
@@ -64,5 +75,5 @@ def _record_faults(store: Store, path: Path, kind: type[Record]) -> Iterator[str
     if isinstance(record, Pin):
         named = [store.root / "versions" / at / key for at, key in record.versions.items() if key]
     for folder in named:
-        if not folder.is_dir():
+        if not folder.is_dir() and not store.surviving(*folder.parts[-3:]):
             yield f"{folder} is missing, and {path} names it."

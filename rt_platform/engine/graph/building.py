@@ -11,14 +11,16 @@ from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.result import Result, Skip
-from rt_platform.base.store.receipt import Check, Receipt
+from rt_platform.base.store.receipt import Basis, Check, Receipt
+from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.engine.graph.intake import copies_of, refuse_doubtful_ids, register_matches
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.publishing import adopt, stage
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.engine.graph.state import State
+from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.workspace import Workspace
 
@@ -40,80 +42,100 @@ def bring_up_to_date(
     validate: Validator,
     run_id: str,
 ) -> State:
-    """Every route into an asset ends here, so no selection of steps or checks can skip a gate."""
+    """Every route into an asset ends here, so no selection of steps or checks can skip a gate.
+
+    The state is still pending if a delivery, the policy or a withdrawal overtook the build.
+    """
     store = workspace.store
-    erase_withdrawn(workspace, catalogue)
-    for other, its_partition in _deliveries_awaited(workspace, catalogue, recipe, partition):
-        with suppress(BuildCrashed):
-            bring_up_to_date(workspace, catalogue, other, its_partition, validate, run_id)
-    with store.scratch(recipe.name, partition.key) as scratch:
-        store.update_pointer(recipe.name, partition.key, crashed=None)
+
+    def look() -> tuple[Resolver, State]:
         resolver = Resolver(workspace, catalogue)
-        state = resolver.state(recipe.name, partition)
-        if state.basis is None:
-            return state
-        receipt = None
-        if state.version is None:
-            log.info("Building %s", state.label)
-            (scratch / "work").mkdir()
-            inputs = BuildInputs(resolver, recipe, partition, state.basis, scratch / "work")
-            receipt = _guarded(lambda: _build(inputs, validate, scratch / "out", run_id), inputs)
+        return resolver, resolver.state(recipe.name, partition)
+
+    if recipe.inbox:
+        erase_withdrawn(workspace, catalogue)
+        # The roster is in another job, and a term that is launched by hand must not wait for it.
+        for asset, its_partition in look()[1].waits_for:
+            with suppress(BuildCrashed):
+                other = catalogue.recipes[asset]
+                bring_up_to_date(workspace, catalogue, other, its_partition, validate, run_id)
+    with store.scratch(recipe.name, partition.key) as scratch:
         with store.lock():
-            # A file, the policy or a withdrawal may have changed while the build ran.
+            withdrawals = erase_withdrawn(workspace, catalogue)
+            store.update_pointer(recipe.name, partition.key, crashed=None)
             resolver = Resolver(workspace, catalogue)
-            latest = resolver.state(recipe.name, partition)
-            if latest.basis and latest.basis.key == state.basis.key:
+        resolver.withdrawals = withdrawals  # the very ones that its inputs are free of
+        state = resolver.state(recipe.name, partition)
+        receipt, crash = None, ""
+        if state.basis and state.pending and state.version is None:
+            log.info("Building %s", state.label)
+            try:
+                receipt = _build(
+                    resolver, recipe, partition, state.basis, validate, scratch, run_id
+                )
+            except Exception as error:
+                if os.environ.get("RT_PLATFORM_DEBUG"):
+                    traceback.print_exc()
+                crash = _without_data(error)
+        with store.lock():
+            resolver, latest = look()
+            if state.basis and latest.basis and latest.basis.key == state.basis.key:
+                if crash:
+                    changes = {"crashed": state.basis.key, "crash_reason": crash}
+                    store.update_pointer(recipe.name, partition.key, **changes)
+                    # Outside the handler, so that Dagster's log gets no chained exception either.
+                    raise BuildCrashed(f"{state.label}: {crash}")
                 version = store.add(scratch / "out", receipt) if receipt else latest.version
                 if version:
-                    adopt(resolver.periods, recipe, partition, version)
-    return Resolver(workspace, catalogue).state(recipe.name, partition)
+                    _publish(resolver, recipe, partition, version)
+            if latest.status is Status.SKIPPED and latest.basis is None:
+                store.note_no_result(recipe.name, partition.key)
+    return look()[1]
 
 
-def _deliveries_awaited(
-    workspace: Workspace, catalogue: Catalogue, recipe: Recipe, partition: Partition
-) -> list[tuple[Recipe, Partition]]:
-    """The roster is in another job, and a term that is launched by hand must not wait for it."""
-    if not recipe.inbox:
-        return []
-    awaited = Resolver(workspace, catalogue).state(recipe.name, partition).waits_for
-    return [(catalogue.recipes[asset], its_partition) for asset, its_partition in awaited]
+def _publish(resolver: Resolver, recipe: Recipe, partition: Partition, version: Version) -> None:
+    """A delivery that has lost children stays unpublished until the policy accepts that."""
+    if resolver.losses(recipe, version, accepted=False):
+        return
+    for loss in resolver.losses(recipe, version, accepted=True):
+        detail = f"Accepted that {loss.file} keeps {loss.keeps} of its {loss.had} children."
+        resolver.store.record("accepted", detail)
+    adopt(resolver.periods, recipe, partition, version)
 
 
-def _build(inputs: BuildInputs, validate: Validator, folder: Path, run_id: str) -> Receipt:
-    catalogue = inputs.resolver.catalogue
+def _build(
+    resolver: Resolver,
+    recipe: Recipe,
+    partition: Partition,
+    basis: Basis,
+    validate: Validator,
+    scratch: Path,
+    run_id: str,
+) -> Receipt | None:
+    """Stage a version in scratch/out, unless one of its files has changed already."""
+    catalogue, folder = resolver.catalogue, scratch / "out"
+    files = copies_of(resolver.files(recipe, partition), basis.sources, scratch / "in")
+    own = resolver.suites(recipe)
+    suites = copies_of(own.values(), basis.suites, scratch / "suites")
+    if files is None or suites is None:
+        return None
+    (scratch / "work").mkdir()
+    inputs = BuildInputs(resolver, recipe, partition, basis, scratch / "work", files)
+    accepted = False
     try:
-        result = inputs.recipe.build(inputs)
-        checks = validate(
-            inputs.recipe, result, inputs.policy, inputs.resolver.suites(inputs.recipe)
-        )
+        result = recipe.build(inputs)
+        refuse_doubtful_ids(inputs, result)
+        checks = validate(recipe, result, inputs.policy, dict(zip(own, suites, strict=True)))
+        accepted = all(check.passed or not check.blocking for check in checks)
     except Skip as skip:
-        return stage(catalogue, folder, inputs.basis, Result({}), [], run_id, skipped=str(skip))
+        return stage(catalogue, folder, basis, Result({}), [], run_id, skipped=str(skip))
     except (InputError, PolicyError) as error:
         refusal = Check(name=USABLE_INPUT, passed=False, n_failed=1, messages=(str(error),))
-        return stage(catalogue, folder, inputs.basis, Result({}), [refusal], run_id)
-    return stage(
-        catalogue,
-        folder,
-        inputs.basis,
-        result,
-        [Check(name=USABLE_INPUT, passed=True), *checks],
-        run_id,
-    )
-
-
-def _guarded(build: Callable[[], Receipt], inputs: BuildInputs) -> Receipt:
-    try:
-        return build()
-    except Exception as error:
-        if os.environ.get("RT_PLATFORM_DEBUG"):
-            traceback.print_exc()
-        reason = _without_data(error)
-    # Raised outside the handler, so that Dagster's event log gets no chained exception either.
-    basis = inputs.basis
-    inputs.resolver.store.update_pointer(
-        basis.asset, basis.partition, crashed=basis.key, crash_reason=reason
-    )
-    raise BuildCrashed(f"{basis.asset} {basis.partition}: {reason}")
+        return stage(catalogue, folder, basis, Result({}), [refusal], run_id)
+    finally:
+        register_matches(inputs, accepted=accepted)
+    usable = Check(name=USABLE_INPUT, passed=True)
+    return stage(catalogue, folder, basis, result, [usable, *checks], run_id)
 
 
 def _without_data(error: Exception) -> str:

@@ -1,170 +1,174 @@
-"""Removes withdrawn children from every version that holds them or was computed from them."""
+"""Finds withdrawn children in the store, and replaces each version that holds one."""
 
 import logging
-import shutil
-from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from rt_platform.base.policy.layouts import Layout
-from rt_platform.base.schema.frames import typed
-from rt_platform.base.schema.partition import Scope
-from rt_platform.base.schema.result import Result
-from rt_platform.base.store.pins import PinKind, slot
-from rt_platform.base.store.receipt import InputVersion
+from rt_platform.base.store.hashing import hash_file
+from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.store import Store
+from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
-from rt_platform.engine.graph.consent import Withdrawals, register_path
-from rt_platform.engine.graph.publishing import stage
-from rt_platform.engine.graph.recipe import Recipe
-from rt_platform.errors import DamagedError, PolicyError
+from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.engine.graph.periods import ROOT_ASSET
+from rt_platform.engine.graph.redaction import redacted
+from rt_platform.engine.graph.register import write_register
+from rt_platform.errors import DamagedError
 from rt_platform.workspace import Workspace
-
-EVERY_LEVEL = "*"
 
 log = logging.getLogger(__name__)
 
 
-def erase_withdrawn(workspace: Workspace, catalogue: Catalogue) -> None:
-    """Comes first in every run and step. After a crash, the next call finishes the work."""
+@dataclass
+class Search:
+    """What an erasure has to do. Making one changes nothing."""
+
+    withdrawals: Withdrawals
+    holding: list[Version] = field(default_factory=list)
+    # Files of damaged versions that cannot be shown to be free of the children.
+    suspect: dict[Path, list[Path]] = field(default_factory=dict)
+    children: dict[Path, pd.Series] = field(default_factory=dict)  # in each intact version
+
+    @property
+    def met(self) -> pd.Series:
+        return pd.concat([pd.Series(dtype="str"), *self.children.values()]).drop_duplicates()
+
+
+def search(folders: list[Path], withdrawals: Withdrawals) -> Search:
+    found, terms = Search(withdrawals), []
+    for folder in folders:
+        version = _if_intact(folder)
+        if version is None:
+            if files := list(_suspect_files(folder, withdrawals)):
+                found.suspect[folder] = files
+            continue
+        found.children[folder] = ids = _children(version)
+        if withdrawals.among(ids).any():
+            found.holding.append(version)
+            terms += [ids] * (version.receipt.basis.asset == ROOT_ASSET)
+    for ids in terms:
+        found.withdrawals = found.withdrawals.having_met(ids, in_one_term=True)
+    found.withdrawals = found.withdrawals.having_met(found.met)
+    return found
+
+
+def erase_withdrawn(workspace: Workspace, catalogue: Catalogue) -> Withdrawals:
+    """Comes first in every run and step. After a crash or a restore, the next call does the work.
+
+    A list that is unreadable or in doubt is refused only when all else has been applied.
+    """
     store = workspace.store
-    try:
-        layout = workspace.read_policy().withdrawn
-    except PolicyError:
-        layout = Layout()  # a typo in the policy must not hold up an erasure
     with store.lock():
-        withdrawals = Withdrawals.read(workspace.inbox, store, layout)
-        if withdrawals.register.erased:
-            return
-        withdrawals.register.write(register_path(store))
-        versions = sorted(_intact_versions(store), key=partial(_upstream_first, catalogue))
-        children = {version.key: _children(version) for version in versions}
-        pinned = {key for pin in store.pins() for key in pin.versions.values()}
-        doomed = _touched(versions, children, pinned, withdrawals)
-        # Downstream goes first: until the last step, a restart can still find every descendant.
-        for version in reversed(doomed):
-            _erase(workspace, catalogue, version, withdrawals)
-        store.sweep()
-        store.record("erased", f"A withdrawal of consent erased {len(doomed)} versions.")
-        log.warning(
-            "A withdrawal of consent erased %d stored versions. The files in the inbox, and any "
-            "exports and backups, are yours to clean.",
-            len(doomed),
-        )
-        if children:
-            withdrawals.refuse_near_misses(pd.concat(children.values())["student_id"])
-        withdrawals.register.model_copy(update={"erased": True}).write(register_path(store))
+        withdrawals = Withdrawals.read(workspace)
+        if withdrawals.digest is None and not withdrawals.register.unmatched:
+            withdrawals.require_readable()
+            return withdrawals
+        memo = Memo(store.root, "searched", withdrawals.digest)
+        unseen = [folder for folder in store.version_folders() if not memo.has(folder)]
+        found = search(unseen, withdrawals)
+        write_register(workspace, found.withdrawals.register)
+        if unseen:
+            store.sweep()
+        if found.holding or found.suspect:
+            _erase(workspace, catalogue, found)
+        found.withdrawals.require_readable()
+        found.withdrawals.refuse_near_misses(found.met)
+        memo.add(folder for folder in found.children if folder.exists())
+    return found.withdrawals
 
 
-def _upstream_first(catalogue: Catalogue, version: Version) -> tuple[int, bool, datetime]:
-    assets, receipt = list(catalogue.recipes), version.receipt
-    place = assets.index(receipt.basis.asset) if receipt.basis.asset in assets else len(assets)
-    return place, receipt.basis.frozen is not None, receipt.created_at
+def _if_intact(folder: Path) -> Version | None:
+    with suppress(DamagedError):
+        version = Version.open(folder)
+        tables = {path.name for path in folder.glob("*.parquet")}
+        if not version.faults() and tables <= version.receipt.files.keys():
+            return version
+    return None
 
 
-def _intact_versions(store: Store) -> Iterator[Version]:
-    """A damaged version cannot be shown to be free of the child, so it goes."""
-    for folder in store.version_folders():
+def _children(version: Version) -> pd.Series:
+    columns = [version.read(name, ["student_id"])[0] for name in version.tables_with("student_id")]
+    return _distinct(columns)
+
+
+def _distinct(columns: list[pa.ChunkedArray]) -> pd.Series:
+    ids = [column.unique().cast(pa.string()) for column in columns]
+    return pa.chunked_array(ids, pa.string()).unique().drop_null().to_pandas().astype("str")
+
+
+def _suspect_files(folder: Path, withdrawals: Withdrawals) -> Iterator[Path]:
+    hashes = {}
+    with suppress(DamagedError):
+        hashes = Version.open(folder).receipt.files
+    for path in folder.glob("*.parquet"):
+        actual = hash_file(path)  # a file that merely cannot be opened now stops us here, whole
         try:
-            version = Version.open(folder)
-            if faults := version.faults():
-                raise DamagedError(faults[0])
-            yield version
-        except DamagedError:
-            store.remove(folder)
-            store.record("erased", f"Removed the damaged {folder.relative_to(store.root)}.")
+            if "student_id" in pq.read_schema(path).names and (
+                hashes.get(path.name, actual) != actual
+                or withdrawals.among(_distinct([pq.read_table(path)["student_id"]])).any()
+            ):
+                yield path
+        except (pa.ArrowException, OSError, UnicodeError):
+            yield path
 
 
-def _children(version: Version) -> pd.DataFrame:
-    """Each child named in a version, with their year level where the table gives one."""
-    names = ["student_id", "year_level"]
-    found = [pd.DataFrame(columns=names)]
-    for table in version.receipt.tables:
-        if "student_id" in version.column_names(table):
-            found.append(version.read(table, names).to_pandas().drop_duplicates().astype("str"))
-    return pd.concat(found, ignore_index=True).fillna({"year_level": EVERY_LEVEL}).drop_duplicates()
-
-
-def _touched(
-    versions: list[Version],
-    children: dict[str, pd.DataFrame],
-    pinned: set[str | None],
-    withdrawals: Withdrawals,
-) -> list[Version]:
-    """Versions that name a withdrawn child, and those made from rows that may have held one."""
-    levels: dict[str, set[str]] = {}  # by version key: the year levels in which it is touched
-    siblings: dict[tuple[str, str], list[Version]] = defaultdict(list)
-
-    def reached(held: InputVersion, version: Version) -> set[str]:
-        touched = levels[version.key]
-        if held.year_level is None:
-            return touched
-        return {held.year_level} if touched & {held.year_level, EVERY_LEVEL} else set()
-
-    def inherited(held: InputVersion, is_pinned: bool) -> set[str]:
-        """An input is clear only if an untouched version has the very content that was read.
-
-        Once an earlier withdrawal has erased that content, nothing can clear it. Its reader then
-        goes too, unless it is pinned and the child is in no other version of that input.
-        """
-        candidates = siblings[held.asset, held.partition]
-        clear = (
-            version.receipt.content(held.table, held.columns, held.year_level, held.files)
-            for version in candidates
-            if held.table in version.receipt.tables and not reached(held, version)
+def _erase(workspace: Workspace, catalogue: Catalogue, found: Search) -> None:
+    store, order = workspace.store, list(catalogue.recipes)
+    if exports := exports_holding(workspace, catalogue, found):
+        for path in exports:
+            path.unlink()
+        log.warning("Removed %d exports from restricted/. Export them again.", len(exports))
+    # Downstream goes first: a ledger learns from its input where the child's rows were.
+    place = {asset: number for number, asset in enumerate(order)}
+    for version in sorted(found.holding, key=lambda v: -place.get(v.receipt.basis.asset, 0)):
+        store.erase(version, redacted(store, version, found.withdrawals))
+    for folder, files in found.suspect.items():
+        _remove_damaged(store, folder, files)
+    if found.holding:
+        store.record("erased", f"Took withdrawn children out of {len(found.holding)} versions.")
+        log.warning(
+            "Withdrawn children were taken out of %d stored versions. The files in the inbox, "
+            "and any backups and exports outside restricted/, are yours to clean.",
+            len(found.holding),
         )
-        if held.content is None or held.content in clear:
-            return set()
-        found = {level for version in candidates for level in reached(held, version)}
-        return found if found or (is_pinned and candidates) else {held.year_level or EVERY_LEVEL}
-
-    for version in versions:
-        basis, named = version.receipt.basis, children[version.key]
-        levels[version.key] = set(named["year_level"][withdrawals.among(named["student_id"])])
-        for held in basis.inputs:
-            levels[version.key] |= inherited(held, version.key in pinned)
-        if basis.frozen and levels.get(basis.frozen.version):
-            levels[version.key].add(EVERY_LEVEL)
-        siblings[basis.asset, basis.partition].append(version)
-    return [version for version in versions if levels[version.key]]
 
 
-def _erase(
-    workspace: Workspace, catalogue: Catalogue, version: Version, withdrawals: Withdrawals
-) -> None:
-    store, basis = workspace.store, version.receipt.basis
-    recipe, place = catalogue.recipes.get(basis.asset), slot(basis.asset, basis.partition)
-    pins = [pin for pin in store.pins() if pin.versions.get(place) == version.key]
-    successor = None
-    if recipe and recipe.redact and any(pin.kind is PinKind.CLOSED for pin in pins):
-        successor = _redacted(store, catalogue, recipe, version, withdrawals).key
-    for pin in pins:
-        store.save_pin(pin.replacing(place, successor))
-    if recipe and recipe.scope is Scope.REPORT:
-        shutil.rmtree(workspace.reports / basis.partition, ignore_errors=True)
-    store.erase(version)
+def _remove_damaged(store: Store, folder: Path, files: list[Path]) -> None:
+    """A closed or frozen version cannot be built again, so it loses no more than it must."""
+    if store.may_be_pinned(*folder.parts[-3:-1]):
+        for path in files:
+            path.unlink()
+    else:
+        store.remove(folder)
+    name = folder.relative_to(store.root)
+    store.record("erased", f"Removed tables of the damaged {name}: they may hold withdrawn ids.")
+    log.warning("Removed tables of the damaged %s, as they may hold withdrawn children.", name)
 
 
-def _redacted(
-    store: Store, catalogue: Catalogue, recipe: Recipe, version: Version, withdrawals: Withdrawals
-) -> Version:
-    """A closed version without the child. Its inbox files may be gone, and its cuts must stay."""
-    assert recipe.redact
-    receipt = version.receipt
-    changes = {"withdrawals": withdrawals.digest, "redacted_from": version.key}
-    basis = receipt.basis.model_copy(update=changes)
-    copy = store.version(basis.asset, basis.partition, basis.key)
-    if copy is None:
-        tables = {t.name: typed(t, version.read(t.name).to_pandas()) for t in recipe.tables}
-        result = Result(recipe.redact(tables, withdrawals.among), notes=receipt.notes)
-        with store.scratch("redaction", basis.key) as scratch:
-            staged = stage(
-                catalogue, scratch / "out", basis, result, receipt.checks, receipt.run_id
-            )
-            copy = store.add(scratch / "out", staged)
-    store.point_at(copy)
-    return copy
+def exports_holding(workspace: Workspace, catalogue: Catalogue, found: Search) -> list[Path]:
+    """The files in restricted/ that are, byte for byte, exports of a version that holds a child."""
+    store = workspace.store
+
+    def as_built(place: Sequence[str]) -> Address:
+        return place[0], place[1], store.as_built(*place)
+
+    folders = [*found.suspect, *(version.folder for version in found.holding)]
+    holding = {as_built(folder.parts[-3:]) for folder in folders}
+    partitions = {place[:2] for place in holding}
+    no_ids = {name for name, t in catalogue.tables.items() if "student_id" not in t.column_names}
+    hashes = {
+        file
+        for event in store.trail("exported", intact_only=True)
+        if event.files and not no_ids.issuperset(event.tables)
+        if any(place[:2] in partitions and as_built(place) in holding for place in event.versions)
+        for file in event.files
+    }
+    files = sorted(workspace.restricted.rglob("*")) if hashes else []
+    return [path for path in files if path.is_file() and hash_file(path) in hashes]

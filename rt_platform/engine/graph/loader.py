@@ -1,7 +1,7 @@
 """The one way that stored tables are read, by assets and by commands alike."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +17,16 @@ from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Basis, InputVersion
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
+from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.recipe import Absence, Read, Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import NotCurrentError
+from rt_platform.workspace import Workspace
 
 
 def load(
-    catalogue: Catalogue,
+    resolver: Resolver,
     table: Table,
     versions: Sequence[tuple[Partition, Version]],
     columns: Sequence[str] = (),
@@ -32,21 +34,47 @@ def load(
 ) -> pd.DataFrame:
     """One table from several partitions' versions, each file checked against its receipt.
 
-    A version from before a column or table was declared has that column blank, or no rows.
+    No withdrawn child is in it, whatever the store still holds. A version from before a column
+    or table was declared has that column blank, or no rows.
     """
-    added = catalogue.partition_columns(table)
-    names = [name for name in table.column_names if not columns or name in columns]
-    pieces = [arrow_schema(table, added + names).empty_table()]
+    added = resolver.catalogue.partition_columns(table)
+    pieces = [no_rows(resolver.catalogue, table, columns)]
     for partition, version in versions:
         if table.name not in version.receipt.tables:
             continue
         piece = version.read(table.name, columns, only)
+        if table.name in version.tables_with("student_id"):
+            piece = _consenting(resolver.withdrawals, piece, version, table, only)
         for place, name in enumerate(added):
             repeated = np.zeros(len(piece), np.int32)
             value = pa.DictionaryArray.from_arrays(repeated, [partition.columns[name]])
             piece = piece.add_column(place, name, value)
         pieces.append(piece)
-    return typed(table, pa.concat_tables(pieces, promote_options="default").to_pandas())
+        resolver.loaded[table.name].add(version.address)
+    return typed(table, pa.concat_tables(pieces, promote_options="permissive").to_pandas())
+
+
+def no_rows(catalogue: Catalogue, table: Table, columns: Sequence[str] = ()) -> pa.Table:
+    names = [name for name in table.column_names if not columns or name in columns]
+    return arrow_schema(table, catalogue.partition_columns(table) + names).empty_table()
+
+
+def _consenting(
+    withdrawals: Withdrawals,
+    rows: pa.Table,
+    version: Version,
+    table: Table,
+    only: dict[str, str] | None,
+) -> pa.Table:
+    withdrawals.require_readable()
+    if not withdrawals.hashes:
+        return rows
+    has_ids = "student_id" in rows.column_names
+    ids = (rows if has_ids else version.read(table.name, ["student_id"], only))["student_id"]
+    student_ids = ids.to_pandas()
+    withdrawals.refuse_near_misses(student_ids)
+    gone = withdrawals.among(student_ids)
+    return rows.filter(pa.array(~gone)) if gone.any() else rows
 
 
 def usable_versions(
@@ -72,12 +100,16 @@ def usable_versions(
 class StoredVersion:
     """One version's tables as frames."""
 
-    catalogue: Catalogue
+    resolver: Resolver
     partition: Partition
     version: Version
 
     def table(self, name: str) -> pd.DataFrame:
-        return load(self.catalogue, self.catalogue.tables[name], [(self.partition, self.version)])
+        resolver = self.resolver
+        if isinstance(resolver, Catalogue):
+            resolver = Resolver(Workspace(self.version.folder.parents[4]), resolver)
+        table = resolver.catalogue.tables[name]
+        return load(resolver, table, [(self.partition, self.version)])
 
     def file(self, name: str) -> Path:
         return self.version.file(name)
@@ -92,14 +124,12 @@ class BuildInputs:
     partition: Partition
     basis: Basis
     scratch: Path
+    files: tuple[SourceFile, ...] = ()
+    met: list[pd.Series] = field(default_factory=list)  # the ids that the build asked about
 
     @property
     def policy(self) -> Policy:
         return restricted(self.resolver.policy(self.recipe, self.partition), self.recipe.policy)
-
-    @property
-    def files(self) -> tuple[SourceFile, ...]:
-        return self.resolver.files(self.recipe, self.partition)
 
     @property
     def lineage(self) -> tuple[InputVersion, ...]:
@@ -109,10 +139,10 @@ class BuildInputs:
     def frozen(self) -> StoredVersion | None:
         if (frozen := self.basis.frozen) is None:
             return None
-        version = self.resolver.store.version(self.recipe.name, frozen.partition, frozen.version)
+        version = self.resolver.store.surviving(self.recipe.name, frozen.partition, frozen.version)
         if version is None:
             raise NotCurrentError(f"The calibration {frozen.name} has lost {self.recipe.name}.")
-        return StoredVersion(self.resolver.catalogue, self.partition, version)
+        return StoredVersion(self.resolver, self.partition, version)
 
     @property
     def last_scored(self) -> StoredVersion | None:
@@ -150,7 +180,7 @@ class BuildInputs:
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
         level = self.partition.year_level if catalogue.is_sliced(table) else None
         return load(
-            catalogue, table, versions, read.columns, {"year_level": level} if level else None
+            self.resolver, table, versions, read.columns, {"year_level": level} if level else None
         )
 
     def file(self, asset: str, name: str) -> Path:
@@ -166,5 +196,5 @@ class BuildInputs:
         ]
 
     def withdrawn(self, student_ids: pd.Series) -> pd.Series:
-        self.resolver.withdrawals.refuse_near_misses(student_ids)
+        self.met.append(pd.Series(student_ids.dropna().unique(), dtype="str"))
         return self.resolver.withdrawals.among(student_ids)

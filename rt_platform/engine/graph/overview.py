@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from rt_platform.base.inputs.inbox import is_stray, shown
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 
@@ -41,3 +43,19 @@ def _standing(resolver: Resolver, state: State) -> Standing:
         closed=resolver.periods.closure(state.partition) is not None,
         warnings=current.receipt.warnings if current else (),
     )
+
+
+def unread_files(resolver: Resolver) -> list[str]:
+    """A message for each file in the inbox, or among the user's suites, that nothing reads."""
+    workspace, tables = resolver.workspace, resolver.catalogue.tables
+    return workspace.inbox.misplaced() + [
+        f"{path.parent.name}/{shown(Path(path.name))} is not read. Name it TABLE.json, after a "
+        "table that `rt-platform tables` lists, or move it away."
+        for path in sorted(workspace.suites.glob("*"))
+        if not is_stray(path.name) and not (path.suffix == ".json" and path.stem in tables)
+    ]
+
+
+def reminders(resolver: Resolver) -> list[str]:
+    """Terms that are overdue, and list rows that have withdrawn nobody."""
+    return [*resolver.periods.overdue(), *resolver.withdrawals.unmatched()]

@@ -7,7 +7,7 @@ from rt_platform.base.inputs.inbox import DATED_FOLDERS
 from rt_platform.base.policy.loading import parse_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.base.store.pins import Pin, PinKind
+from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.errors import DamagedError, PlatformError
 from rt_platform.workspace import Workspace
 
@@ -26,22 +26,32 @@ class Periods:
         self.policy = workspace.read_policy()
         self.pins = workspace.store.pins()
         self.closed = {pin.name: pin for pin in self.pins if pin.kind is PinKind.CLOSED}
-        self._pinned_policies = {
-            name: parse_policy(pin.policy) for name, pin in self.closed.items()
-        }
+        self._pinned_policies: dict[str, Policy] = {}
 
-    def closure(self, partition: Partition) -> Pin | None:
-        """The closed term or year that holds a partition."""
+    def closures(self, partition: Partition) -> list[Pin]:
+        """The closed term and the closed year that hold a partition, in that order."""
         year = self.closed.get(partition.year)
         if partition.scope is not Scope.TERM:
-            return year
-        return self.closed.get(partition.key) or (
-            year if year and partition.key in year.terms else None
-        )
+            return [year] if year else []
+        pins = [self.closed.get(partition.key), year]
+        return [pin for pin in pins if pin and partition.key in pin.terms]
+
+    def closure(self, partition: Partition) -> Pin | None:
+        return next(iter(self.closures(partition)), None)
 
     def policy_for(self, partition: Partition) -> Policy:
         pin = self.closure(partition)
-        return self._pinned_policies[pin.name] if pin else self.policy
+        if pin is None:
+            return self.policy
+        if pin.name not in self._pinned_policies:
+            # A table that a later release added is for results that the closure has yet to hold.
+            today = self.policy.model_dump(mode="json", exclude={*pin.policy, "calendar"})
+            self._pinned_policies[pin.name] = parse_policy(today | pin.policy)
+        return self._pinned_policies[pin.name]
+
+    def _named_cohorts(self, year: str) -> dict[str, list[str]]:
+        pin = self.closed.get(year)
+        return pin.policy["cohorts"] if pin else self.policy.cohorts
 
     @cached_property
     def terms(self) -> list[str]:
@@ -59,15 +69,19 @@ class Periods:
         return list(pin.terms) if pin else [term for term in self.terms if term[:4] == year]
 
     def terms_of_cohort(self, cohort: str, year: str) -> list[str]:
-        named = self._pinned_policies.get(year, self.policy).cohorts.get(cohort)
+        named = self._named_cohorts(year).get(cohort)
         return [term for term in self.terms_of_year(year) if named is None or term in named]
 
     def _year_levels(self, term: str) -> set[str]:
+        """Those of its pinned version, or its last good one: a receipt outlives any erasure."""
+        store, pin = self.workspace.store, self.closure(term_partition(term))
+        pinned = pin.versions.get(slot(ROOT_ASSET, term)) if pin else None
+        key = pinned or store.pointer(ROOT_ASSET, term).published
         try:
-            version = self.workspace.store.last_published(ROOT_ASSET, term)
+            receipt = store.receipt(ROOT_ASSET, term, key) if key else None
         except DamagedError:
             return set()
-        return set(version.receipt.slices(ROOT_ASSET)) - {""} if version else set()
+        return set(receipt.slices(ROOT_ASSET)) - {""} if receipt else set()
 
     @cached_property
     def cohorts(self) -> list[Partition]:
@@ -75,7 +89,7 @@ class Periods:
         levels = {term: self._year_levels(term) for term in self.terms}
         partitions = []
         for year in self.years:
-            named = self._pinned_policies.get(year, self.policy).cohorts
+            named = self._named_cohorts(year)
             for cohort in [year, *named]:
                 terms = self.terms_of_cohort(cohort, year)
                 keys = sorted({f"{cohort}.{level}" for term in terms for level in levels[term]})

@@ -1,15 +1,19 @@
 """Closing a term or year, and freezing a calibration."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 from pydantic import TypeAdapter, ValidationError
 
 from rt_platform.base.policy.section import Name
 from rt_platform.base.schema.partition import Scope
+from rt_platform.base.store.hashing import remembered_hash
 from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
-from rt_platform.errors import NotCurrentError, PlatformError
+from rt_platform.errors import DamagedError, NotCurrentError, PlatformError
 from rt_platform.workspace import Workspace
 
 
@@ -41,11 +45,15 @@ def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
         held = [name for name, recipe in recipes.items() if recipe.closable and not recipe.late]
         states = resolver.states(held, period)
         unready = [s for s in states if s.pending and not recipes[s.asset].on_request]
-        # Without a blocked term, its cohorts would pool the rest.
-        unready += [
+        # A fault in the times holds back no band. Its assets stay blocked until the year closes,
+        # since their cohorts would otherwise pool the other terms without this one.
+        blocked = [
             s for s in states if s.status is Status.BLOCKED and s.partition.scope is Scope.TERM
         ]
+        unready += [s for s in blocked if not recipes[s.asset].interprets_time]
         _require(unready, f"close {period}")
+        if period in periods.terms:
+            states = [state for state in states if state not in blocked]
         pin = Pin(
             kind=PinKind.CLOSED,
             name=period,
@@ -64,25 +72,52 @@ def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
         )
         workspace.store.save_pin(pin)
         workspace.store.record("closed", f"Closed {period}, with {len(pin.versions)} results.")
+        closed = Resolver(workspace, catalogue)
+        closed.states(held, period)
+        closed.remember_intact()
     return pin
 
 
 def reopen(workspace: Workspace, catalogue: Catalogue, period: str) -> None:
     """Let a term or year follow the inbox and the policy again."""
     with workspace.store.lock():
-        closed = Resolver(workspace, catalogue).periods.closed
+        resolver = Resolver(workspace, catalogue)
+        closed = resolver.periods.closed
         year = closed.get(period[:4])
         if year and period in year.terms:
             raise PlatformError(f"{period} lies in the closed year {year.name}. Reopen that first.")
         if period not in closed:
             raise PlatformError(f"{period} is not closed.")
-        if archived := set(closed[period].terms) - set(workspace.inbox.periods("responses")):
+        if archived := list(_archived(resolver, closed[period])):
+            others = f" and {len(archived) - 1} more are" if archived[1:] else " is"
             raise PlatformError(
-                f"inbox/responses/{min(archived)}/ has no files, so its results would be lost. "
-                "Put its files back first."
+                f"{archived[0]}{others} not in the inbox, so results of {period} would be lost. "
+                "Put its files back first. Once it is open, you may remove any of them."
             )
         workspace.store.pin_path(PinKind.CLOSED, period).unlink()
         workspace.store.record("reopened", f"Reopened {period}.")
+
+
+def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
+    """The files behind a closure that the inbox has under neither their name nor another."""
+    store, inbox = resolver.store, resolver.workspace.inbox
+    aside = {entry["file"] for entry in pin.policy["responses"]["set_aside"]}
+    still_closed = resolver.periods.closed.keys() - {pin.name}
+    for place, key in pin.versions.items():
+        asset, _, period = place.partition("/")
+        recipe = resolver.catalogue.recipes.get(asset)
+        if not (key and recipe and recipe.inbox) or period in still_closed:
+            continue
+        files = inbox.files(recipe.inbox, period)
+        if not files:
+            yield f"inbox/{recipe.inbox}/{period}/"
+            continue
+        names, hashes = {f.name for f in files} | aside, {remembered_hash(f.path) for f in files}
+        with suppress(DamagedError):  # reopening is how a damaged closure is built again
+            receipt = store.receipt(asset, period, key)
+            for source in receipt.basis.sources if receipt else ():
+                if source.name not in names and source.sha256 not in hashes:
+                    yield f"inbox/{recipe.inbox}/{source.name}"
 
 
 def freeze(workspace: Workspace, catalogue: Catalogue, cohort: str, name: str) -> Pin:

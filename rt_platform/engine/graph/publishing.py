@@ -65,6 +65,8 @@ def adopt(periods: Periods, recipe: Recipe, partition: Partition, version: Versi
     closure = periods.closure(partition)
     with store.lock():
         store.point_at(version)
+        if version.receipt.outcome is Outcome.SKIPPED:
+            store.note_no_result(recipe.name, partition.key)
         if version.receipt.outcome is not Outcome.PUBLISHED or recipe.late or not recipe.closable:
             return
         for pin in store.pins():

@@ -4,9 +4,11 @@ From the inbox, the policy and the receipts it works out the key that each asset
 have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of their own.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from rt_platform.base.inputs.inbox import SourceFile
@@ -14,15 +16,18 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import values_of
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.hashing import remembered_hash
+from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.pins import PinKind, slot
 from rt_platform.base.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
+from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
+from rt_platform.engine.graph.redelivery import Loss, is_in, losses
 from rt_platform.engine.graph.state import State, Status, what_changed
-from rt_platform.errors import DamagedError, InputError
+from rt_platform.errors import ConsentError, DamagedError, InputError
 from rt_platform.sampling.program import Program
 from rt_platform.workspace import Workspace
 
@@ -48,11 +53,14 @@ class Resolver:
         self.catalogue = catalogue
         self.store = workspace.store
         self.periods = Periods(workspace)
+        # By table, the versions that the loader has read through this snapshot.
+        self.loaded: dict[str, set[Address]] = defaultdict(set)
+        self._newly_intact: list[Path] = []
         self._states: dict[tuple[str, Partition], State] = {}
 
     @cached_property
     def withdrawals(self) -> Withdrawals:
-        return Withdrawals.read(self.workspace.inbox, self.store, self.periods.policy.withdrawn)
+        return Withdrawals.read(self.workspace, self.periods.policy.withdrawn)
 
     def state(self, asset: str, partition: Partition) -> State:
         if (asset, partition) not in self._states:
@@ -61,7 +69,7 @@ class Resolver:
                 state = self._pinned(recipe, partition) or self._unpinned(recipe, partition)
             except _NoBasis as obstacle:
                 state = State(asset, partition, **obstacle.fields)
-            except (DamagedError, InputError) as error:
+            except (ConsentError, DamagedError, InputError) as error:
                 state = State(asset, partition, Status.BLOCKED, str(error))
             self._states[asset, partition] = state
         return self._states[asset, partition]
@@ -79,7 +87,9 @@ class Resolver:
         self, assets: Sequence[str], within: str | None, *, earlier_terms: bool = True
     ) -> list[State]:
         """These assets' partitions and every partition that they read, in building order."""
-        chosen = self.states(assets, within) or self.overlapping(assets, within)
+        # A run of everything for one term is a run of the term's assets. A named one is never left.
+        groups = [assets] if {*assets} >= {*self.catalogue.default_assets()} else zip(assets)
+        chosen = [s for g in groups for s in self.states(g, within) or self.overlapping(g, within)]
         wanted = {(state.asset, state.partition): state for state in chosen}
         for recipe in reversed(self.catalogue.recipes.values()):
             for partition in [p for asset, p in wanted if asset == recipe.name]:
@@ -109,9 +119,23 @@ class Resolver:
 
     def files(self, recipe: Recipe, partition: Partition) -> tuple[SourceFile, ...]:
         files = self.workspace.inbox.files(recipe.inbox, partition.key) if recipe.inbox else ()
-        issued = self.state(ROOT_ASSET, partition).version if recipe.late else None
-        known = {source.sha256 for source in issued.receipt.basis.sources} if issued else set()
+        issued = self.state(ROOT_ASSET, partition).version if recipe.late and files else None
+        known = self._taken_in_whole(issued, partition) if issued else set()
         return tuple(file for file in files if remembered_hash(file.path) not in known)
+
+    def _taken_in_whole(self, issued: Version, partition: Partition) -> set[str]:
+        """The hashes of a closed term's files, but for those with children who may now be late."""
+        then, today = self.periods.policy_for(partition), self.periods.policy
+        unused = {entry.file for entry in then.responses.set_aside}
+        unused -= {entry.file for entry in today.responses.set_aside}
+        if self.withdrawals.register.reinstated_at and issued.receipt.basis.withdrawals:
+            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": "withdrawn"})
+            unused.update(left_out["source_file"].unique().to_pylist())
+        return {
+            source.sha256
+            for source in issued.receipt.basis.sources
+            if not any(is_in(part, source.name) for part in unused)
+        }
 
     @cached_property
     def own_suites(self) -> dict[str, SourceFile]:
@@ -138,21 +162,35 @@ class Resolver:
         return self.periods.overlapping(partition, self.catalogue.recipes[read.asset].scope)
 
     def _pinned(self, recipe: Recipe, partition: Partition) -> State | None:
-        pin = self.periods.closure(partition)
-        if pin is None:
-            return None
         place = slot(recipe.name, partition.key)
-        if place in pin.not_issued:
-            raise _NoBasis(Status.SKIPPED, pin.not_issued[place])
-        if not pin.versions.get(place):
-            return None
-        version = self.store.version(recipe.name, partition.key, pin.versions[place])
-        if version is None or version.faults():
+        closures = self.periods.closures(partition)
+        pin = next((p for p in closures if p.versions.get(place) or place in p.not_issued), None)
+        if pin is None:
+            return None  # it is open, or newer than the closure and made from what that pinned
+        if reason := pin.not_issued.get(place):
+            raise _NoBasis(Status.SKIPPED, reason, withheld=reason.startswith("it was blocked"))
+        version = self.store.surviving(recipe.name, partition.key, pin.versions[place])
+        if version is None or not self._is_intact(version):
             raise DamagedError(
                 f"its version in the closed {pin.name} is damaged. Run `rt-platform verify`, "
                 "and restore what it names from a backup."
             )
         return self._stored(partition, version.receipt.basis, version)
+
+    @cached_property
+    def _intact(self) -> Memo:
+        return Memo(self.store.root, "intact")
+
+    def _is_intact(self, version: Version) -> bool:
+        """Closed years add up, so each is hashed once. The loader still hashes what it reads."""
+        if self._intact.has(version.folder):
+            return True
+        if intact := not version.faults():
+            self._newly_intact.append(version.folder)
+        return intact
+
+    def remember_intact(self) -> None:
+        self._intact.add(self._newly_intact)
 
     def _unpinned(self, recipe: Recipe, partition: Partition) -> State:
         basis = self._basis(recipe, partition)
@@ -168,11 +206,29 @@ class Resolver:
         published = version and version.receipt.outcome is Outcome.PUBLISHED
         if version and (pointer.published == basis.key or not published):
             return self._stored(partition, basis, version)
-        last = self.store.last_published(recipe.name, partition.key)
+        if version and (lost := self.losses(recipe, version, accepted=False)):
+            reason = " ".join(loss.describe() for loss in lost[:5])
+            return State(recipe.name, partition, Status.BLOCKED, reason, basis)
+        last = self._last_good(recipe, partition.key)
         if last is None:
             return State(recipe.name, partition, Status.MISSING, "", basis, version)
         reason = "; ".join(what_changed(last.receipt.basis, basis)[:5]) or "it was reopened"
         return State(recipe.name, partition, Status.STALE, f"{reason}.", basis, version)
+
+    def _last_good(self, recipe: Recipe, partition: str) -> Version | None:
+        """Damage to it must not stop its successor from being built."""
+        with suppress(DamagedError):
+            return self.store.last_published(recipe.name, partition)
+        return None
+
+    def losses(self, recipe: Recipe, version: Version, *, accepted: bool) -> list[Loss]:
+        """The files of a delivery that have lost children since its last good version."""
+        last = self._last_good(recipe, version.receipt.basis.partition) if recipe.inbox else None
+        if last is None or last.faults() or version.receipt.outcome is not Outcome.PUBLISHED:
+            return []
+        policy = self.periods.policy
+        found = losses(last, version, policy, self.withdrawals)
+        return [loss for loss in found if loss.is_accepted(policy) == accepted]
 
     @staticmethod
     def _stored(partition: Partition, basis: Basis, version: Version) -> State:
@@ -187,7 +243,9 @@ class Resolver:
             raise _NoBasis(Status.SKIPPED, "the cohort has no rows.")
         inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
         files = self.files(recipe, partition)
-        if recipe.inbox and not files:
+        if recipe.inbox and files:
+            self.withdrawals.require_readable()
+        elif recipe.inbox:
             kind = "late files" if recipe.late else "files"
             raise _NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
         return Basis(
@@ -217,6 +275,9 @@ class Resolver:
         for read, state in pairs:
             if state.status is Status.BLOCKED and read.need is not Need.TOLERANT:
                 raise _NoBasis(Status.BLOCKED, state.cause, inherited=True)
+        for read, state in pairs:
+            if state.withheld and read.need is not Need.TOLERANT:
+                raise _NoBasis(Status.SKIPPED, state.cause, inherited=True, withheld=True)
         needed = (Need.REQUIRED, Need.TO_FIT)
         required = {read: covered for read, covered in states.items() if read.need in needed}
         for read, covered in required.items():
@@ -232,6 +293,9 @@ class Resolver:
             )
         for read, covered in required.items():
             current = [state for state in covered if state.status is Status.CURRENT]
+            if not any(s.version and read.table in s.version.receipt.tables for s in current):
+                reason = f"{current[0].label} was closed before {read.table} existed."
+                raise _NoBasis(Status.SKIPPED, reason)
             if all(self._has_no_rows(read, state, partition) for state in current):
                 reason = f"{read.table} has no rows for {partition.year_level}."
                 raise _NoBasis(Status.SKIPPED, reason)
@@ -262,9 +326,10 @@ class Resolver:
                 return None  # those data had not come when the calibration was frozen
             raise _NoBasis(Status.SKIPPED, f"the calibration {name} has no {recipe.name} {source}.")
         if key := pin.versions[place]:
-            return FrozenVersion(name=name, partition=source, version=key)
+            left = self.store.surviving(recipe.name, source, key)
+            return FrozenVersion(name=name, partition=source, version=left.key if left else key)
         if source == partition.key:
-            return None  # erased by a withdrawal: this build is its successor
+            return None  # the first release erased it for a withdrawal: this build succeeds it
         raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
 
     def _year_level_read(self, read: Read, reader: Partition) -> str | None:

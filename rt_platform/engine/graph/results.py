@@ -2,16 +2,21 @@
 
 import logging
 from collections.abc import Iterator
+from datetime import datetime
 
 import pandas as pd
 
+from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
+from rt_platform.engine.graph.timeline import versions_at
 from rt_platform.errors import NotCurrentError
+
+Versions = list[tuple[Partition, Version]]
 
 log = logging.getLogger(__name__)
 
@@ -36,23 +41,44 @@ def read_table(
             log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
-    frames = [load(resolver.catalogue, table, versions), *_late_rows(resolver, table, within)]
+    frames = [load(resolver, table, versions), *_late_rows(resolver, table, within)]
     frame = rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
-    return _filled(resolver, table, frame, within)
+    parts = [r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == name]
+    return _filled(resolver, frame, {part: _current(resolver, part, within) for part in parts})
 
 
-def _filled(
-    resolver: Resolver, table: Table, frame: pd.DataFrame, within: str | None
+def _current(resolver: Resolver, table: Table, within: str | None) -> Versions:
+    states = resolver.overlapping([table.asset], within)
+    return usable_versions(resolver, [s for s in states if s.status is Status.CURRENT])
+
+
+def read_table_as_of(
+    resolver: Resolver, name: str, within: str | None, at: datetime
 ) -> pd.DataFrame:
+    """The table as it stood, late children included, less any child who has since withdrawn."""
+    table, recipes = resolver.catalogue.declaration(name), resolver.catalogue.recipes.values()
+    versions = versions_at(resolver, table.asset, within, at)
+    if not versions:
+        raise NotCurrentError(
+            f"{name} had no version at {at:%Y-%m-%d %H:%M %Z}. See `rt-platform history {name}`."
+        )
+    frame = load(resolver, table, versions)
+    for late in (recipe.tables[0] for recipe in recipes if recipe.extends == name):
+        rows = load(resolver, late, versions_at(resolver, late.asset, within, at))
+        # Once a term is reopened, its late children are among the rest.
+        frame = pd.concat([frame, rows]).drop_duplicates(PERSON)
+    parts = [recipe.tables[0] for recipe in recipes if recipe.fills == name]
+    stood = {part: versions_at(resolver, part.asset, within, at) for part in parts}
+    return _filled(resolver, rows_within(resolver, frame, within), stood)
+
+
+def _filled(resolver: Resolver, frame: pd.DataFrame, parts: dict[Table, Versions]) -> pd.DataFrame:
     """Fill the columns that a later asset supplies, so that the table need not wait for it."""
-    for part in (r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == table.name):
-        current = [
-            state
-            for state in resolver.overlapping([part.asset], within)
-            # A named cohort holds some of the year's children a second time.
-            if state.status is Status.CURRENT and state.partition.cohort == state.partition.year
-        ]
-        known = load(resolver.catalogue, part, usable_versions(resolver, current))
+    for part, versions in parts.items():
+        # A named cohort holds some of the year's children a second time.
+        known = load(
+            resolver, part, [(p, version) for p, version in versions if p.cohort == p.year]
+        )
         found = frame[list(part.key)].merge(known[list(part.column_names)], how="left")
         frame = frame.assign(**found.drop(columns=list(part.key)))
     return frame
@@ -65,7 +91,7 @@ def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator
     ):
         for state in resolver.overlapping([late.asset], within):
             if state.status is Status.CURRENT:
-                yield load(resolver.catalogue, late, usable_versions(resolver, [state]))
+                yield load(resolver, late, usable_versions(resolver, [state]))
             elif state.status is not Status.SKIPPED:
                 log.warning("Late children are left out. %s", state.describe())
 

@@ -30,6 +30,8 @@ class State:
     waits_for: tuple[tuple[str, Partition], ...] = ()
     # Whether the reason is another asset's, passed down.
     inherited: bool = False
+    # Skipped since it was blocked when its period closed: no reader may pool the rest.
+    withheld: bool = False
 
     @property
     def label(self) -> str:

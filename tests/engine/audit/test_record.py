@@ -40,4 +40,4 @@ def test_a_file_name_is_text_in_the_record_and_a_stale_result_is_refused(small_s
 
     small_site.command("audit", "responses")
 
-    assert "&lt;img src=x&gt;" in (small_site.root / "reports/audit/responses.html").read_text()
+    assert "&lt;img src=x&gt;" in (small_site.root / "restricted/audit/responses.html").read_text()

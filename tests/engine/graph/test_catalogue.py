@@ -36,9 +36,3 @@ def test_every_rule_guards_a_real_asset_and_quotes_no_id():
     for rule in all_rules():
         assert set(rule.assets) <= set(ORDER), rule.name
         assert "student_id" not in fields_shown(rule), rule.name
-
-
-def test_every_delivered_table_can_be_redacted_once_its_files_are_archived():
-    delivered = [r for r in CATALOGUE.recipes.values() if r.inbox and not r.late]
-
-    assert [recipe.name for recipe in delivered if recipe.redact is None] == []

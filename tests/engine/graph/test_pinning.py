@@ -94,7 +94,8 @@ def test_reopening_takes_in_what_came_meanwhile(closed):
     closed.run("live_bands")
 
     assert closed.export("live_bands.cuts")["n_students"].tolist() == [60, 40]
-    assert [event.action for event in closed.workspace.store.trail()] == ["closed", "reopened"]
+    actions = [event.action for event in closed.workspace.store.trail()]
+    assert actions == ["closed", "reopened", "exported"]
 
 
 def test_a_term_whose_files_are_archived_is_not_reopened(closed):

@@ -101,7 +101,7 @@ def test_a_damaged_table_is_refused_and_then_built_anew(small_site):
     small_site.run("live_bands")
     assert small_site.command("verify").exit_code == 0
     assert small_site.export("live_bands").equals(before)
-    assert [event.action for event in small_site.workspace.store.trail()] == ["replaced"]
+    assert len(small_site.workspace.store.trail("replaced")) == 1
 
 
 def test_an_asset_that_turns_out_to_have_no_rows_is_skipped_without_noise(tmp_path):

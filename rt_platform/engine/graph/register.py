@@ -1,0 +1,61 @@
+"""The withdrawals that a workspace has taken in, as salted hashes. They outlast their lists."""
+
+import hashlib
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import Field
+
+from rt_platform.base.store.records import Record
+from rt_platform.errors import DamagedError
+from rt_platform.workspace import Workspace
+
+REGISTER = "withdrawn.json"
+REFUSED = ""  # in place of a list's name: the row was a near miss, and binds only while listed
+
+
+class Register(Record):
+    salt: str = Field(default_factory=lambda: secrets.token_hex(16))
+    hashes: tuple[str, ...] = ()  # the ids that have matched a child
+    unmatched: dict[str, str] = {}  # those that have not, each with its list
+    distinct: tuple[str, ...] = ()  # children who stay, though their id is like a withdrawn one
+    reinstated_at: datetime | None = None  # when a withdrawal was last undone
+    revision: int | None = 0  # None stands in for a damaged register, and is never written
+
+    def hash(self, student_id: str) -> str:
+        return hashlib.sha256(f"{self.salt}{student_id}".encode()).hexdigest()
+
+
+def _paths(workspace: Workspace) -> list[Path]:
+    """A copy lies outside the store, so that a store restored from a backup forgets nobody."""
+    return [workspace.store.root / REGISTER, workspace.restricted / REGISTER]
+
+
+def _copy_at(path: Path) -> Register | None:
+    try:
+        return Register.read(path)
+    except (FileNotFoundError, DamagedError):
+        return None
+
+
+def read_register(workspace: Workspace) -> Register:
+    """The later of its two copies."""
+    paths = [path for path in _paths(workspace) if path.exists()]
+    copies = [copy for path in paths if (copy := _copy_at(path))]
+    if paths and not copies:
+        raise DamagedError(
+            f"{paths[0]} is damaged, so who has withdrawn is not known. Restore it from a backup. "
+            "Or put every withdrawal list back in the inbox, and delete it."
+        )
+    alike = (copy for copy in copies if copy.salt == copies[0].salt)
+    return max(alike, key=lambda copy: copy.revision or 0, default=None) or Register()
+
+
+def write_register(workspace: Workspace, register: Register) -> None:
+    """Hold the store's lock from reading the register until this returns."""
+    paths = _paths(workspace)
+    if register.revision is not None and any(_copy_at(path) != register for path in paths):
+        workspace.prepare_restricted()
+        for path in paths:
+            register.model_copy(update={"revision": register.revision + 1}).write(path)

@@ -1,0 +1,49 @@
+"""A replaced file does not lose children in silence."""
+
+import pytest
+
+from support.direct import NORTH
+from support.terms import child, export
+
+ACCEPTED = {"file": "2025-T3/north.csv", "keeps": 30, "reason": "Moved", "approved_by": "Office"}
+
+
+def test_a_file_cut_at_a_line_end_blocks_until_the_policy_accepts_that_loss(site):
+    site.deliver(NORTH, export().iloc[: 30 * 8])
+
+    for _ in range(2):
+        (blocked,) = site.settle()
+        assert "2025-T3/north.csv had 40 children, and its replacement keeps 30" in blocked
+    assert site.command("export", "responses").exit_code == 1
+    assert len(site.children("responses", stale_ok=True)) == 40
+    assert site.command("history", "responses").stdout.count("current from") == 1
+
+    site.change_policy("redelivery.accepted", [ACCEPTED])
+    assert site.settle() == []
+    assert len(site.children()) == 30
+    assert "accepted" in site.actions()
+
+    site.deliver(NORTH, export().iloc[: 20 * 8])
+    assert "keeps 20" in site.settle()[0]
+
+
+def test_a_cut_file_under_a_new_name_blocks_too(site):
+    (site.root / "inbox" / NORTH).unlink()
+    site.deliver("responses/2025-T3/north (1).csv", export().iloc[: 30 * 8])
+
+    assert "keeps 30" in site.settle()[0]
+
+
+@pytest.mark.parametrize("change", ["a few leave", "split", "another school", "withdrawn"])
+def test_children_who_are_accounted_for_are_not_lost(site, change):
+    rows = export()
+    site.deliver(NORTH, rows.iloc[: (36 if change == "a few leave" else 30) * 8])
+    if change == "split":
+        site.deliver("responses/2025-T3/rest.csv", rows.iloc[30 * 8 :])
+    if change == "another school":
+        (site.root / "inbox" / NORTH).unlink()
+        site.deliver("responses/2025-T3/south.csv", export(range(50, 90)))
+    if change == "withdrawn":
+        site.withdraw(*map(child, range(30, 40)))
+
+    assert site.settle() == []
