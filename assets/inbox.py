@@ -17,6 +17,7 @@ from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.engine.graph.overview import unread_files
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import Status
 from rt_platform.errors import PlatformError
@@ -24,7 +25,8 @@ from rt_platform.errors import PlatformError
 NOTHING_BLOCKED = "nothing_blocked"
 _CHECKS = {
     "no_term_overdue": "Every term whose due date has passed has files in the inbox.",
-    "every_file_is_read": "No file lies in a folder of the inbox that no asset reads.",
+    "every_file_is_read": "Some asset reads each file in the inbox and in expectations/.",
+    "every_withdrawal_matches": "Every row of a withdrawal list has matched a child.",
     NOTHING_BLOCKED: "No partition of any asset is blocked, be it the latest or an earlier one.",
 }
 # It never moves from Dagster's default, or each delivery would mark every term as unsynced.
@@ -39,7 +41,12 @@ def _check(name: str, messages: list[str]) -> Check:
 def _stock(resolver: Resolver) -> tuple[dict[str, Any], list[Check]]:
     periods, states = resolver.periods, resolver.states(CATALOGUE.recipes)
     causes = dict.fromkeys(state.cause for state in states if state.status is Status.BLOCKED)
-    messages = [periods.overdue(), resolver.workspace.inbox.misplaced(), list(causes)]
+    messages = [
+        periods.overdue(),
+        unread_files(resolver),
+        resolver.withdrawals.unmatched(),
+        list(causes),
+    ]
     held = {"terms": periods.terms, "closed": list(periods.closed)}
     return held, [_check(*pair) for pair in zip(_CHECKS, messages, strict=True)]
 

@@ -8,6 +8,7 @@ from rt_platform.achievement.cuts import Cuts
 from rt_platform.assets.achievement.bands import live_bands, score_m0
 from rt_platform.assets.enrolments import ROSTER_READS, read_roster
 from rt_platform.assets.rt_contract import responses
+from rt_platform.base.inputs.cells import loose_ids
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.base.schema.table import Table
@@ -26,6 +27,7 @@ def _renamed(table: Table, name: str, grain: str) -> Table:
     reads=(Read("responses.students", ("student_id",)), *ROSTER_READS),
     policy=responses.policy,
     inbox=responses.inbox,
+    code_version=responses.code_version + 1,
     late=True,
 )
 def late_responses(inputs: Inputs) -> Result:
@@ -34,7 +36,12 @@ def late_responses(inputs: Inputs) -> Result:
     rows, issued = delivered.tables["responses"], inputs.table("responses.students")["student_id"]
     is_issued = rows["student_id"].isin(issued)
     notes = {"rows of children already issued, which are not used": int(is_issued.sum())}
-    return Result({"late_responses": rows[~is_issued]}, evidence=delivered.evidence, notes=notes)
+    late = rows[~is_issued]
+    newcomers = late.drop_duplicates("student_id").dropna(subset="student_id")
+    spellings = dict(zip(loose_ids(issued), issued, strict=True))
+    newcomers = newcomers.assign(issued_as=loose_ids(newcomers["student_id"]).map(spellings))
+    evidence = {**delivered.evidence, "newcomers": newcomers}
+    return Result({"late_responses": late}, evidence=evidence, notes=notes)
 
 
 @recipe(

@@ -6,6 +6,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import write_durably
+from rt_platform.engine.graph.overview import reminders, unread_files
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 
@@ -30,7 +31,7 @@ def forget_crashes(resolver: Resolver, states: Sequence[State]) -> None:
 
 def _summary(resolver: Resolver, assets: Sequence[str], within: str | None) -> bytes:
     states = [(state.label, appearance(state)) for state in resolver.states(CATALOGUE.recipes)]
-    faults = [resolver.periods.overdue(), resolver.workspace.inbox.misplaced()]
+    faults = [reminders(resolver), unread_files(resolver)]
     return digest([list(assets), within, states, faults]).encode()
 
 

@@ -18,7 +18,6 @@ def _read(kind: str, inputs: Inputs) -> Delivery:
 @recipe(
     Scope.YEAR,
     *PAT_RECORDS,
-    redact=deliveries.redact,
     policy=(
         "pat",
         "year_levels",
@@ -45,7 +44,6 @@ def pat_records(inputs: Inputs) -> Result:
 @recipe(
     Scope.YEAR,
     *TEACHER_RATINGS,
-    redact=deliveries.redact,
     policy=(
         "ratings",
         "year_levels.*.aliases",
@@ -70,7 +68,6 @@ def teacher_ratings(inputs: Inputs) -> Result:
 @recipe(
     Scope.YEAR,
     *ROSTER,
-    redact=deliveries.redact,
     policy=("roster", "year_levels.*.aliases", "responses.subgroups"),
     inbox="roster",
     code_version=2,

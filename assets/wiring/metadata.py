@@ -149,7 +149,7 @@ def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
 def materialization(resolver: Resolver, state: State) -> dg.MaterializeResult:
     details: dict[str, Any] = {"dagster/partition_row_count": 0, "skipped": state.reason}
     if state.version and state.status is Status.CURRENT:
-        details = _version_metadata(StoredVersion(CATALOGUE, state.partition, state.version))
+        details = _version_metadata(StoredVersion(resolver, state.partition, state.version))
     current = [s.version for s in resolver.states([state.asset]) if s.status is Status.CURRENT]
     rows = sum(version.receipt.rows(state.asset) for version in current if version)
     return dg.MaterializeResult(

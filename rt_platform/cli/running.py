@@ -1,13 +1,14 @@
 """The command that brings a workspace up to date."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, known_asset, resolve
 from rt_platform.cli.serving import DefinitionsOption
-from rt_platform.errors import PlatformError
+from rt_platform.errors import DamagedError, PlatformError, PolicyError
 
 if TYPE_CHECKING:
     from rt_platform.engine.graph.state import State
@@ -21,26 +22,34 @@ def run(
     ] = None,
     partition: PartitionOption = None,
     definitions: DefinitionsOption = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be erased and built.")
+    ] = False,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.assets.hosting.notices import notify_stopped
     from rt_platform.assets.hosting.settling import settle
-    from rt_platform.engine.graph.erasure import erase_withdrawn
+    from rt_platform.engine.graph.overview import reminders, unread_files
+    from rt_platform.engine.graph.preview import preview
+    from rt_platform.engine.graph.upkeep import after_run, before_run
     from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
 
     assets = [known_asset(name) for name in select or ()] or CATALOGUE.default_assets()
+    if dry_run:
+        for line in preview(resolve(workspace, partition), assets, partition):
+            typer.echo(line)
+        return
     opened = Workspace.open(workspace)
-    opened.store.prepare()
+    with suppress(PolicyError, DamagedError):  # these must not hold up an erasure; a typo may
+        resolve(workspace, partition)
     try:
-        erase_withdrawn(opened, CATALOGUE)
-        opened.store.sweep()
+        before_run(opened, CATALOGUE)
         resolver = resolve(workspace)
     except PlatformError as error:
         notify_stopped(opened, error)
         raise
-    resolver.periods.require(partition)
     settle(resolver, assets, partition)
     own_built = True
     if definitions and not select:
@@ -49,11 +58,14 @@ def run(
         own_built = materialize_own(opened, definitions, partition)
     resolver = resolve(workspace)
     mirror_pages(resolver)
-    for overdue in resolver.periods.overdue():
-        typer.echo(f"Warning: {overdue}", err=True)
+    after_run(resolver)
+    for reminder in reminders(resolver):
+        typer.echo(f"Warning: {reminder}", err=True)
     # A term is compared with the one before, whose faults are not its own.
     states = resolver.with_upstream(assets, partition, earlier_terms=False)
-    if not _report(states, opened.inbox.misplaced()) or not own_built:
+    for name in sorted({*(select or ())} - {state.asset for state in states}):
+        typer.echo(f"Warning: {name} has no partition in {partition or 'the inbox'}.", err=True)
+    if not _report(states, unread_files(resolver)) or not own_built:
         raise typer.Exit(1)
 
 

@@ -102,19 +102,6 @@ def roster(delivery: Delivery, policy: Policy, withdrawn: Withdrawn) -> Result:
     return replace(made, evidence={**made.evidence, **evidence})
 
 
-def redact(tables: Mapping[str, pd.DataFrame], withdrawn: Withdrawn) -> dict[str, pd.DataFrame]:
-    """The stored tables of one of these three assets, as a withdrawal leaves them."""
-    asset = min(tables, key=len)
-    ledger = f"{asset}.excluded"
-    redacted = {
-        name: rows[~withdrawn(rows["student_id"])]
-        for name, rows in tables.items()
-        if name != ledger
-    }
-    gone = tables[asset].drop(redacted[asset].index)[ORIGIN].assign(reason=WITHDRAWN)
-    return {**redacted, ledger: pd.concat([tables[ledger], gone], ignore_index=True)}
-
-
 def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows that may be read, and where the others were."""
     cells = delivery.rows

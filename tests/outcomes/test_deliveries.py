@@ -2,11 +2,9 @@ import pandas as pd
 import pytest
 
 from rt_platform.base.policy.model import Policy
-from rt_platform.outcomes.deliveries import redact
 from support.outcomes import (
     PAT_HEADER,
     RATINGS_HEADER,
-    RECIPE,
     ROSTER_HEADER,
     Year,
     lines,
@@ -167,16 +165,3 @@ def test_the_roster_keeps_its_subgroups_and_nothing_else(tmp_path):
         2,
         "f",
     ]
-
-
-@pytest.mark.parametrize("kind", GOOD)
-def test_redacting_stored_tables_equals_reading_after_the_withdrawal(tmp_path, kind):
-    asset, _, good = GOOD[kind]
-    other = good.replace("KID1X", "GONE")
-    before = built(tmp_path, kind, other).tables
-    after = built(tmp_path, kind, other, gone=("GONE",)).tables
-    redacted = redact(before, lambda ids: ids == "GONE")
-    assert RECIPE[asset].redact is redact
-    assert redacted.keys() == after.keys()
-    for name, rows in after.items():
-        assert redacted[name].to_dict("records") == rows.to_dict("records")

@@ -28,7 +28,7 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
         raise NotCurrentError(f"{asset} has no result to audit.")
     found = ancestry(resolver.store, [address(version.receipt) for _, version in versions])
     for place, receipt in found.items():
-        version = resolver.store.version(*place)
+        version = resolver.store.surviving(*place)
         if receipt is None or (version and version.faults()):
             raise DamagedError(
                 f"{' '.join(place)} is damaged or missing. Run `rt-platform verify`."

@@ -1,31 +1,37 @@
 """Who has withdrawn consent: everyone on a list in the inbox, or in the register."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from rt_platform.base.inputs.cells import loose_ids
 from rt_platform.base.inputs.delivery import read_delivery
-from rt_platform.base.inputs.inbox import WITHDRAWN, source_file
+from rt_platform.base.inputs.inbox import WITHDRAWN, SourceFile, source_file
 from rt_platform.base.policy.layouts import Layout
-from rt_platform.base.store.hashing import digest
+from rt_platform.base.store.hashing import digest, remembered_hash
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.register import REFUSED, Register, read_register, write_register
 from rt_platform.errors import ConsentError, DamagedError, InputError, PolicyError
 from rt_platform.workspace import Workspace
 
 LONGEST_PADDED_ID = 16
-_LISTED = ["student_id", "source_file", "source_row"]
 _ANOTHER_CHILD = "If they are two children, confirm the one who stays: rt-platform reinstate ID."
+
+
+class ListRow(NamedTuple):
+    student_id: str
+    loose: str
+    file: str
+    place: str  # for messages
 
 
 @dataclass(frozen=True)
 class Withdrawals:
     register: Register
-    listed: pd.DataFrame  # student_id, source_file, source_row and hash
+    listed: tuple[tuple[str, ListRow], ...]  # each with its id's hash
     lists: frozenset[str]  # the files that were read whole
     faults: tuple[str, ...]  # why a list or the register could not be
 
@@ -33,22 +39,25 @@ class Withdrawals:
     def read(cls, workspace: Workspace, layout: Layout | None = None) -> Self:
         """All that can be read is applied, whatever else cannot."""
         layout = layout or _layout(workspace)
-        faults, lists, rows = [], set(), [pd.DataFrame(columns=_LISTED)]
         try:
-            register = read_register(workspace)
+            register, faults = read_register(workspace), []
         except DamagedError as damage:
             register, faults = Register(revision=None), [str(damage)]
+        listed, lists = [], set()
         for path, name in workspace.inbox.entries(WITHDRAWN):
             try:
                 file = source_file(path, name)
-                rows.append(read_delivery([file], layout, WITHDRAWN, ("student_id",))[_LISTED])
-                _refuse_blanks(rows[-1])
-                lists.add(file.name)
+                rows, blanks = _read_list(
+                    file, remembered_hash(path), layout.model_dump_json(exclude_unset=True)
+                )
+                listed += rows
+                for place in blanks:
+                    raise InputError(f"{place}: the id is blank. Fill it in, or delete the row.")
+                lists.add(name)
             except InputError as fault:
                 faults.append(str(fault))
-        listed = pd.concat(rows, ignore_index=True).dropna().astype({"student_id": "str"})
-        listed["hash"] = [register.hash(student_id) for student_id in listed["student_id"]]
-        return cls(register, listed, frozenset(lists), tuple(faults))
+        hashed = tuple((register.hash(row.student_id), row) for row in listed)
+        return cls(register, hashed, frozenset(lists), tuple(faults))
 
     @cached_property
     def _awaited(self) -> dict[str, str]:
@@ -61,12 +70,12 @@ class Withdrawals:
 
     @cached_property
     def hashes(self) -> frozenset[str]:
-        return frozenset([*self.register.hashes, *self._awaited, *self.listed["hash"]])
+        return frozenset([*self.register.hashes, *self._awaited, *dict(self.listed)])
 
     @cached_property
     def digest(self) -> str | None:
         """What a delivery's key holds of all this."""
-        parts: list[Any] = [sorted(self.hashes), sorted(set(self.listed["hash"]))]
+        parts: list[Any] = [sorted(self.hashes), sorted(dict(self.listed))]
         if self.register.reinstated_at:
             parts.append(self.register.reinstated_at.isoformat())
         return digest(parts) if any(parts) else None
@@ -82,47 +91,44 @@ class Withdrawals:
 
     def unmatched(self) -> list[str]:
         """A message for each list row that has withdrawn nobody."""
-        rows = self.listed[~self.listed["hash"].isin(self.register.hashes)]
+        matched = set(self.register.hashes)
         return [
-            f"{_place(row)}: it has matched no child. If the id is mistyped, correct the row. If "
+            f"{row.place}: it has matched no child. If the id is mistyped, correct the row. If "
             "the child has yet to be delivered, leave it."
-            for row in rows.itertuples()
+            for key, row in self.listed
+            if key not in matched
         ]
 
-    def _staying(self, student_ids: pd.Series) -> pd.Series:
+    def _staying(self, children: dict[str, str]) -> dict[str, str]:
         """Those of these children who could yet be a withdrawn one under another spelling."""
-        known = pd.Series(student_ids.dropna().unique(), dtype="str")
         settled = self.hashes.union(self.register.distinct)
-        return known[pd.array([self.register.hash(i) not in settled for i in known], dtype=bool)]
+        return {i: loose for i, loose in children.items() if self.register.hash(i) not in settled}
 
-    def _lookalikes(self, student_ids: pd.Series, withdrawn: pd.Series) -> pd.Series:
-        known = pd.Series(student_ids.dropna().unique(), dtype="str")
-        return self._staying(known[loose_ids(known).isin(loose_ids(withdrawn))])
+    def _lookalikes(self, children: dict[str, str], withdrawn: set[str]) -> dict[str, str]:
+        return self._staying({i: loose for i, loose in children.items() if loose in withdrawn})
 
-    def near_misses(self, student_ids: pd.Series) -> pd.DataFrame:
+    def near_misses(self, student_ids: pd.Series) -> list[tuple[str, ListRow]]:
         """The list rows that have one of these ids but for leading zeros or case."""
-        if self.listed.empty:
-            return self.listed
-        alike = self._lookalikes(student_ids, self.listed["student_id"])
-        return self.listed[loose_ids(self.listed["student_id"]).isin(loose_ids(alike))]
+        listed = {row.loose for _, row in self.listed}
+        alike = set(self._lookalikes(_loose(student_ids), listed).values() if listed else ())
+        return [(key, row) for key, row in self.listed if row.loose in alike]
 
     def refuse_near_misses(self, student_ids: pd.Series) -> None:
         """A list saved by a spreadsheet may say 7 for 007, and so withdraw nobody."""
-        for row in self.near_misses(student_ids).itertuples():
+        for _, row in self.near_misses(student_ids):
             raise ConsentError(
-                f"{_place(row)}: a child has this id but for leading zeros or case. If that child "
+                f"{row.place}: a child has this id but for leading zeros or case. If that child "
                 f"withdrew, list the id as the exports write it. {_ANOTHER_CHILD}"
             )
 
     def refuse_respelt(self, rows: pd.DataFrame) -> None:
         """An export saved by a spreadsheet may say 7 for 007, and so bring the child back."""
-        withdrawn = {*self.register.hashes, *self._awaited.keys() - set(self.listed["hash"])}
+        withdrawn = {*self.register.hashes, *self._awaited.keys() - dict(self.listed).keys()}
         if not withdrawn:
             return
-        staying = self._staying(rows["student_id"])
         respelt = [
             student_id
-            for student_id, loose in zip(staying, loose_ids(staying), strict=True)
+            for student_id, loose in self._staying(_loose(rows["student_id"])).items()
             if not withdrawn.isdisjoint(map(self.register.hash, _spellings(loose)))
         ]
         for row in rows[rows["student_id"].isin(respelt)].head(1).itertuples():
@@ -137,15 +143,16 @@ class Withdrawals:
         Two spellings that are in one accepted term are two children.
         """
         register = self.register
-        known = pd.Series(student_ids.dropna().unique(), dtype="str")
-        leavers = known[self.among(known)]
+        leavers = student_ids[self.among(student_ids)].drop_duplicates()
         matched = {*register.hashes, *map(register.hash, leavers)}
         unmatched = self._awaited | {
-            row.hash: REFUSED if register.unmatched.get(row.hash) == REFUSED else row.source_file
-            for row in self.listed.itertuples()
+            key: REFUSED if register.unmatched.get(key) == REFUSED else row.file
+            for key, row in self.listed
         }
-        unmatched |= dict.fromkeys(self.near_misses(known)["hash"], REFUSED)
-        others = self._lookalikes(known, leavers) if in_one_term and len(leavers) else ()
+        unmatched |= {key: REFUSED for key, _ in self.near_misses(student_ids)}
+        others: Iterable[str] = ()
+        if in_one_term and len(leavers):
+            others = self._lookalikes(_loose(student_ids), set(_loose(leavers).values()))
         changes = {
             "hashes": tuple(sorted(matched)),
             "unmatched": {key: file for key, file in unmatched.items() if key not in matched},
@@ -162,12 +169,13 @@ def reinstate(workspace: Workspace, student_id: str) -> bool:
     with workspace.store.lock():
         withdrawals = Withdrawals.read(workspace)
         withdrawals.require_readable()
-        register, listed = withdrawals.register, withdrawals.listed
-        for row in listed[listed["student_id"] == student_id].itertuples():
-            raise ConsentError(f"{_place(row)} still lists this child. Delete the row first.")
-        key, loose = register.hash(student_id), loose_ids(pd.Series([student_id])).item()
+        register, listed = withdrawals.register, [row for _, row in withdrawals.listed]
+        for row in listed:
+            if row.student_id == student_id:
+                raise ConsentError(f"{row.place} still lists this child. Delete the row first.")
+        key, loose = register.hash(student_id), _loose(pd.Series([student_id]))[student_id]
         was_withdrawn = key in withdrawals.hashes
-        looks_withdrawn = loose in set(loose_ids(listed["student_id"])) or any(
+        looks_withdrawn = any(row.loose == loose for row in listed) or any(
             register.hash(spelling) in withdrawals.hashes - {key} for spelling in _spellings(loose)
         )
         if not was_withdrawn and not looks_withdrawn:
@@ -201,9 +209,22 @@ def _place(row: Any) -> str:
     return f"{row.source_file}, row {row.source_row}, column student_id"
 
 
-def _refuse_blanks(rows: pd.DataFrame) -> None:
-    for row in rows[rows["student_id"].isna()].itertuples():
-        raise InputError(f"{_place(row)}: the id is blank. Fill it in, or delete the row.")
+@lru_cache(maxsize=4096)
+def _read_list(file: SourceFile, _sha256: str, layout: str) -> tuple[list[ListRow], list[str]]:
+    """A list's rows, and the places of those with no id. Every step of a run asks for them."""
+    cells = read_delivery([file], Layout.model_validate_json(layout), WITHDRAWN, ("student_id",))
+    blank, loose = cells["student_id"].isna(), _loose(cells["student_id"])
+    rows = [
+        ListRow(row.student_id, loose[row.student_id], file.name, _place(row))
+        for row in cells[~blank].itertuples()
+    ]
+    return rows, [_place(row) for row in cells[blank].itertuples()]
+
+
+def _loose(student_ids: pd.Series) -> dict[str, str]:
+    """Each id, and what it is without its leading zeros or case."""
+    distinct = pd.Series(student_ids.dropna().unique(), dtype="str")
+    return dict(zip(distinct.tolist(), loose_ids(distinct).tolist(), strict=True))
 
 
 def _spellings(loose: str) -> Iterator[str]:

@@ -22,7 +22,6 @@ from rt_platform.engine.graph.recipe import Absence, Read, Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import NotCurrentError
-from rt_platform.workspace import Workspace
 
 
 def load(
@@ -105,11 +104,8 @@ class StoredVersion:
     version: Version
 
     def table(self, name: str) -> pd.DataFrame:
-        resolver = self.resolver
-        if isinstance(resolver, Catalogue):
-            resolver = Resolver(Workspace(self.version.folder.parents[4]), resolver)
-        table = resolver.catalogue.tables[name]
-        return load(resolver, table, [(self.partition, self.version)])
+        table = self.resolver.catalogue.tables[name]
+        return load(self.resolver, table, [(self.partition, self.version)])
 
     def file(self, name: str) -> Path:
         return self.version.file(name)

@@ -293,9 +293,6 @@ class Resolver:
             )
         for read, covered in required.items():
             current = [state for state in covered if state.status is Status.CURRENT]
-            if not any(s.version and read.table in s.version.receipt.tables for s in current):
-                reason = f"{current[0].label} was closed before {read.table} existed."
-                raise _NoBasis(Status.SKIPPED, reason)
             if all(self._has_no_rows(read, state, partition) for state in current):
                 reason = f"{read.table} has no rows for {partition.year_level}."
                 raise _NoBasis(Status.SKIPPED, reason)

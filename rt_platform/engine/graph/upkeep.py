@@ -1,20 +1,13 @@
 """What every run does to the store before it builds, and after."""
 
-from contextlib import suppress
-
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.erasure import erase_withdrawn
-from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.timeline import log_results
-from rt_platform.errors import DamagedError, PolicyError
 from rt_platform.workspace import Workspace
 
 
-def before_run(workspace: Workspace, catalogue: Catalogue, within: str | None = None) -> None:
-    """A mistyped --partition changes nothing. No other fault holds up an erasure."""
-    with suppress(PolicyError, DamagedError):
-        Periods(workspace).require(within)
+def before_run(workspace: Workspace, catalogue: Catalogue) -> None:
     workspace.store.prepare()
     workspace.store.sweep()
     workspace.store.mend_pointers()

@@ -20,7 +20,7 @@ NEW_PART = Table("live_bands.part", "", ("student_id",), (STUDENT_ID,))
 
 def reader(name, read):
     table = Table(name, "", ("student_id",), (STUDENT_ID, ADDED))
-    build = lambda inputs: Result({name: inputs.table(read.table)})  # noqa: E731
+    build = lambda inputs: Result({name: inputs.table(read.table).assign(added=1)})  # noqa: E731
     return Recipe(name, "toy", Scope.TERM, "", (table,), build, (read,))
 
 
@@ -45,8 +45,7 @@ def upgraded(site, request):
 def test_a_later_column_is_blank_and_a_later_table_has_no_rows(upgraded):
     assert upgraded.table("live_bands")["added"].isna().tolist() == [True] * 40
     assert upgraded.table(NEW_PART.name).empty
-    (state,) = upgraded.resolver.states(["of_the_part"])
-    assert state.reason == "live_bands 2025-T3 was closed before live_bands.part existed."
+    assert upgraded.table("of_the_part").empty
 
 
 def test_a_later_asset_is_built_from_what_was_pinned_and_redacted_with_it(upgraded):
