@@ -1,7 +1,7 @@
 """Checks on items reached, and on A2."""
 
 from rt_platform.expectations.rule import Rule, never
-from rt_platform.expectations.sampling import gate_rules
+from rt_platform.expectations.sampling import gate_rules, item_rules
 
 RULES = (
     Rule(
@@ -15,4 +15,5 @@ RULES = (
         blocking=False,
     ),
     *gate_rules("fit_a2"),
+    *item_rules("fit_a2"),
 )

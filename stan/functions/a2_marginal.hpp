@@ -5,16 +5,14 @@
 
 #include <stan/model/model_header.hpp>
 
+#include "../kernel/responses.hpp"
+
 namespace a2 {
 
 using Eigen::ArrayXd;
-using Eigen::ArrayXXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Ints = std::vector<int>;
-
-// A likelihood is never taken further below its peak than this, so none is zero or subnormal.
-constexpr double kLogFloor = -150;
 
 struct Design {
   const VectorXd& lattice;
@@ -27,47 +25,108 @@ struct Gradient {
   MatrixXd testlet_weight;
 };
 
-struct ItemCurves {
-  ArrayXXd log_total_odds, mean_score, p_middle;
-};
+// The loops that take the time work on bare columns of `points` numbers, since Eigen's own are
+// compiled for SSE alone.
+#define EACH_POINT _Pragma("omp simd") for (int q = 0; q < points; ++q)
 
-inline ItemCurves item_curves(const VectorXd& easiness, const VectorXd& step, const Design& d) {
-  const int points = d.lattice.size(), items = easiness.size();
-  ItemCurves curves{ArrayXXd(points, items), ArrayXXd(points, items),
-                    ArrayXXd(points, step.size())};
-  const ArrayXd exp_eta = d.lattice.array().exp();
-  ArrayXd odds(points), total(points);
-  for (int i = 0; i < items; ++i) {
-    odds = exp_eta * std::exp(easiness[i]);
-    if (const int s = d.step_of[i]) {
-      total = 1 + odds * std::exp(step[s - 1]) + odds.square();
-      curves.p_middle.col(s - 1) = odds * std::exp(step[s - 1]) / total;
-      curves.mean_score.col(i) = curves.p_middle.col(s - 1) + 2 * odds.square() / total;
-    } else {
-      total = 1 + odds;
-      curves.mean_score.col(i) = odds / total;
-    }
-    curves.log_total_odds.col(i) = total.log();
-  }
-  return curves;
+// log(x) for x >= 1, to 1e-15. Unlike std::log, it vectorises.
+INSIDE_SIMD double log_from_one(double x) {
+  static constexpr double ATANH[] = {2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9,
+                                     2. / 7,  2. / 5,  2. / 3,  2.};
+  // x = 2^k m, with m within a factor of sqrt(2) of 1.
+  const auto k = __builtin_bit_cast(std::uint64_t, x * M_SQRT2) >> 52;
+  const double power = __builtin_bit_cast(double, k << 52), s = (x - power) / (x + power);
+  const double exponent = __builtin_bit_cast(double, k | 0x4330000000000000) - (0x1p52 + 1023);
+  return exponent * M_LN2 + s * kernel::horner(ATANH, s * s);
 }
 
-// Each pattern's likelihood given eta, scaled to a peak of 1; returns the log of each scale.
-inline ArrayXd pattern_likelihoods(const ItemCurves& curves, const Design& d, ArrayXXd& given_eta) {
-  const int sets = d.set_start.size() - 1, patterns = d.pattern_set.size();
-  ArrayXXd by_set = ArrayXXd::Zero(d.lattice.size(), sets);
-  for (int s = 0; s < sets; ++s)
-    for (int k = d.set_start[s]; k < d.set_start[s + 1]; ++k)
-      by_set.col(s) += curves.log_total_odds.col(d.set_item[k - 1] - 1);
-  ArrayXd peak(patterns);
-  given_eta.resize(d.lattice.size(), patterns);
-  for (int p = 0; p < patterns; ++p) {
-    given_eta.col(p) = d.pattern_score[p] * d.lattice.array() - by_set.col(d.pattern_set[p] - 1);
-    peak[p] = given_eta.col(p).maxCoeff();
-    given_eta.col(p) = (given_eta.col(p) - peak[p]).max(kLogFloor);
+// The odds of 0, 1 and 2 points are 1 : one exp(eta) : two exp(2 eta).
+WIDEST_SIMD inline void item_curve(int points, const double* exp_eta, double one, double two,
+                                   double* log_total_odds, double* p_one, double* mean_score) {
+  EACH_POINT {
+    const double middle = one * exp_eta[q], top = two * exp_eta[q] * exp_eta[q];
+    const double total = 1 + middle + top, per_total = 1 / total;
+    log_total_odds[q] = log_from_one(total);
+    p_one[q] = middle * per_total;
+    mean_score[q] = (middle + 2 * top) * per_total;
   }
-  given_eta = given_eta.exp();
-  return peak;
+}
+
+// Adds each item's column to those of its sets, or each set's to those of its items.
+WIDEST_SIMD inline void spread(int points, int sets, const int* start, const int* item,
+                               bool to_sets, double* by_set, double* by_item) {
+  for (int s = 0; s < sets; ++s)
+    for (int k = start[s] - 1; k < start[s + 1] - 1; ++k) {
+      double *of_set = by_set + s * points, *of_item = by_item + (item[k] - 1) * points;
+      double *to = to_sets ? of_set : of_item, *from = to_sets ? of_item : of_set;
+      EACH_POINT to[q] += from[q];
+    }
+}
+
+// Each pattern's likelihood given eta, scaled to a peak of 1, and the log of each scale.
+WIDEST_SIMD inline void pattern_likelihoods(int points, int patterns, const double* lattice,
+                                            const int* set, const int* score, const double* by_set,
+                                            double* given_eta, double* peak) {
+  for (int p = 0; p < patterns; ++p) {
+    const double *log_total_odds = by_set + (set[p] - 1) * points, total = score[p];
+    double *own = given_eta + p * points, top = -INFINITY;
+    EACH_POINT own[q] = total * lattice[q] - log_total_odds[q];
+#pragma omp simd reduction(max : top)
+    for (int q = 0; q < points; ++q) top = kernel::larger(own[q], top);
+    EACH_POINT own[q] -= top;
+    peak[p] = top;
+  }
+#pragma omp simd
+  for (int n = 0; n < points * patterns; ++n) given_eta[n] = kernel::exp_of_negative(given_eta[n]);
+}
+
+// c = a b, where b(k, j) = b[k * down + j * across]. Blocks of 8 by 4 overlap at the edges.
+WIDEST_SIMD inline void multiply(int points, int inner, int columns, const double* a,
+                                 const double* b, int down, int across, double* c) {
+  using Four = double __attribute__((vector_size(32), aligned(8), may_alias));
+  for (int first = 0; first < columns; first += 4)
+    for (int next = 0; next < points; next += 8) {
+      const int row = next + 8 > points ? points - 8 : next;
+      int column[4];
+      for (int j = 0; j < 4; ++j) column[j] = first + j < columns ? first + j : first;
+      Four sum[8] = {};
+      for (int k = 0; k < inner; ++k)
+#pragma GCC unroll 8
+        for (int n = 0; n < 8; ++n)
+          sum[n] += ((const Four*)(a + k * points + row))[n % 2] *
+                    b[k * down + column[n / 2] * across];
+#pragma GCC unroll 8
+      for (int n = 0; n < 8; ++n) ((Four*)(c + column[n / 2] * points + row))[n % 2] = sum[n];
+    }
+}
+
+// The log likelihood. Each person's posterior is added to `population` and to the columns of
+// `expected` that are their patterns'.
+WIDEST_SIMD inline double sum_over_persons(int points, int persons, const int* start,
+                                           const int* pattern, const double* given_theta,
+                                           const double* peak, const double* theta_weight,
+                                           double* posterior, double* expected,
+                                           double* population) {
+  double total = 0;
+  for (int person = 0; person < persons; ++person) {
+    const int first = start[person] - 1, end = start[person + 1] - 1;
+    for (int k = first; k < end; ++k) {
+      const double* so_far = k == first ? theta_weight : posterior;
+      const double* likelihood = given_theta + (pattern[k] - 1) * points;
+      EACH_POINT posterior[q] = so_far[q] * likelihood[q];
+      total += peak[pattern[k] - 1];
+    }
+    double evidence = 0;
+#pragma omp simd reduction(+ : evidence)
+    for (int q = 0; q < points; ++q) evidence += posterior[q];
+    total += __builtin_log(evidence);
+    const double scale = 1 / evidence;
+    for (int k = first; k <= end; ++k) {
+      double* to = k == end ? population : expected + (pattern[k] - 1) * points;
+      EACH_POINT to[q] += scale * posterior[q];
+    }
+  }
+  return total;
 }
 
 inline int eta_of(int theta, int effect, int points) {
@@ -84,81 +143,69 @@ inline MatrixXd transition(const VectorXd& weight) {
   return matrix;
 }
 
-// The log likelihood. `expected` receives each pattern's expected persons at each theta.
-inline double sum_over_persons(const ArrayXXd& given_theta, const ArrayXd& peak,
-                               const VectorXd& theta_weight, const Design& d, ArrayXXd& expected,
-                               Gradient& gradient) {
-  ArrayXd posterior(theta_weight.size()), population = ArrayXd::Zero(theta_weight.size());
-  expected.setZero(given_theta.rows(), given_theta.cols());
-  double total = 0;
-  for (size_t person = 0; person + 1 < d.person_start.size(); ++person) {
-    const int first = d.person_start[person] - 1, end = d.person_start[person + 1] - 1;
-    posterior = theta_weight;
-    for (int k = first; k < end; ++k) {
-      posterior *= given_theta.col(d.person_pattern[k] - 1);
-      total += peak[d.person_pattern[k] - 1];
-    }
-    const double evidence = posterior.sum();
-    total += std::log(evidence);
-    posterior *= 1 / evidence;
-    population += posterior;
-    for (int k = first; k < end; ++k) expected.col(d.person_pattern[k] - 1) += posterior;
-  }
-  gradient.theta_weight = population / theta_weight.array();
-  return total;
-}
-
-// From each pattern's expected persons at each eta, the items' expected scores.
-inline void item_gradient(const ArrayXXd& expected, const ItemCurves& curves, const Design& d,
-                          Gradient& gradient) {
-  const int sets = d.set_start.size() - 1, items = d.step_of.size();
-  ArrayXXd by_set = ArrayXXd::Zero(expected.rows(), sets);
-  ArrayXXd by_item = ArrayXXd::Zero(expected.rows(), items);
-  for (int p = 0; p < expected.cols(); ++p) by_set.col(d.pattern_set[p] - 1) += expected.col(p);
-  for (int s = 0; s < sets; ++s)
-    for (int k = d.set_start[s]; k < d.set_start[s + 1]; ++k)
-      by_item.col(d.set_item[k - 1] - 1) += by_set.col(s);
-  gradient.easiness = -(by_item * curves.mean_score).colwise().sum();
-  gradient.step.resize(curves.p_middle.cols());
-  for (int i = 0; i < items; ++i)
-    if (const int s = d.step_of[i])
-      gradient.step[s - 1] = -(by_item.col(i) * curves.p_middle.col(s - 1)).sum();
-}
-
 inline double marginal(const VectorXd& easiness, const VectorXd& step, const VectorXd& theta_weight,
                        const MatrixXd& testlet_weight, const Design& d, Gradient& gradient) {
   // Kept between calls: mapping arrays this large anew costs as much as filling them.
-  static thread_local ArrayXXd given_eta, given_theta, expected;
-  const int points = d.lattice.size(), testlets = testlet_weight.cols();
-  const auto of_probe = [&](ArrayXXd& patterns, int probe) {
-    const int first = d.probe_start[probe];
-    return patterns.matrix().middleCols(first - 1, d.probe_start[probe + 1] - first);
-  };
+  static thread_local MatrixXd by_item, p_one, mean_score, by_set, given_eta, given_theta, expected;
+  const int points = d.lattice.size(), items = easiness.size(), sets = d.set_start.size() - 1;
+  const int patterns = d.pattern_set.size(), testlets = testlet_weight.cols();
+  const auto first = [&](MatrixXd& m, int probe) { return &m(0, d.probe_start[probe] - 1); };
+  const auto size = [&](int probe) { return d.probe_start[probe + 1] - d.probe_start[probe]; };
 
-  const ItemCurves curves = item_curves(easiness, step, d);
-  const ArrayXd peak = pattern_likelihoods(curves, d, given_eta);
-  given_theta = given_eta;
+  for (MatrixXd* m : {&by_item, &p_one, &mean_score}) m->resize(points, items);
+  const ArrayXd exp_eta = d.lattice.array().exp();
+  for (int i = 0; i < items; ++i) {
+    const int s = d.step_of[i];
+    const double odds = std::exp(easiness[i]);
+    item_curve(points, exp_eta.data(), s ? odds * std::exp(step[s - 1]) : odds, s ? odds * odds : 0,
+               &by_item(0, i), &p_one(0, i), &mean_score(0, i));
+  }
+  by_set.setZero(points, sets);
+  spread(points, sets, d.set_start.data(), d.set_item.data(), true, by_set.data(), by_item.data());
+
+  for (MatrixXd* m : {&given_eta, &given_theta}) m->resize(points, patterns);
+  VectorXd peak(patterns), posterior(points), population = VectorXd::Zero(points);
+  pattern_likelihoods(points, patterns, d.lattice.data(), d.pattern_set.data(),
+                      d.pattern_score.data(), by_set.data(), given_eta.data(), peak.data());
   std::vector<MatrixXd> transitions;
   for (int probe = 0; probe < testlets; ++probe) {
     transitions.push_back(transition(testlet_weight.col(probe)));
-    of_probe(given_theta, probe).noalias() = transitions[probe] * of_probe(given_eta, probe);
+    multiply(points, points, size(probe), transitions[probe].data(), first(given_eta, probe), 1,
+             points, first(given_theta, probe));
   }
-  const double total = sum_over_persons(given_theta, peak, theta_weight, d, expected, gradient);
+  expected.setZero(points, patterns);
+  const double total = sum_over_persons(
+      points, d.person_start.size() - 1, d.person_start.data(), d.person_pattern.data(),
+      (testlets ? given_theta : given_eta).data(), peak.data(), theta_weight.data(),
+      posterior.data(), expected.data(), population.data());
+  gradient.theta_weight = population.cwiseQuotient(theta_weight);
 
+  // From each pattern's expected persons at each theta to those at each eta.
   gradient.testlet_weight.setZero(points, testlets);
   if (testlets) {
-    ArrayXXd& adjoint = given_theta = expected / given_theta;
+    MatrixXd &adjoint = given_theta = expected.cwiseQuotient(given_theta), by_pair(points, points);
     for (int probe = 0; probe < testlets; ++probe) {
-      const MatrixXd by_pair = of_probe(adjoint, probe) * of_probe(given_eta, probe).transpose();
+      multiply(points, size(probe), points, first(adjoint, probe), first(given_eta, probe), points,
+               1, by_pair.data());
       for (int effect = 0; effect < points; ++effect)
         for (int theta = 0; theta < points; ++theta)
           gradient.testlet_weight(effect, probe) += by_pair(theta, eta_of(theta, effect, points));
-      of_probe(expected, probe).noalias() =
-          transitions[probe].transpose() * of_probe(adjoint, probe);
+      transitions[probe].transposeInPlace();
+      multiply(points, points, size(probe), transitions[probe].data(), first(adjoint, probe), 1,
+               points, first(expected, probe));
     }
-    expected *= given_eta;
+    expected.array() *= given_eta.array();
   }
-  item_gradient(expected, curves, d, gradient);
+
+  // And from those to the items' expected scores.
+  by_set.setZero();
+  by_item.setZero();
+  for (int p = 0; p < patterns; ++p) by_set.col(d.pattern_set[p] - 1) += expected.col(p);
+  spread(points, sets, d.set_start.data(), d.set_item.data(), false, by_set.data(), by_item.data());
+  gradient.easiness = -by_item.cwiseProduct(mean_score).colwise().sum();
+  gradient.step.setZero(step.size());
+  for (int i = 0; i < items; ++i)
+    if (const int s = d.step_of[i]) gradient.step[s - 1] -= by_item.col(i).dot(p_one.col(i));
   return total;
 }
 

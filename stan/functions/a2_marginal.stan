@@ -1,5 +1,5 @@
 /**
- * Weights of Normal(0, sd) on an evenly spaced lattice that is symmetric about 0.
+ * Weights of Normal(0, sd) on an evenly spaced lattice whose point Q %/% 2 + 1, of Q, is 0.
  *
  * Sums over a lattice converge very fast while sd exceeds the spacing. Below that, the sampled
  * density has too little variance, and the shortfall is moved to the neighbouring points, so
@@ -60,7 +60,7 @@ real a2_marginal(vector easiness, vector step, vector theta_weight, matrix testl
           vector[Q] term = log(testlet_weight[:, probe]);
           for (effect in 1:Q) {
             // An eta past either end of the lattice is taken at that end.
-            term[effect] += log_given_eta[min(max(theta + effect - (Q + 1) %/% 2, 1), Q)];
+            term[effect] += log_given_eta[min(max(theta + effect - Q %/% 2 - 1, 1), Q)];
           }
           log_given_theta[p, theta] = log_sum_exp(term);
         }

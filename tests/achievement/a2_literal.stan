@@ -3,6 +3,8 @@ data {
   int n_rows, n_persons, n_items, n_probes, n_steps;
   array[n_rows] int person, item, probe, points;
   array[n_items] int step_of;
+  int n_terms;  // 0 for the printed model, which has one mean
+  array[n_persons] int term;
 }
 parameters {
   real b0;
@@ -10,11 +12,13 @@ parameters {
   vector<lower=0>[n_probes] sd_testlet;
   vector[n_steps] step;
   vector[n_items] b_raw;
+  vector[n_terms] term_raw;
   vector[n_persons] theta;
   matrix[n_persons, n_probes] testlet_raw;
 }
 transformed parameters {
   vector[n_items] b = b_raw - mean(b_raw);
+  vector[n_terms] term_mean = term_raw - sum(term_raw) / max(n_terms, 1);
 }
 model {
   matrix[n_persons, n_probes] testlet = diag_post_multiply(testlet_raw, sd_testlet);
@@ -24,7 +28,8 @@ model {
   sd_testlet ~ normal(0, 1);
   step ~ normal(0, 1.5);
   b_raw ~ normal(0, sigma_b);
-  theta ~ normal(0, sd_person);
+  term_raw ~ std_normal();
+  theta ~ normal(n_terms ? term_mean[term] : zeros_vector(n_persons), sd_person);
   to_vector(testlet_raw) ~ std_normal();
   for (n in 1:n_rows) {
     real x = b0 + theta[person[n]] + testlet[person[n], probe[n]] - b[item[n]];

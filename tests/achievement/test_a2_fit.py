@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +13,12 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.result import Skip
 from rt_platform.sampling.program import Program, compiled
-from support.achievement import Bench, responses, simulate_a2, sitting
+from support.achievement import Bench, StoredFit, responses, simulate_a2, simulate_terms, sitting
 from support.public import assert_a2_passed_and_follows_accuracy
 from support.workspaces import Site
 
 TESTLET_SD = {"AADD": 0.9, "BNL0-20": 0.4, "MQ1-10": 0.0}
 SAMPLE = 300
-
-
-@dataclass
-class Frozen:
-    tables: dict
-    draws: Path
-
-    def table(self, name):
-        return self.tables[name]
-
-    def file(self, name):
-        return self.draws
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +30,7 @@ def simulated():
 def fitted(simulated, tmp_path_factory):
     bench = Bench({"responses": simulated[0]}, Policy(calibration={"max_persons": SAMPLE}))
     assert not bench.build("fit_a2")
-    draws = tmp_path_factory.mktemp("a2") / "draws.nc"
-    draws.write_bytes(bench.result.files["draws.nc"])
-    return Frozen(bench.tables, draws)
+    return StoredFit.of(bench, tmp_path_factory.mktemp("a2"))
 
 
 def test_a2_passes_the_gate_and_recovers_the_population(simulated, fitted):
@@ -89,7 +74,7 @@ def test_a_frozen_calibration_scores_late_and_corrected_children_and_moves_nobod
     simulated, fitted
 ):
     rows = simulated[0].astype({"student_id": str})
-    late = rows[rows["student_id"] == "KID00000"].assign(student_id="LATE", term="2025-T4")
+    late = rows[rows["student_id"] == "KID00000"].assign(student_id="LATE")
     rows = rows.assign(score=rows["score"].mask(rows["student_id"] == "KID00001", 0))
     bench = Bench({"responses": responses(rows, late)}, frozen=fitted)
     assert not bench.build("fit_a2")
@@ -105,7 +90,7 @@ def test_a_frozen_calibration_scores_late_and_corrected_children_and_moves_nobod
 def test_the_order_of_rows_does_not_change_the_seed(simulated):
     policy = Policy()
     rows = a2_rows(simulated[0], policy)
-    first, second = (a2_problem(r, policy.a2)[0] for r in (rows, rows.sample(frac=1)))
+    first, second = (a2_problem(r, policy)[0] for r in (rows, rows.sample(frac=1)))
     assert first.seed(policy.sampler) == second.seed(policy.sampler)
 
 
@@ -123,20 +108,27 @@ def test_one_child_is_too_few_to_fit():
 
 
 @pytest.mark.long
-def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(tmp_path):
-    rows = a2_rows(simulate_a2(120, TESTLET_SD, items=6)[0], Policy())
-    ours = fit_a2(rows, Policy())
+@pytest.mark.parametrize("term_means", [False, True])
+def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(
+    tmp_path, term_means
+):
+    terms = {"2025-T1": (-0.4, ["AADD", "BNL0-20"]), "2025-T4": (0.4, list(TESTLET_SD))}
+    policy = Policy(priors={"term_means": term_means}, sampler={"draws": 1500})
+    rows = a2_rows(simulate_terms(60, terms, items=6)[0], policy)
+    ours = fit_a2(rows, policy)
     data = {"n_rows": len(rows), "points": rows["points"].to_numpy()}
     for name, key in {"person": PERSON, "probe": ["probe"], "item": ITEM}.items():
         distinct, number = numbered(rows, key)
         data |= {name: number + 1, f"n_{name}s": len(distinct)}
     partial = distinct["partial"].to_numpy()
+    term = numbered(numbered(rows, PERSON)[0], ["term"])[1] + 1
+    data |= {"n_terms": 2 * term_means, "term": term}
     data |= {"n_steps": partial.sum(), "step_of": partial * partial.cumsum()}
     literal = compiled(Program("a2_literal.stan", folder=Path(__file__).parent)).sample(
         data, seed=1, iter_warmup=400, iter_sampling=4000, output_dir=tmp_path, show_progress=False
     )
 
-    scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"]
+    scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"] + ["term_mean"] * term_means
     compared = [(ours.summary, scalars), (ours.items, ["b", "step"]), (ours.persons, ["theta"])]
     for table, names in compared:
         draws = np.column_stack([literal.stan_variable(name) for name in names])

@@ -1,6 +1,7 @@
 """Responses written by hand or simulated from A2, and recipes run on them without a store."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,29 +44,70 @@ def responses(*sittings):
     }
     for name, default in defaults.items():
         rows[name] = rows[name].fillna(default) if name in rows else default
-    return typed(RESPONSES, rows.assign(skipped_as=rows.get("skipped_as")))
+    return typed(RESPONSES, rows.assign(**{n: rows.get(n) for n in ("skipped_as", "position")}))
 
 
 def simulate_a2(persons, testlet_sd, items=8, sd_person=1.2, seed=1):
     """Responses from A2 itself, with not-reached and omitted items; and the true θ and b."""
     rng = np.random.default_rng(seed)
-    ids = np.array([f"KID{number:05d}" for number in range(persons)])
-    theta = pd.Series(rng.normal(0, sd_person, persons), ids)
+    theta = pd.Series(rng.normal(0, sd_person, persons), _ids(persons))
     sittings, difficulties = [], {}
     for probe, sd in testlet_sd.items():
-        partial = Policy().probes[probe].continuous
-        difficulty = rng.normal(-0.7, 0.8, items)
-        x = (theta.to_numpy() + rng.normal(0, sd, persons))[:, None] - difficulty
-        odds = [0 * x, x + 0.4, 2 * x] if partial else [0 * x, x]
-        points = (rng.random(x.shape) > softmax(odds, axis=0).cumsum(axis=0)).sum(axis=0)
-        reached = np.arange(items) < rng.integers(items // 2, items + 1, (persons, 1))
-        person, item = np.nonzero(reached & (rng.random(x.shape) > 0.02))
-        score = np.array([0.5, 0.9, 1.0] if partial else [0.0, 1.0])[points[person, item]]
-        names = np.array([f"q{number:02d}" for number in range(1, items + 1)])
-        columns = {"student_id": ids[person], "item_id": names[item], "position": item + 1}
-        sittings.append(pd.DataFrame(columns).assign(probe=probe, score=score))
-        difficulties |= {(probe, name): b for name, b in zip(names, difficulty, strict=True)}
-    return responses(*sittings), theta, pd.Series(difficulties)
+        difficulties[probe] = _difficulties(rng, items)
+        sittings.append(_sat(rng, theta, probe, sd, difficulties[probe]))
+    return responses(*sittings), theta, pd.concat(difficulties)
+
+
+def simulate_terms(persons, terms, items=8, testlet_sd=0.4, seed=1):
+    """The same over terms, each given as its mean and its probes. θ is by child and term."""
+    rng = np.random.default_rng(seed)
+    sittings, theta, difficulties = [], {}, {}
+    for term, (mean, probes) in terms.items():
+        spread = rng.normal(0, 1, persons)
+        theta[term] = pd.Series(mean + spread - spread.mean(), _ids(persons))
+        for probe in probes:
+            difficulty = difficulties.setdefault(probe, _difficulties(rng, items))
+            sittings.append(_sat(rng, theta[term], probe, testlet_sd, difficulty).assign(term=term))
+    return responses(*sittings), pd.concat(theta).swaplevel(), pd.concat(difficulties)
+
+
+def _ids(persons):
+    return np.array([f"KID{number:05d}" for number in range(persons)])
+
+
+def _difficulties(rng, items):
+    return pd.Series(rng.normal(-0.7, 0.8, items), [f"q{n:02d}" for n in range(1, items + 1)])
+
+
+def _sat(rng, theta, probe, testlet_sd, difficulty):
+    persons, items, partial = len(theta), len(difficulty), Policy().probes[probe].continuous
+    x = (theta.to_numpy() + rng.normal(0, testlet_sd, persons))[:, None] - difficulty.to_numpy()
+    odds = [0 * x, x + 0.4, 2 * x] if partial else [0 * x, x]
+    points = (rng.random(x.shape) > softmax(odds, axis=0).cumsum(axis=0)).sum(axis=0)
+    reached = np.arange(items) < rng.integers(items // 2, items + 1, (persons, 1))
+    person, item = np.nonzero(reached & (rng.random(x.shape) > 0.02))
+    score = np.array([0.5, 0.9, 1.0] if partial else [0.0, 1.0])[points[person, item]]
+    columns = {"student_id": theta.index[person], "item_id": difficulty.index[item]}
+    return pd.DataFrame(columns).assign(position=item + 1, probe=probe, score=score)
+
+
+@dataclass
+class StoredFit:
+    """A built fit, as a later build is given it."""
+
+    tables: dict
+    draws: Path
+
+    @classmethod
+    def of(cls, bench, folder):
+        (folder / "draws.nc").write_bytes(bench.result.files["draws.nc"])
+        return cls(bench.tables, folder / "draws.nc")
+
+    def table(self, name):
+        return self.tables[name]
+
+    def file(self, name):
+        return self.draws
 
 
 @dataclass
@@ -75,7 +117,9 @@ class Bench:
     tables: dict
     whole_policy: Policy = field(default_factory=Policy)
     absent: dict = field(default_factory=dict)
+    files: dict = field(default_factory=dict)
     frozen: object = None
+    last_scored: object = None
     scratch: object = None
 
     def build(self, *assets):
@@ -107,6 +151,9 @@ class Bench:
         if frame is None:
             frame = typed(declared, pd.DataFrame(columns=[*{"term", *declared.column_names}]))
         return frame.filter([*{"term", *read.columns}]) if read.columns else frame
+
+    def file(self, asset, name):
+        return self.files[asset]
 
     def absences(self, name):
         return self.absent.get(name, [])

@@ -1,6 +1,6 @@
 """A2's calibration: the item and population draws from which any child can be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -23,6 +23,7 @@ class Calibration:
     step: np.ndarray  # (S, I), 0 for a binary item
     sd_person: np.ndarray  # (S,)
     sd_testlet: dict[str, np.ndarray]  # by probe; empty if there are no testlet effects
+    term_mean: dict[str, np.ndarray] = field(default_factory=dict)  # by term; others' is 0
 
     @classmethod
     def from_draws(cls, draws: "xr.DataTree") -> Self:
@@ -32,6 +33,7 @@ class Calibration:
         step = np.zeros_like(flat["b"])
         step[:, items["partial"]] = flat.get("step", 0)
         probes = posterior["sd_testlet_dim"].to_numpy() if "sd_testlet" in flat else []
+        terms = posterior["term_mean_dim"].to_numpy() if "term_mean" in flat else []
         return cls(
             items=items,
             lattice=constants["lattice"].to_numpy(),
@@ -40,6 +42,23 @@ class Calibration:
             step=step,
             sd_person=flat["sd_person"][:, 0],
             sd_testlet={str(probe): flat["sd_testlet"][:, n] for n, probe in enumerate(probes)},
+            term_mean={
+                label.removesuffix(",theta"): flat["term_mean"][:, n]
+                for n, label in enumerate(terms)
+            },
+        )
+
+    def thinned(self, size: int) -> Self:
+        """At most this many of the draws, evenly spaced."""
+        kept = np.unique(np.linspace(0, len(self.b0) - 1, size).astype(int))
+        return replace(
+            self,
+            b0=self.b0[kept],
+            b=self.b[kept],
+            step=self.step[kept],
+            sd_person=self.sd_person[kept],
+            sd_testlet={probe: sd[kept] for probe, sd in self.sd_testlet.items()},
+            term_mean={term: mean[kept] for term, mean in self.term_mean.items()},
         )
 
     def item_summary(self) -> pd.DataFrame:
@@ -51,10 +70,11 @@ class Calibration:
         return pd.concat([b, step[step["partial"]]])
 
 
-def constant_data(items: pd.DataFrame, lattice: np.ndarray) -> "xr.Dataset":
+def constant_data(items: pd.DataFrame, terms: list[str], lattice: np.ndarray) -> "xr.Dataset":
     """What a file of draws needs beside them to be read as a calibration."""
     import xarray as xr
 
     names = {name: ("item", items[name].to_numpy(dtype=str)) for name in ("probe", "item_id")}
     partial = ("item", items["partial"].to_numpy())
-    return xr.Dataset({**names, "partial": partial, "lattice": ("point", lattice)})
+    others = {"term": ("terms", np.array(terms, dtype=str)), "lattice": ("point", lattice)}
+    return xr.Dataset({**names, "partial": partial, **others})

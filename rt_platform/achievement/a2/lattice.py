@@ -12,10 +12,10 @@ HALF_WIDTH_PER_SD = 5.0
 
 def lattice_for(person_information: np.ndarray, theta_variance: float) -> np.ndarray:
     """Fine enough for the best-measured child, and wide enough for the population."""
-    spacing = min(MAX_SPACING, SPACING_PER_SD / np.sqrt(person_information.max() + 1))
+    spacing = min(MAX_SPACING, round(SPACING_PER_SD / np.sqrt(person_information.max() + 1), 4))
     half_width = max(MIN_HALF_WIDTH, HALF_WIDTH_PER_SD * np.sqrt(theta_variance))
-    half = int(np.ceil(half_width / spacing))
-    return spacing * np.arange(-half, half + 1)
+    half = 2 * (int(np.ceil(half_width / spacing)) // 2 + 1)  # the kernel takes points in fours
+    return spacing * np.arange(-half, half)
 
 
 def lattice_normal(sd: float, lattice: np.ndarray) -> np.ndarray:

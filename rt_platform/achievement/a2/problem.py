@@ -4,58 +4,65 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
 from rt_platform.achievement.a2.lattice import lattice_for
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rough import RoughFit, rough_fit
-from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
-from rt_platform.base.policy.achievement import A2Priors
-from rt_platform.base.schema.columns import PERSON
+from rt_platform.achievement.a2.rows import Design, ProbePatterns, probe_patterns
+from rt_platform.base.policy.model import Policy
+from rt_platform.models import THETA
 from rt_platform.sampling.fit import Problem
+from rt_platform.sampling.terms import term_mean_label
 
-ROUGH_TESTLET_VARIANCE = 0.15
+# In these coordinates 7 steps cross the posterior. It bends, and needs 15, where the testlet
+# variances have standard errors above this.
+LOOSE_VARIANCE_SE = 0.3
+WIDER = 1.25  # for rough SDs that take the testlet variances as known
 
 
-def a2_problem(rows: pd.DataFrame, priors: A2Priors) -> tuple[Problem, pd.DataFrame]:
+def a2_problem(rows: pd.DataFrame, policy: Policy) -> tuple[Problem, pd.DataFrame]:
     """The sampling problem, and its items in Stan's order."""
-    persons, person = numbered(rows, PERSON)
-    items, item = numbered(rows, ITEM)
-    # In a fixed order, so that the sums, and with them the seed, do not depend on the rows' order.
-    scores = Scores(person, item, rows["points"].to_numpy())[np.lexsort((item, person))]
+    design = Design.of(rows, term_means=policy.priors.term_means)
+    items, scores = design.items, design.scores
     partial = items["partial"].to_numpy()
-    probes = list(probe_patterns(scores, items))
-    # Unless someone sat two probes, a testlet effect cannot be told from θ.
-    testlets = probes if sum(len(probe.persons) for probe in probes) > len(persons) else []
-    rough = rough_fit(scores, partial)
-    lattice = lattice_for(rough.person_information, rough.theta_variance)
+    probes = list(probe_patterns(scores, items.iloc[design.item_of]))
+    testlets = [probe.probe for probe in probes if design.has_testlets]
+    rough = rough_fit(design, policy)
+    lattice = lattice_for(np.bincount(scores.person, rough.row_information), rough.theta_variance)
+    coordinates, centre, spread = _coordinates(design, rough)
     data = {
         "n_items": len(items),
         "n_steps": int(partial.sum()),
+        "n_terms": len(design.term_basis),
+        "n_offerings": len(design.item_of),
         "n_testlets": len(testlets),
-        "n_persons": len(persons),
+        "n_persons": len(rough.theta_information),
         "n_points": len(lattice),
         "lattice": lattice,
-        "step_of": partial * partial.cumsum(),
-        "item_total": np.bincount(scores.item, scores.points),
-        "middle_total": np.bincount(scores.item, scores.points == 1)[partial],
+        "item_of": design.item_of + 1,
+        "term_of": design.term_of + 1,
+        "step_of": (partial * partial.cumsum())[design.item_of],
+        "offering_total": np.bincount(scores.item, scores.points),
+        "middle_total": np.bincount(design.item_of[scores.item], scores.points == 1)[partial],
         **_ragged_patterns(probes),
-        **priors.model_dump(),
-        "rough_easiness": rough.easiness,
-        "rough_information": rough.item_information,
-        "shift_stretch": np.sqrt(1 + rough.theta_variance * rough.person_information.mean()) - 1,
-        "testlet_variance_se": np.array([_variance_se(p, scores, rough) for p in testlets]),
+        **policy.a2.model_dump(),
+        "term_mean_sd": policy.priors.term_mean_sd,
+        **coordinates,
         "fused": 1,
     }
+    loose = testlets and np.median(rough.testlet_variance_se) > LOOSE_VARIANCE_SE
     labels = items["probe"].astype(str) + " " + items["item_id"].astype(str)
-    centre, spread = _rough_posterior(rough, partial, data["testlet_variance_se"], priors)
     problem = Problem(
         PROGRAM,
         data=data,
         scalars={"b0": "b0", "sigma_b": "sigma_b", "sd_person[theta]": "sd_person"}
-        | {f"sd_testlet[{p.probe}]": f"sd_testlet[{n}]" for n, p in enumerate(testlets, start=1)},
+        | {f"sd_testlet[{probe}]": f"sd_testlet[{n}]" for n, probe in enumerate(testlets, 1)}
+        | {term_mean_label(t, THETA): f"term_mean[{n}]" for n, t in enumerate(design.terms, 1)},
         items={"b": list(labels)} | ({"step": list(labels[partial])} if partial.any() else {}),
         inits=lambda rng: _jittered(centre, spread, rng),
         inverse_metric=np.hstack(list(spread.values())) ** 2,
+        shortcuts={"max_treedepth": 4 if loose else 3},
     )
     return problem, items
 
@@ -84,39 +91,53 @@ def _starts(sizes: list[int] | np.ndarray) -> np.ndarray:
     return np.cumsum([1, *sizes])
 
 
-def _variance_se(probe: ProbePatterns, scores: Scores, rough: RoughFit) -> float:
-    """The rough standard error of a testlet variance, from how well each effect is measured."""
-    own = np.isin(scores.item, probe.items)
-    within = np.bincount(scores.person, rough.row_information * own)[probe.persons]
-    elsewhere = rough.person_information[probe.persons] - within
-    noise = ROUGH_TESTLET_VARIANCE + 1 / within + 1 / (elsewhere + 1 / rough.theta_variance)
-    return float(np.sqrt(1 / (1 + np.sum(noise**-2) / 2)))
+def _coordinates(design: Design, rough: RoughFit) -> tuple[dict[str, Any], ...]:
+    """The data that set Stan's coordinates; then, in them and in Stan's order, each parameter's
+    rough centre, and its rough SD.
+    """
+    n_items, n_contrasts = len(design.items), design.term_basis.shape[1]
+    items, contrasts = slice(n_items), slice(n_items, n_items + n_contrasts)
+    # Terms may be linked firmly or loosely, so the contrasts are turned until they are independent.
+    _, axes = np.linalg.eigh(rough.covariance[contrasts, contrasts])
+    turn = block_diag(axes, np.eye(len(rough.estimate) - contrasts.stop))
+    others = rough.estimate[n_items:] @ turn
+    other_sds = np.sqrt(np.diag(turn.T @ rough.covariance[n_items:, n_items:] @ turn))
+    pull = (rough.slope + rough.information @ rough.estimate)[items]
+    testlets = slice(None if design.has_testlets else 0)
+    variance_se = rough.testlet_variance_se[testlets]
+    data = {
+        "term_basis": design.term_basis @ axes,
+        "rough_information": (rough.information + rough.information.T)[items, items] / 2,
+        "rough_pull": np.c_[pull, -rough.information[items, n_items:] @ turn],
+        "testlet_variance_se": variance_se,
+    }
 
-
-def _rough_posterior(
-    rough: RoughFit, partial: np.ndarray, variance_se: np.ndarray, priors: A2Priors
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The centre and SD of each parameter on Stan's unconstrained scale, in Stan's order."""
-    item_variance = max(float(np.cov(rough.easiness, aweights=rough.item_information + 1)), 0.1)
-    item_reliability = 1 - 1 / (1 + item_variance * rough.item_information)
-    person_reliability = 1 - 1 / (1 + rough.theta_variance * rough.person_information)
+    item_reliability = 1 - np.diag(rough.covariance)[items] / rough.item_variance
+    item_reliability = item_reliability.clip(min=0)
+    person_reliability = 1 - 1 / (1 + rough.theta_variance * rough.theta_information)
     centre = {
-        "item_mean": np.average(rough.easiness, weights=item_reliability),
-        "sigma_b": np.log(item_variance) / 2,
+        "item_mean": rough.estimate[items].mean(),
+        "sigma_b": np.log(rough.item_variance) / 2,
         "sd_person": np.log(rough.theta_variance) / 2,
-        "testlet_raw": ROUGH_TESTLET_VARIANCE / variance_se,
-        "step": rough.step[partial],
-        "item_raw": np.zeros(len(partial)),
+        "testlet_raw": rough.testlet_variance[testlets] / variance_se,
+        "term_contrast": others[:n_contrasts],
+        "step": others[n_contrasts:],
+        "item_raw": np.zeros(n_items),
     }
     spread = {
-        "item_mean": np.sqrt(item_variance / (1 + item_reliability.sum())),
-        "sigma_b": 1 / np.sqrt(1 + 2 * np.sum(item_reliability**2)),
-        "sd_person": 1 / np.sqrt(1 + np.sum(person_reliability**2)),
-        "testlet_raw": np.full(len(variance_se), 1.5),
-        "step": 1 / np.sqrt(rough.step_information[partial] + priors.step_sd**-2),
-        "item_raw": np.ones(len(partial)),
+        "item_mean": np.sqrt(rough.item_variance / n_items + rough.covariance[items, items].mean()),
+        "sigma_b": WIDER / np.sqrt(1 + 2 * np.sum(item_reliability**2)),
+        "sd_person": WIDER / np.sqrt(1 + np.sum(person_reliability**2)),
+        "testlet_raw": 1.5 + 0.25 * centre["testlet_raw"],
+        "term_contrast": WIDER * other_sds[:n_contrasts],
+        "step": other_sds[n_contrasts:],
+        "item_raw": np.ones(n_items),
     }
-    return centre, spread
+    # Without the last bits, which vary with BLAS's threads and would move every draw.
+    return tuple(
+        {name: np.round(values, 6) + 0 for name, values in part.items()}
+        for part in (data, centre, spread)
+    )
 
 
 def _jittered(

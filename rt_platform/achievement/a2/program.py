@@ -3,5 +3,7 @@
 from rt_platform.sampling.program import Program
 
 PROGRAM = Program(
-    "a2.stan", includes=("functions/a2_marginal.stan",), header="functions/a2_marginal.hpp"
+    "a2.stan",
+    includes=("functions/a2_marginal.stan", "kernel/responses.hpp", "kernel/simd.hpp"),
+    header="functions/a2_marginal.hpp",
 )

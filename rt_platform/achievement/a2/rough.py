@@ -1,66 +1,167 @@
-"""A quick approximate fit, which sizes the lattice and scales the sampler's parameters."""
+"""A quick normal approximation to A2's posterior, from which the sampler takes its coordinates.
+
+Each sweep is one Newton step on items, term means, persons and testlet effects together. The
+last two are eliminated from the equations person by person, and what is left is the information
+about the items with the persons integrated out.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
+from scipy import linalg, sparse
 
-from rt_platform.achievement.a2.rows import Scores
+from rt_platform.achievement.a2.rows import Design
+from rt_platform.base.policy.model import Policy
 
-SWEEPS = 25
-ITEM_PRECISION = 0.25  # a weak pull on easiness and steps, for items that everyone got right
+SWEEPS = 20
+MIN_VARIANCE, MIN_TESTLET_VARIANCE, MAX_VARIANCE = 0.1, 0.03, 25
 
 
 @dataclass(frozen=True)
 class RoughFit:
-    easiness: np.ndarray
-    step: np.ndarray  # 0 for a binary item
+    """`estimate` and its two matrices run over each easiness, then term contrast, then step."""
+
+    estimate: np.ndarray
+    information: np.ndarray  # from the scores alone
+    covariance: np.ndarray  # given the priors too
+    slope: np.ndarray  # of the log likelihood, at the estimate
+    item_variance: float
     theta_variance: float
+    testlet_variance: np.ndarray  # by probe
+    testlet_variance_se: np.ndarray
+    row_residual: np.ndarray
     row_information: np.ndarray
-    item_information: np.ndarray
-    person_information: np.ndarray
-    step_information: np.ndarray
+    row_leverage: np.ndarray  # the row's share of what is known of the child in that probe
+    theta_information: np.ndarray  # by person, with the testlet effects integrated out
 
 
-def rough_fit(scores: Scores, partial: np.ndarray) -> RoughFit:
-    """Newton steps on persons, items and steps in turn, with no testlet effects."""
-    person, item, points = scores.person, scores.item, scores.points
-    theta, theta_variance = np.zeros(person.max() + 1), 1.0
-    easiness, step = np.zeros((2, len(partial)))
+def rough_fit(design: Design, policy: Policy) -> RoughFit:
+    """The estimates after a fixed number of sweeps. A large testlet variance falls short."""
+    scores, n_items, priors = design.scores, len(design.items), policy.a2
+    by_points, by_middle = _columns(design)
+    partial = design.items["partial"].to_numpy()[design.item_of[scores.item]]
+    # A sitting is a person's rows in one probe.
+    n_probes = design.probe_of.max() + 1
+    codes = scores.person * n_probes + design.probe_of[scores.item]
+    codes, sitting = np.unique(codes, return_inverse=True)
+    person, probe = np.divmod(codes, n_probes)
+    rows_of_sitting, sittings_of_person = _membership(sitting), _membership(person)
+
+    estimate = np.zeros(by_points.shape[1])
+    theta, effect, spread = np.zeros(person[-1] + 1), np.zeros(len(person)), np.zeros(len(person))
+    item_variance = theta_variance = 1.0
+    testlet_variance = np.full(n_probes, 0.5 * design.has_testlets)
+    n_contrasts = design.term_basis.shape[1]
+    other_sds = np.repeat(
+        [policy.priors.term_mean_sd, priors.step_sd], [n_contrasts, design.items["partial"].sum()]
+    )
     for _ in range(SWEEPS):
-        mean, variance, _ = _moments(theta[person] + easiness[item], step[item], partial[item])
-        precision = np.bincount(person, variance) + 1 / theta_variance
-        theta += _damped((np.bincount(person, points - mean) - theta / theta_variance) / precision)
-        theta -= theta.mean()
-        theta_variance = max(np.mean(theta**2 + 1 / precision), 0.1)
+        log_odds = by_points @ estimate + (theta[person] + effect)[sitting]
+        mean, variance, middle, with_middle, middle_variance = _moments(
+            log_odds, spread[sitting], by_middle @ estimate, partial
+        )
+        weighted = _times(variance, by_points) + _times(with_middle, by_middle)
+        information = by_points.T @ weighted + by_middle.T @ (
+            _times(with_middle, by_points) + _times(middle_variance, by_middle)
+        )
+        slope = by_points.T @ (scores.points - mean) + by_middle.T @ ((scores.points == 1) - middle)
 
-        mean, variance, middle = _moments(theta[person] + easiness[item], step[item], partial[item])
-        information = np.bincount(item, variance)
-        slope = np.bincount(item, points - mean) - ITEM_PRECISION * (easiness - easiness.mean())
-        easiness += _damped(slope / (information + ITEM_PRECISION))
-        step_information = np.bincount(item, middle * (1 - middle))
-        slope = np.bincount(item, (points == 1) - middle) - ITEM_PRECISION * step
-        step += partial * _damped(slope / (step_information + ITEM_PRECISION)) / 2
+        of_sitting, within = rows_of_sitting @ weighted, rows_of_sitting @ variance
+        residual = rows_of_sitting @ (scores.points - mean)
+        kept = 1 / (1 + testlet_variance[probe] * within)  # the share that reaches θ
+        effect_variance = testlet_variance[probe] * kept
+        effect_step = effect_variance * residual - kept * effect
+        of_person = (sittings_of_person @ _times(kept, of_sitting)).toarray()
+        theta_information = sittings_of_person @ (kept * within)
+        own_variance = 1 / (theta_information + 1 / theta_variance)
+        theta_slope = sittings_of_person @ (residual - within * effect_step)
+        theta_step = own_variance * (theta_slope - theta / theta_variance)
+        information -= of_sitting.T @ _times(effect_variance, of_sitting)
+        information = information.toarray() - (of_person.T * own_variance) @ of_person
+        slope -= of_sitting.T @ effect_step + of_person.T @ theta_step
+
+        about_mean = (np.eye(n_items) - 1 / n_items) / item_variance
+        prior = linalg.block_diag(
+            about_mean + (n_items * priors.b0_sd) ** -2, np.diag(np.power(other_sds, -2.0))
+        )
+        covariance = np.linalg.inv(information + prior)
+        change = _damped(covariance @ (slope - prior @ estimate))
+        estimate += change
+        theta_step = _damped(theta_step - own_variance * (of_person @ change))
+        theta += theta_step
+        effect += _damped(
+            effect_step - effect_variance * (of_sitting @ change + within * theta_step[person])
+        )
+        spread = np.sqrt(effect_variance + kept**2 * own_variance[person])
+
+        # MacKay's update: the estimates' squares over their reliabilities. It outruns EM's.
+        reliability = 1 - own_variance / theta_variance
+        theta_variance = _bounded(theta @ theta / reliability.sum(), MIN_VARIANCE)
+        precision = within * kept * (1 - within * kept * own_variance[person])  # of each effect
+        if design.has_testlets:
+            reliabilities = testlet_variance * np.bincount(probe, precision)
+            squares = np.bincount(probe, effect**2)
+            testlet_variance = _bounded(squares / reliabilities, MIN_TESTLET_VARIANCE)
+        unknown = np.diag(covariance)[:n_items].mean() - covariance[:n_items, :n_items].mean()
+        item_variance = _bounded(estimate[:n_items].var() + unknown, MIN_VARIANCE)
     return RoughFit(
-        easiness=easiness,
-        step=step,
-        theta_variance=theta_variance,
+        estimate=estimate,
+        information=information,
+        covariance=covariance,
+        slope=slope - information @ change,
+        item_variance=float(item_variance),
+        theta_variance=float(theta_variance),
+        testlet_variance=testlet_variance,
+        testlet_variance_se=1 / np.sqrt(1 + np.bincount(probe, precision**2) / 2),
+        row_residual=scores.points - mean,
         row_information=variance,
-        item_information=information,
-        person_information=np.bincount(person, variance),
-        step_information=step_information,
+        row_leverage=variance * spread[sitting] ** 2,
+        theta_information=theta_information,
     )
 
 
+def _columns(design: Design) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """How each parameter enters each row's log odds: of every point, and of the middle score."""
+    partial = design.items["partial"].to_numpy()
+    items = _membership(design.item_of).T
+    terms = sparse.csr_array(design.term_basis[design.term_of])
+    steps = items @ sparse.eye_array(len(partial), format="csc")[:, partial]
+    by_points = sparse.hstack([items, terms, 0 * steps], format="csr")
+    by_middle = sparse.hstack([0 * items, 0 * terms, steps], format="csr")
+    for columns in (by_points, by_middle):
+        columns.eliminate_zeros()
+    return by_points[design.scores.item], by_middle[design.scores.item]
+
+
 def _moments(
-    log_odds: np.ndarray, step: np.ndarray, partial: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean and variance of each row's points, and the chance of exactly one."""
-    two = np.where(partial, 2 * log_odds, -np.inf)
-    _, p_one, p_two = softmax([np.zeros_like(two), log_odds + step, two], axis=0)
+    log_odds: np.ndarray, spread: np.ndarray, step: np.ndarray, partial: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Of each row: the mean and variance of its points, the chance of exactly one point, that
+    event's covariance with the points, and its variance.
+
+    Each is averaged over one SD either side of the child's estimate. Taken at the estimate
+    itself, they would shrink every parameter towards zero.
+    """
+    odds = np.exp([log_odds - spread, log_odds + spread])
+    one, two = odds * np.exp(step), partial * odds**2
+    p_one, p_two = one / (1 + one + two), two / (1 + one + two)
     mean = p_one + 2 * p_two
-    return mean, p_one + 4 * p_two - mean**2, p_one
+    moments = mean, p_one + 4 * p_two - mean**2, p_one, p_one * (1 - mean), p_one * (1 - p_one)
+    return tuple((below + above) / 2 for below, above in moments)
+
+
+def _membership(group: np.ndarray) -> sparse.csr_array:
+    """The matrix that sums members into their groups."""
+    return sparse.csr_array((np.ones(len(group)), (group, np.arange(len(group)))))
+
+
+def _times(factor: np.ndarray, rows: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(factor) @ rows
 
 
 def _damped(change: np.ndarray) -> np.ndarray:
     return np.clip(change, -1, 1)
+
+
+def _bounded(variance: np.ndarray, least: float) -> np.ndarray:
+    return np.clip(variance, least, MAX_VARIANCE)

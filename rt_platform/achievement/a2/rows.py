@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from rt_platform.achievement.credit import assessed, continuous_probes, credit, 
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
+from rt_platform.sampling.cohort import calibration_rows
 
 ITEM = ["probe", "item_id", "partial"]
 
@@ -19,8 +21,18 @@ def a2_rows(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     rows = responses.loc[assessed(responses, policy) & scorable(responses)]
     partial = rows["probe"].isin(continuous_probes(policy))
     points = (credit(rows, policy) * np.where(partial, 2, 1)).astype(np.int8)
-    kept = rows.filter([*PERSON, "school_id", "probe", "item_id"])
+    kept = rows.filter([*PERSON, "school_id", "probe", "item_id", "position"])
     return kept.assign(partial=partial, points=points)
+
+
+def can_be_fitted(rows: pd.DataFrame) -> bool:
+    return rows["student_id"].nunique() >= 2 and len(rows[ITEM].drop_duplicates()) >= 2
+
+
+def calibration_sample(rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """All the rows, or a large cohort's sample. It misses no probe of any term."""
+    _, pair = numbered(rows, ["probe", "term"])
+    return calibration_rows(rows.assign(family=pair), policy.calibration.max_persons)
 
 
 def numbered(rows: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
@@ -39,6 +51,46 @@ class Scores:
 
     def __getitem__(self, which: np.ndarray | slice) -> "Scores":
         return Scores(self.person[which], self.item[which], self.points[which])
+
+
+@dataclass(frozen=True)
+class Design:
+    """A cohort's rows as numbers. An offering is an item under one term's mean."""
+
+    items: pd.DataFrame  # probe, item_id, partial
+    terms: list[str]  # those with a mean of their own: all of them, or none
+    term_basis: np.ndarray  # orthonormal contrasts between the means
+    scores: Scores  # whose `item` is the offering
+    item_of: np.ndarray  # of each offering, as are the next two
+    term_of: np.ndarray
+    probe_of: np.ndarray
+    has_testlets: bool
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, *, term_means: bool) -> Self:
+        from scipy.linalg import helmert
+
+        _, person = numbered(rows, PERSON)
+        items, item = numbered(rows, ITEM)
+        terms, term = numbered(rows, ["term"])
+        n_means = len(terms) if term_means else 1
+        codes, offering = np.unique(item * n_means + term % n_means, return_inverse=True)
+        item_of, term_of = np.divmod(codes, n_means)
+        probe_of = pd.factorize(items["probe"].astype(str), sort=True)[0][item_of]
+        # In a fixed order, so that the sums, and with them the seed, do not depend on the rows'.
+        scores = Scores(person, offering, rows["points"].to_numpy())[np.lexsort((item, person))]
+        # Unless someone sat two probes, a testlet effect cannot be told from θ.
+        next_probe = (np.diff(scores.person) == 0) & (np.diff(probe_of[scores.item]) != 0)
+        return cls(
+            items=items,
+            terms=list(terms["term"].astype(str)) if n_means > 1 else [],
+            term_basis=helmert(n_means).T,
+            scores=scores,
+            item_of=item_of,
+            term_of=term_of,
+            probe_of=probe_of,
+            has_testlets=bool(next_probe.any()),
+        )
 
 
 @dataclass(frozen=True)
