@@ -32,7 +32,8 @@ def item_reach(inputs: Inputs) -> Result:
     tables.NOT_REACHED_PROBES,
     tables.NOT_REACHED_ITEMS,
     reads=(_RESPONSES, Read("item_reach.probes")),
-    policy=(*_REACH_POLICY, "not_reached"),
+    policy=(*_REACH_POLICY, "not_reached", "priors.term_means", "priors.term_mean_sd"),
+    code_version=2,
 )
 def not_reached_scores(inputs: Inputs) -> Result:
     """A 2PL score for each person-administration, probe and treatment of not-reached items. The

@@ -8,6 +8,7 @@ import pandas as pd
 from rt_platform.achievement.not_reached.methods import three_methods
 from rt_platform.achievement.not_reached.reach import item_order, placed_rows
 from rt_platform.achievement.not_reached.tables import NOT_REACHED_ITEMS, NOT_REACHED_SCORES
+from rt_platform.achievement.not_reached.two_pl import Terms
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
 
@@ -69,7 +70,9 @@ def _score_probe(
     position = position.reindex(index=persons["term"].to_numpy(), columns=item_ids)
     not_reached = position.to_numpy(float) > persons[["last"]].to_numpy()
 
-    by_method, model = three_methods(correct, seen, not_reached, policy.not_reached)
+    term = pd.factorize(persons["term"], sort=True)[0]
+    terms = Terms(term, policy.priors.term_mean_sd) if policy.priors.term_means else None
+    by_method, model = three_methods(correct, seen, not_reached, policy.not_reached, terms)
     persons["n_not_reached"] = n_items - persons.pop("last")
     scores = pd.concat(
         persons.assign(method=method, theta=theta, se=se)

@@ -1,17 +1,19 @@
 """The 2PL by marginal maximum likelihood, with EM on 61 points, and its EAP scores.
 
-P(correct) = logistic(slope·θ + intercept). θ is standardised over all respondents. In
-the latent regression θ ~ N(r·x, 1 − r²), where x is the standardised number of completed items.
+P(correct) = logistic(slope·θ + intercept). θ is standardised over all respondents:
+θ ~ N(r·x, 1 − r·r), where the predictors x are uncorrelated and have variance 1. They are the
+contrasts between terms and, last, the number of completed items within the term, whose
+coefficient is 0 except in the latent regression.
 
 Given θ, a child's likelihood depends only on the set of items seen and the slope-weighted score.
 A time limit leaves few distinct sets, so the E-step never forms a child × item × point array.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 from scipy.special import expit, log_softmax, logit
 
 from rt_platform.achievement.distinct import distinct_rows
@@ -28,16 +30,17 @@ MAX_CYCLES = 1000
 class TwoPL:
     slope: np.ndarray
     intercept: np.ndarray
-    regression: float = 0.0
+    regression: np.ndarray = field(default_factory=lambda: np.zeros(1))
 
     @classmethod
-    def of(cls, vector: np.ndarray) -> "TwoPL":
-        slope, intercept = np.split(vector[:-1], 2)
-        return cls(slope, intercept, float(np.clip(vector[-1], -MAX_REGRESSION, MAX_REGRESSION)))
+    def of(cls, vector: np.ndarray, n_items: int) -> "TwoPL":
+        slope, intercept, regression = np.split(vector, [n_items, 2 * n_items])
+        excess = max(float(np.linalg.norm(regression)) / MAX_REGRESSION, 1)
+        return cls(slope, intercept, regression / excess)
 
     @property
     def vector(self) -> np.ndarray:
-        return np.concatenate([self.slope, self.intercept, [self.regression]])
+        return np.concatenate([self.slope, self.intercept, self.regression])
 
     @property
     def log_odds(self) -> np.ndarray:
@@ -45,23 +48,40 @@ class TwoPL:
         return np.outer(self.slope, THETA) + self.intercept[:, None]
 
 
-class Patterns:
-    """The distinct response patterns of two boolean child × item matrices."""
+@dataclass(frozen=True)
+class Terms:
+    """Each child's term, numbered from 0, and the SD of the prior on a term's mean."""
 
-    def __init__(self, correct: np.ndarray, seen: np.ndarray) -> None:
-        first, self.of_child = distinct_rows(np.hstack([correct & seen, seen]))
+    of_child: np.ndarray
+    mean_sd: float = np.inf
+
+
+class Patterns:
+    """The distinct response patterns of two boolean child × item matrices, in each term."""
+
+    def __init__(self, correct: np.ndarray, seen: np.ndarray, terms: Terms | None = None) -> None:
+        terms = terms or Terms(np.zeros(len(seen), dtype=int))
+        term, self.n_terms = terms.of_child, int(terms.of_child.max()) + 1
+        offered = np.hstack([seen, term[:, None] == np.arange(1, self.n_terms)])
+        first, self.of_child = distinct_rows(np.hstack([correct & seen, offered]))
         self.weight = np.bincount(self.of_child).astype(float)
         self.correct = (correct & seen)[first].astype(float)
-        first_of_set, self.set_of = distinct_rows(seen[first])
+        first_of_set, self.set_of = distinct_rows(offered[first])
         self.sets = seen[first][first_of_set].astype(float)
         self.children_in_set = sparse.csr_array((self.weight, (self.set_of, np.arange(len(first)))))
-        completed = seen.sum(axis=1)
-        self.covariate = (self.sets.sum(axis=1) - completed.mean()) / (completed.std() or 1)
 
-    def log_population(self, regression: float) -> np.ndarray:
+        sizes, completed = np.bincount(term), seen.sum(axis=1)
+        root_share = np.sqrt(sizes / len(term))[:, None]
+        contrasts = linalg.null_space(root_share.T) / root_share
+        extra = completed - (np.bincount(term, completed) / sizes)[term]
+        self.predictors = np.c_[contrasts[term], extra / (extra.std() or 1)][first][first_of_set]
+        about_average = np.c_[contrasts - contrasts.mean(axis=0), np.zeros(self.n_terms)]
+        self.prior_precision = about_average.T @ about_average / terms.mean_sd**2
+
+    def log_population(self, regression: np.ndarray) -> np.ndarray:
         """Log weights of the quadrature points, for each item set."""
-        residual = THETA - regression * self.covariate[:, None]
-        return log_softmax(-0.5 * residual**2 / (1 - regression**2), axis=1)
+        residual = THETA - (self.predictors @ regression)[:, None]
+        return log_softmax(-0.5 * residual**2 / (1 - regression @ regression), axis=1)
 
     def posterior(self, model: TwoPL) -> tuple[np.ndarray, float]:
         """Each pattern's weights on the points, and the marginal log likelihood."""
@@ -91,24 +111,27 @@ def calibrate(
     start: TwoPL | None = None,
 ) -> TwoPL:
     """The maximum likelihood estimate or, with priors, the posterior mode."""
+    n_items = patterns.sets.shape[1]
 
     def em_step(vector: np.ndarray) -> tuple[np.ndarray, float]:
-        model = TwoPL.of(vector)
+        model = TwoPL.of(vector, n_items)
         weights, log_likelihood = patterns.posterior(model)
         expected = patterns.children_in_set @ weights
         items = _improve_items(model, patterns, expected, weights @ THETA, priors)
-        regression = _best_regression(patterns, expected) if latent_regression else 0.0
+        regression = _improve_regression(model.regression, patterns, expected, latent_regression)
         mean, precision = _prior(priors)
         penalty = 0.5 * np.sum(precision * (np.c_[model.slope, model.intercept] - mean) ** 2)
-        return np.append(items.T.ravel(), regression), log_likelihood - penalty
+        penalty += 0.5 * model.regression @ patterns.prior_precision @ model.regression
+        following = TwoPL.of(np.append(items.T.ravel(), regression), n_items)
+        return following.vector, log_likelihood - penalty
 
-    return TwoPL.of(_fixed_point(em_step, (start or _rough_guess(patterns)).vector))
+    return TwoPL.of(_fixed_point(em_step, (start or _rough_guess(patterns)).vector), n_items)
 
 
 def _rough_guess(patterns: Patterns) -> TwoPL:
     right = patterns.weight @ patterns.correct
     seen = patterns.children_in_set.sum(axis=1) @ patterns.sets
-    return TwoPL(np.ones_like(right), logit((right + 0.5) / (seen + 1)))
+    return TwoPL(np.ones_like(right), logit((right + 0.5) / (seen + 1)), np.zeros(patterns.n_terms))
 
 
 def _prior(priors: NotReached | None) -> tuple[np.ndarray, np.ndarray]:
@@ -138,17 +161,22 @@ def _improve_items(
     return items + step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
 
 
-def _best_regression(patterns: Patterns, expected: np.ndarray) -> float:
-    from scipy.optimize import minimize_scalar
-
-    if not patterns.covariate.any():
-        return 0.0
-    return minimize_scalar(
-        lambda regression: -np.sum(expected * patterns.log_population(regression)),
-        bounds=(-MAX_REGRESSION, MAX_REGRESSION),
-        method="bounded",
-        options={"xatol": TOLERANCE / 100},
-    ).x
+def _improve_regression(
+    regression: np.ndarray, patterns: Patterns, expected: np.ndarray, on_completion: bool
+) -> np.ndarray:
+    """The M-step for the population: one step of Fisher scoring."""
+    free = slice(None if on_completion and patterns.predictors[:, -1].any() else -1)
+    x, size, variance = patterns.predictors, expected.sum(axis=1), 1 - regression @ regression
+    residual = THETA - (x @ regression)[:, None]
+    surplus = expected - size[:, None] * np.exp(patterns.log_population(regression))
+    gradient = x.T @ np.sum(surplus * residual, axis=1) / variance
+    gradient -= regression * np.sum(surplus * residual**2) / variance**2
+    gradient -= patterns.prior_precision @ regression
+    information = (x.T * size) @ x / variance + patterns.prior_precision
+    information += 2 * size.sum() * np.outer(regression, regression) / variance**2
+    improved = regression.copy()
+    improved[free] += np.linalg.solve(information[free, free], gradient[free])
+    return improved
 
 
 def _fixed_point(

@@ -5,7 +5,9 @@ import pytest
 from rt_platform.achievement.not_reached.reach import item_reach
 from rt_platform.achievement.not_reached.scores import not_reached_scores
 from rt_platform.base.policy.model import Policy
-from support.achievement import Bench, responses, simulate_a2, sitting
+from support.achievement import Bench, responses, simulate_a2, simulate_terms, sitting
+
+PRINTED = Policy(priors={"term_means": False})
 
 
 def built(rows):
@@ -16,6 +18,13 @@ def built(rows):
 
 def by_method(scores):
     return scores.pivot(index=["term", "student_id"], columns="method", values="theta")
+
+
+def over_terms(rows, policy):
+    probes = pd.concat(
+        item_reach(of_term, policy)[1].assign(term=term) for term, of_term in rows.groupby("term")
+    ).reset_index()
+    return by_method(not_reached_scores(rows, probes, policy).scores)
 
 
 @pytest.fixture(scope="module")
@@ -65,10 +74,7 @@ def test_each_terms_own_order_names_its_not_reached_items(cohort):
         sitting("twin", "AADD", [1], item_id="q01", position=10, term="2025-T4"),
     ]
     rows = responses(cohort, backwards, *twins)
-    probes = pd.concat(
-        item_reach(of_term, Policy())[1].assign(term=term) for term, of_term in rows.groupby("term")
-    ).reset_index()
-    theta = by_method(not_reached_scores(rows, probes, Policy()).scores)
+    theta = over_terms(rows, PRINTED)
     first, last = theta.xs("twin", level="student_id").itertuples()
     assert first.ignorable == last.ignorable == pytest.approx(last.imputation)
     assert first.imputation < first.ignorable - 1
@@ -87,3 +93,15 @@ def test_where_everyone_finishes_the_three_methods_agree():
     rows = [sitting(f"s{n}", "AADD", rng.random(30) < rng.random()) for n in range(40)]
     theta = by_method(built(responses(*rows)).tables["not_reached_scores"])
     assert (theta.max(axis=1) - theta.min(axis=1)).max() < 1e-3
+
+
+def test_growth_between_terms_is_not_shrunk_unless_the_printed_model_is_asked_for():
+    terms = {"2025-T1": (0, ["AADD"]), "2025-T4": (0.8, ["AADD"])}
+    rows = simulate_terms(2000, terms, testlet_sd=0)[0]
+    ours, printed = (
+        over_terms(rows, policy).groupby("term").mean().diff().iloc[1]
+        for policy in (Policy(), PRINTED)
+    )
+    truth = 0.8 / np.sqrt(1 + 0.4**2)  # in SDs of the pooled year
+    assert ours[["ignorable", "latent_regression"]].tolist() == pytest.approx([truth] * 2, abs=0.08)
+    assert printed["ignorable"] < 0.65 * truth

@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, optimize, stats
 from scipy.special import expit, logsumexp
 
-from rt_platform.achievement.not_reached.two_pl import Patterns, TwoPL, calibrate, eap
+from rt_platform.achievement.not_reached.two_pl import Patterns, Terms, TwoPL, calibrate, eap
 from rt_platform.base.policy.achievement import NotReached
 
 SLOPE = np.array([0.7, 1.0, 1.3, 1.6, 0.9, 1.1])
@@ -70,3 +70,24 @@ def test_priors_hold_items_that_everyone_or_one_child_got_right():
     seen[:, 5] = correct[:, 5] = np.arange(200) == 0
     model = calibrate(Patterns(correct, seen), NotReached(), latent_regression=True)
     assert np.abs(model.vector).max() < 7
+
+
+def test_em_finds_the_term_means_that_a_general_optimiser_finds():
+    correct, seen = simulate(200, regression=0.6)
+    later = seen.sum(axis=1) > 4
+    nodes, weights = np.polynomial.hermite_e.hermegauss(25)
+
+    def loss(vector):
+        slope, intercept, r = vector[:6], vector[6:12], np.tanh(vector[12])
+        means = r * stats.zscore(later)
+        x = (means[:, None] + np.sqrt(1 - r**2) * nodes)[..., None] * slope + intercept
+        by_node = ((correct[:, None] * x - np.logaddexp(0, x)) * seen[:, None]).sum(axis=2)
+        penalty = (
+            np.ptp(means) ** 2 / 0.36 + 2 * np.sum((slope - 1) ** 2) + intercept @ intercept / 18
+        )
+        return penalty - logsumexp(by_node, b=weights, axis=1).sum()
+
+    best = optimize.minimize(loss, np.r_[SLOPE, INTERCEPT, 0.4], method="L-BFGS-B").x
+    model = calibrate(Patterns(correct, seen, Terms(later.astype(int), 0.3)), NotReached())
+    assert model.slope == pytest.approx(best[:6], abs=0.01)
+    assert np.abs(model.regression) == pytest.approx([np.tanh(best[12]), 0], abs=0.01)
