@@ -13,7 +13,7 @@ from rt_platform.assets import (
 from rt_platform.assets.achievement import a2, bands, not_reached
 from rt_platform.assets.model_checks import fit_checks, rounding, speed_comparisons
 from rt_platform.assets.outcomes import anchors, delivered, packs, students
-from rt_platform.assets.screener import accuracy, lists, risk
+from rt_platform.assets.screener import accuracy, lists, measurement, risk
 from rt_platform.assets.speed_models import fits, fixed_effects
 from rt_platform.engine.graph.catalogue import Catalogue
 
@@ -80,6 +80,9 @@ CATALOGUE = Catalogue(
     anchors.anchor_benchmark,
     lists.school_lists,
     lists.second_looks,
+    measurement.item_analysis,
+    measurement.band_reliability,
+    measurement.growth,
     risk.screener_risk,
     accuracy.band_accuracy,
     accuracy.band_accuracy_by_speed,

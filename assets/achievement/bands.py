@@ -3,6 +3,7 @@
 from rt_platform.achievement import bands, m0, tables
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.fixed_cuts import check_fixed_cuts
+from rt_platform.analysis.screener.items import term_items
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.schema.partition import Scope
@@ -23,7 +24,7 @@ def _drop_children(issued: Tables, withdrawn: Withdrawn) -> Tables:
 @recipe(
     Scope.TERM,
     *_SCORES,
-    reads=(read_responses("school_id", "item_id"),),
+    reads=(read_responses("school_id", "item_id", "position"),),
     policy=(*CREDIT_POLICY, "responses.blank_rows"),
     code_version=2,
     redact=_drop_children,
@@ -32,8 +33,12 @@ def score_m0(inputs: Inputs) -> Result:
     """The raw score of each person-administration, in all and by probe. It reads no response
     time.
     """
-    scores = m0.score_m0(inputs.table("responses"), inputs.policy)
-    return Result({table.name: rows for table, rows in zip(_SCORES, scores, strict=True)})
+    responses = inputs.table("responses")
+    scores = m0.score_m0(responses, inputs.policy)
+    return Result(
+        {table.name: rows for table, rows in zip(_SCORES, scores, strict=True)},
+        evidence={"items": term_items(responses, inputs.policy)},
+    )
 
 
 @recipe(

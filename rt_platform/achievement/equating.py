@@ -31,8 +31,8 @@ class Population:
         sat = ~np.isnan(scores)
         first, self._pattern = distinct_rows(sat)
         self._known = np.nan_to_num(scores)
-        mean, covariance = _fit_normal(scores, sat[first], self._pattern)
-        slopes, self._unexplained = _regressions(covariance, sat[first])
+        mean, self.covariance = _fit_normal(scores, sat[first], self._pattern)
+        slopes, self._unexplained = _regressions(self.covariance, sat[first])
         self._predicted = np.zeros_like(scores)
         for pattern, slope in enumerate(slopes):
             own = self._pattern == pattern

@@ -56,6 +56,14 @@ def test_no_time_reaches_a_school_list_the_risk_model_or_the_bands_accuracy(asse
         test_no_time_column_is_read(name)
 
 
+@pytest.mark.parametrize("asset", ["item_analysis", "band_reliability", "growth"])
+def test_no_time_reaches_what_judges_items_reliability_and_growth(asset):
+    for recipe in (CATALOGUE.recipes[n] for n in upstream_of(asset) & CATALOGUE.recipes.keys()):
+        assert not recipe.interprets_time
+        for read in recipe.reads:
+            assert "rt_sec" not in (read.columns or CATALOGUE.tables[read.table].column_names)
+
+
 def test_that_walk_of_the_graph_does_find_time_where_it_is():
     assert {"clean_rt_rows", "fit_t1b"} <= upstream_of("bands_by_speed")
 

@@ -1,6 +1,15 @@
 """The screener report's sections, and the policy that they show."""
 
-from rt_platform.reports.screener import accuracy, cuts, fairness, scores, verdict
+from rt_platform.reports.screener import (
+    accuracy,
+    cuts,
+    fairness,
+    growth,
+    items,
+    reliability,
+    scores,
+    verdict,
+)
 
 # The verdict refers to the first five by number.
 SECTIONS = (
@@ -9,6 +18,9 @@ SECTIONS = (
     cuts.SECTION,
     scores.SECTION,
     fairness.SECTION,
+    reliability.SECTION,
+    growth.SECTION,
+    items.SECTION,
 )
 POLICY = ("responses.subgroups",)
 ASSUMED_IN = ("screening", "bands")

@@ -1,0 +1,158 @@
+"""The assets on how well the screener measures. None needs an outcome, or reads a response time."""
+
+import pandas as pd
+
+from rt_platform.achievement import m0
+from rt_platform.achievement.a2.rows import a2_rows, calibration_sample, can_be_fitted
+from rt_platform.achievement.credit import CREDIT_POLICY
+from rt_platform.analysis.evidence.children import memberships
+from rt_platform.analysis.screener import item_bias, items, reliability
+from rt_platform.analysis.screener.growth import TermMeans, band_moves
+from rt_platform.analysis.screener.growth import growth as growth_by_term
+from rt_platform.analysis.screener.issued import issued_bands
+from rt_platform.analysis.screener.item_tables import (
+    ITEM_ANALYSIS,
+    ITEM_DIF,
+    ITEM_GROUPINGS,
+    NEGLIGIBLE,
+    POSSIBLE_BIAS,
+)
+from rt_platform.analysis.screener.reliability_tables import (
+    BAND_MOVES,
+    BAND_RELIABILITY,
+    GROWTH,
+    RESIT_CHILDREN,
+)
+from rt_platform.assets.achievement.rows import read_responses
+from rt_platform.assets.screener import issued
+from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.result import Result, Skip
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
+from rt_platform.sampling.posterior import read_netcdf
+from rt_platform.sampling.tables import DRAWS_FILE
+
+_SCORES = read_responses("school_id", "item_id")
+_ROUGH_FIT_POLICY = (*CREDIT_POLICY, "a2", "priors.term_mean_sd", "calibration.max_persons")
+
+
+def _why_absent(inputs: Inputs, table: str) -> list[str]:
+    asset = table.partition(".")[0]
+    return [f"{asset} is {absence.status}." for absence in inputs.absences(table)]
+
+
+@recipe(
+    Scope.COHORT,
+    ITEM_ANALYSIS,
+    ITEM_DIF,
+    ITEM_GROUPINGS,
+    reads=(
+        read_responses("school_id", "item_id", "position"),
+        Read("responses.students"),
+        Read("roster", need=Need.TOLERANT),
+    ),
+    policy=(*_ROUGH_FIT_POLICY, "responses.subgroups"),
+)
+def item_analysis(inputs: Inputs) -> Result:
+    """How each item behaves in each term, whether its key looks wrong, and whether it is harder
+    for a subgroup than for other children of like achievement.
+    """
+    policy, subgroups = inputs.policy, inputs.policy.responses.subgroups
+    rows = a2_rows(inputs.table("responses"), policy)
+    if not can_be_fitted(rows):
+        raise Skip("it needs scorable responses from at least two children and on two items.")
+    fit = items.item_fit(calibration_sample(rows, policy), policy)
+    table = items.item_statistics(rows).merge(fit, how="left", on=items.KEY)
+
+    students, roster = inputs.table("responses.students"), inputs.table("roster")
+    groups = memberships(students, [roster], subgroups)[subgroups]
+    dif = item_bias.item_bias(rows, groups)
+    biased = pd.MultiIndex.from_frame(dif.loc[dif["size"] != NEGLIGIBLE, ["probe", "item_id"]])
+    is_biased = pd.MultiIndex.from_frame(table[["probe", "item_id"]]).isin(biased)
+    table["flag"] = table["flag"].mask(is_biased & table["flag"].isna(), POSSIBLE_BIAS)
+
+    too_few = f"No item has {item_bias.LEAST_SCORES} scores from each of two groups."
+    unknown = " ".join(["No export or roster gives it.", *_why_absent(inputs, "roster")])
+    groupings = [
+        (name, n, None if n else too_few if groups[name].count() else unknown)
+        for name, n in dif["grouping"].value_counts().reindex(subgroups, fill_value=0).items()
+    ]
+    return Result(
+        {
+            "item_analysis": table,
+            "item_analysis.dif": dif,
+            "item_analysis.groupings": pd.DataFrame(groupings, columns=ITEM_GROUPINGS.column_names),
+        },
+        notes={str(flag): int(n) for flag, n in table["flag"].value_counts().items()}
+        | ({} if subgroups else {"item bias": "The policy names no responses.subgroups."}),
+    )
+
+
+@recipe(
+    Scope.COHORT,
+    BAND_RELIABILITY,
+    RESIT_CHILDREN,
+    reads=(_SCORES, Read("live_bands"), issued.read_a2(Need.TOLERANT)),
+    policy=(*CREDIT_POLICY, "responses.blank_rows"),
+)
+def band_reliability(inputs: Inputs) -> Result:
+    """The reliability of A2 and M0 in each term, and how many children would keep their band on
+    a resit.
+    """
+    live, responses = inputs.table("live_bands"), inputs.table("responses")
+    a2, terms, children = inputs.table("fit_a2.persons"), [], []
+    bands = issued_bands(live, live.iloc[:0])
+    for term in sorted(set(live["term"])):
+        banded, notes = bands[bands["term"] == term], _why_absent(inputs, "fit_a2.persons")
+        row = {"term": term, "n": len(banded)}
+        row["a2_reliability"] = reliability.marginal_reliability(a2[a2["term"] == term])
+        if len(banded):
+            probes = m0.score_m0(responses[responses["term"] == term], inputs.policy).probes
+            omega = reliability.form_reliabilities(reliability.counted_probes(probes, banded))
+            chances = reliability.resit_chances(banded, banded["student_id"].map(omega)).dropna()
+            children.append(chances)
+            row |= reliability.summary(chances)
+            notes += [reliability.ONE_PROBE] * chances.empty
+        else:
+            notes.append("No child has a band.")
+        terms.append(row | {"note": " ".join(notes) or None})
+    return Result(
+        {
+            "band_reliability": pd.DataFrame(terms, columns=BAND_RELIABILITY.column_names),
+            "band_reliability.children": m0.stacked(RESIT_CHILDREN, children),
+        }
+    )
+
+
+@recipe(
+    Scope.COHORT,
+    GROWTH,
+    BAND_MOVES,
+    reads=(
+        _SCORES,
+        Read("item_analysis", ("term", "probe", "item_id", "difficulty", "difficulty_se")),
+        Read("fit_a2", ("parameter", "mean", "sd", "note"), Need.TOLERANT, files=(DRAWS_FILE,)),
+        Read("fit_a2.items", need=Need.TOLERANT),
+        *issued.BANDS,
+    ),
+    policy=_ROUGH_FIT_POLICY,
+)
+def growth(inputs: Inputs) -> Result:
+    """Each term's mean achievement on one scale, the growth since the term before, and how
+    children moved between bands.
+    """
+    rows, summary = a2_rows(inputs.table("responses"), inputs.policy), inputs.table("fit_a2")
+    sizes = rows.groupby("term", observed=True)["student_id"].nunique()
+    means = None
+    if len(summary):
+        means = TermMeans.of_a2(summary, read_netcdf(inputs.file("fit_a2", DRAWS_FILE)))
+    if means is None or not set(sizes.index) <= set(means.mean.index):
+        means = TermMeans.approximate(calibration_sample(rows, inputs.policy), inputs.policy)
+    table = growth_by_term(means, inputs.table("item_analysis"), inputs.table("fit_a2.items"))
+    table["n"] = table["term"].map(sizes)
+    bands = issued_bands(inputs.table("live_bands"), inputs.table("late_bands"))
+    return Result(
+        {
+            "growth": table.reindex(columns=GROWTH.column_names),
+            "growth.moves": m0.stacked(BAND_MOVES, list(band_moves(bands))),
+        }
+    )
