@@ -5,20 +5,11 @@ from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.fixed_cuts import check_fixed_cuts
 from rt_platform.analysis.screener.items import term_items
 from rt_platform.assets.achievement.rows import read_responses
-from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.schema.partition import Scope
-from rt_platform.base.schema.result import Result, Tables
+from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 
 _SCORES = (tables.SCORE_M0, tables.M0_PROBES, tables.M0_ITEMS)
-
-
-def _drop_children(issued: Tables, withdrawn: Withdrawn) -> Tables:
-    """Drop the withdrawn children's rows. The cuts and items stay, so nobody else's band moves."""
-    return {
-        name: rows[~withdrawn(rows["student_id"])] if "student_id" in rows else rows
-        for name, rows in issued.items()
-    }
 
 
 @recipe(
@@ -27,7 +18,6 @@ def _drop_children(issued: Tables, withdrawn: Withdrawn) -> Tables:
     reads=(read_responses("school_id", "item_id", "position"),),
     policy=(*CREDIT_POLICY, "responses.blank_rows"),
     code_version=2,
-    redact=_drop_children,
 )
 def score_m0(inputs: Inputs) -> Result:
     """The raw score of each person-administration, in all and by probe. It reads no response
@@ -49,7 +39,6 @@ def score_m0(inputs: Inputs) -> Result:
     reads=tuple(Read(table.name) for table in _SCORES),
     policy=("bands", "year_levels.*.aliases", *ASSESSED_POLICY),
     code_version=2,
-    redact=_drop_children,
 )
 def live_bands(inputs: Inputs) -> Result:
     """The risk band of each person-administration, from M0 alone. It is their standing in the

@@ -47,8 +47,8 @@ def _steps(steps: pd.DataFrame) -> Blocks:
     if len(rose):
         yield Finding(
             "Children's achievement grew during the year.",
-            f"It rose clearly by {figures.places(rose)}, by {cells.span(rose['growth'])} logits "
-            "since the term before.",
+            f"The mean is clearly above the term before's in {figures.places(rose)}, by "
+            f"{cells.span(rose['growth'])} logits.",
         )
     elif fell.empty:
         linked = steps["growth"].notna().any()
