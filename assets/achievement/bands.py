@@ -3,6 +3,7 @@
 from rt_platform.achievement import bands, m0, tables
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.fixed_cuts import check_fixed_cuts
+from rt_platform.achievement.recount import recounted
 from rt_platform.analysis.screener.items import term_items
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.schema.partition import Scope
@@ -27,7 +28,10 @@ def score_m0(inputs: Inputs) -> Result:
     scores = m0.score_m0(responses, inputs.policy)
     return Result(
         {table.name: rows for table, rows in zip(_SCORES, scores, strict=True)},
-        evidence={"items": term_items(responses, inputs.policy)},
+        evidence={
+            "items": term_items(responses, inputs.policy),
+            "recounted": recounted(scores.children, responses, inputs.policy),
+        },
     )
 
 

@@ -1,0 +1,22 @@
+"""M0 summed a second time for its suite, with none of the masks that made it."""
+
+import numpy as np
+import pandas as pd
+
+from rt_platform.base.policy.model import Policy
+
+_CHILD = ["year_level", "student_id"]
+
+
+def recounted(scores: pd.DataFrame, responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """Each child's M0 beside the second sum. A child whom either side lacks has −1 there."""
+    rows = responses[responses["skipped_as"].isna()]
+    probes, cuts, score = policy.probes, policy.bands.partial_credit, rows["score"]
+    is_counted = rows["probe"].isin([n for n, probe in probes.items() if probe.timing != "anchor"])
+    is_counted &= rows["is_attempted"] & ~rows["is_practice"]
+    is_stepped = rows["probe"].isin([name for name, probe in probes.items() if probe.continuous])
+    steps = 0.5 * (score >= cuts.half_from) + 0.5 * (score >= cuts.full_from)
+    points = np.where(is_counted, np.where(is_stepped, steps, score), 0)
+    sums = rows[_CHILD].assign(recount=points).groupby(_CHILD, observed=True).sum().reset_index()
+    both = sums.astype(dict.fromkeys(_CHILD, str)).merge(scores[[*_CHILD, "raw_score"]], "outer")
+    return both.fillna({"recount": -1, "raw_score": -1})
