@@ -74,32 +74,6 @@ def cut_scores(percentiles: np.ndarray, high: float, moderate: float) -> tuple[f
     return SCORE_STEP * high_max, SCORE_STEP * max(moderate_max, 0)
 
 
-def fixed_cuts_at(
-    cuts: Cuts, items: pd.DataFrame, high: float, moderate: float, min_students: int
-) -> list[FixedCuts]:
-    """One term's cuts at two percentiles, as policy entries for each year level's main forms.
-
-    `items` is the term's score_m0.items. The other forms take their cuts from the commonest.
-    """
-    forms = cuts.limits.sort_values("n_students", ascending=False, kind="stable")
-    forms = forms[(forms["n_students"] >= min_students) | ~forms["year_level"].duplicated()]
-    scales = cuts.scale.merge(forms[["year_level", "form", "n_students"]])
-    entries: dict[tuple[str, Form], FixedCuts] = {}
-    for (_, level, form), scale in scales.groupby(["n_students", "year_level", "form"]):
-        own = items[(items["year_level"] == level) & items["version"].isin(form.split(" + "))]
-        listed = own.groupby("probe")["item_id"].agg(list).to_dict()
-        high_max, moderate_max = cut_scores(np.sort(scale["percentile"]), high, moderate)
-        # Of two versions the commoner comes later, and so is the one that stays.
-        entries[level, tuple(listed)] = FixedCuts(
-            year_level=level,
-            probes=list(listed),
-            high_risk_max=max(high_max, 0),
-            moderate_risk_max=moderate_max,
-            items=listed,
-        )
-    return [entries[key] for key in sorted(entries)]
-
-
 def _form_sizes(probes: pd.DataFrame) -> dict[Form, int]:
     if probes.empty:
         return {}

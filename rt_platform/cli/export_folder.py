@@ -37,7 +37,7 @@ def export_by(
 
 def export_all(resolver: Resolver, within: str | None, folder: Path) -> None:
     def write(table: str, stream: IO[bytes]) -> None:
-        write_parquet(read_table(resolver, table, within), stream)
+        write_parquet(read_table(resolver, table, within, warn=False), stream)
 
     files = {f"{name}.parquet": partial(write, name) for name in current_tables(resolver, within)}
     replace_files(folder, "all", files, resolver.workspace)

@@ -60,16 +60,21 @@ def _mark(values: tuple) -> str:
 
 def current_tables(resolver: Resolver, within: str | None) -> list[str]:
     """The tables that are whole. One that lacks a blocked term would pass for all of it."""
-    tables, left_out = [], []
+    tables, left_out, warned = [], [], []
     for name, recipe in resolver.catalogue.recipes.items():
-        statuses = {state.status for state in resolver.overlapping([name], within)}
+        states = resolver.overlapping([name], within)
+        statuses = {state.status for state in states}
         statuses -= {Status.SKIPPED, Status.MISSING} if recipe.on_request else {Status.SKIPPED}
         if statuses == {Status.CURRENT}:
             tables += [table.name for table in recipe.tables]
+            if any(state.version and state.version.receipt.warnings for state in states):
+                warned.append(name)
         elif statuses:
             left_out.append(name)
     if left_out:
         log.warning("Left out, as `rt-platform status` explains: %s.", ", ".join(left_out))
+    if warned:
+        log.warning("These have warnings, which `export TABLE` prints: %s.", ", ".join(warned))
     return tables
 
 

@@ -138,15 +138,6 @@ def test_fixed_cuts_for_every_term_warn_until_they_list_their_items():
     assert not warnings(rows, fixed_cuts=[FIXED | {"term": TERM}])
 
 
-def test_cuts_at_two_percentiles_paste_into_a_policy_that_gives_the_same_bands():
-    rows = *THREE_PROBES[:2], sat("MQ1-10", RANKS[10:], first=10)
-    items = score_m0(responses(*rows), Policy()).items
-    entries = cuts.fixed_cuts_at(banding(*rows).cuts, items, 20, 40, min_students=30)
-    by_percentile = banded(*rows, high_risk_percentile=20, moderate_risk_percentile=40)
-    assert banded(*rows, fixed_cuts=entries)["band"].equals(by_percentile["band"])
-    assert not warnings(*rows, fixed_cuts=entries)
-
-
 def test_a_late_child_on_a_form_that_nobody_had_is_ranked_among_the_issued_children():
     result = late(THREE_PROBES, sat("ASDD", [1, 4, 5]))
     assert result["band"].tolist() == ["high_risk", "moderate_risk", "low_risk"]

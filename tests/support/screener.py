@@ -78,3 +78,9 @@ def _pack_b(pat, rating):
 
 def true_sensitivity(children, flagged, truth="truly_low"):
     return flagged[children[truth].fillna(False).astype(bool)].mean()
+
+
+def calibration_error(scored):
+    """The mean gap between predicted and true shares, over fifths of the prediction."""
+    fifths = scored.groupby(pd.qcut(scored["p_below_p25"], 5), observed=True)
+    return (fifths["p_below_p25"].mean() - fifths["truly_low"].mean()).abs().mean()

@@ -297,7 +297,7 @@ class Resolver:
                 reason = f"{read.table} has no rows for {partition.year_level}."
                 raise _NoBasis(Status.SKIPPED, reason)
         return tuple(
-            self._input_version(read, state, partition)
+            self._input_version(recipe, read, state, partition)
             for read, state in pairs
             # A term that only another year level sat changes nothing here.
             if not (
@@ -343,13 +343,19 @@ class Resolver:
             return False
         return version.receipt.rows(read.table, level) == 0
 
-    def _input_version(self, read: Read, state: State, reader: Partition) -> InputVersion:
+    def _input_version(
+        self, recipe: Recipe, read: Read, state: State, reader: Partition
+    ) -> InputVersion:
         level = self._year_level_read(read, reader)
         # A rejected version holds only the tables that show why it was rejected.
         held = (
             state.version if state.version and read.table in state.version.receipt.tables else None
         )
         absent = state.status is not Status.CURRENT
+        # Closing rewords why these are skipped, and that must not make their reader stale.
+        is_reworded = state.status is Status.SKIPPED and (
+            self.catalogue.recipes[read.asset].late or not recipe.closable
+        )
         return InputVersion(
             table=read.table,
             partition=state.partition.key,
@@ -362,7 +368,7 @@ class Resolver:
             if held
             else None,
             absent=state.status if absent else None,
-            reason=state.reason if absent else "",
+            reason=state.reason if absent and not is_reworded else "",
         )
 
 

@@ -22,7 +22,12 @@ log = logging.getLogger(__name__)
 
 
 def read_table(
-    resolver: Resolver, name: str, within: str | None = None, *, stale_ok: bool = False
+    resolver: Resolver,
+    name: str,
+    within: str | None = None,
+    *,
+    stale_ok: bool = False,
+    warn: bool = True,
 ) -> pd.DataFrame:
     table = resolver.catalogue.declaration(name)
     states = resolver.overlapping([table.asset], within)
@@ -33,18 +38,23 @@ def read_table(
             f"{refusal}\nMend any cause and `rt-platform run`. Or narrow it with --partition, "
             "or take the last good version with --stale-ok."
         ) from None
-    for state in states:
-        if state.status is not Status.CURRENT:
-            log.warning("%s", state.describe())
-    for _, version in versions:
-        for warning in version.receipt.warnings:
-            log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
+    if warn:
+        _warn(name, states, versions)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
     frames = [load(resolver, table, versions), *_late_rows(resolver, table, within)]
     frame = rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
     parts = [r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == name]
     return _filled(resolver, frame, {part: _current(resolver, part, within) for part in parts})
+
+
+def _warn(name: str, states: list[State], versions: Versions) -> None:
+    for state in states:
+        if state.status is not Status.CURRENT:
+            log.warning("%s", state.describe())
+    for _, version in versions:
+        for warning in version.receipt.warnings:
+            log.warning("Warning: %s %s: %s", name, version.receipt.basis.partition, warning)
 
 
 def _current(resolver: Resolver, table: Table, within: str | None) -> Versions:

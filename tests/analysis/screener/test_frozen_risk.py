@@ -1,56 +1,73 @@
-"""Two school years with real fits: the second is scored before it has any outcome."""
-
-import shutil
+"""A pilot's year level with real fits, then a year with no outcomes. -s prints the figures."""
 
 import pandas as pd
 import pytest
 
-from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.engine.graph import pinning
-from rt_platform.engine.graph.catalogue import Catalogue
-from rt_platform.engine.graph.resolver import Resolver
-from support.workspaces import Site
+from rt_platform.expectations.validation import validate
+from rt_platform.simulation.workspace import simulate_workspace
+from support.direct import Direct, catalogue_of
+from support.screener import calibration_error, true_sensitivity
 
 pytestmark = pytest.mark.long
-ONE_TERM = {"students": 150, "year_levels": ("year1",)}
-COHORT = "2025.year1"
+ASSETS = catalogue_of("band_accuracy", "school_lists", "second_looks")
+PILOT_SCHOOLS = [f"SCH-{number:03d}" for number in range(1, 35)]
 
 
-def freeze(site, name):
-    """As the command does, in a catalogue without the speed models."""
-    needed = Resolver(site.workspace, CATALOGUE).with_upstream(["screener_risk"], None)
-    recipes = {state.asset: CATALOGUE.recipes[state.asset] for state in needed}
-    catalogue = Catalogue(*recipes.values(), CATALOGUE.recipes["outcome_pack_b"])
-    return pinning.freeze(site.workspace, catalogue, "2025", name)
+def deliver(site, source, kind, year):
+    """The first schools make 2025, and the others, who sit the same items, make 2026."""
+    for path in sorted((source / "inbox" / kind).glob("*/*.csv")):
+        rows = pd.read_csv(path, dtype="str", keep_default_na=False)
+        rows = rows[rows["school_id"].isin(PILOT_SCHOOLS) == (year == "2025")]
+        if len(rows):
+            site.deliver(f"{kind}/{path.parent.name.replace('2025', year)}/{path.name}", rows)
+
+
+def against_truth(site, truth, year):
+    scored = site.table("screener_risk", year).merge(truth)
+    scored = scored.merge(site.table("live_bands", year)[["student_id", "term", "band"]])
+    banded = scored["band"] != "low_risk"
+    place = scored.groupby("term")["p_below_p25"].rank(ascending=False, method="first")
+    flagged = place <= banded.groupby(scored["term"]).transform("sum")
+    found = {
+        "band": true_sensitivity(scored, banded),
+        "risk_model": true_sensitivity(scored, flagged),
+        "calibration_error": calibration_error(scored),
+    }
+    print(f"\n{year}: {scored['student_id'].nunique()} children, {found}")
+    assert found["risk_model"] >= found["band"] + 0.08
+    assert found["calibration_error"] <= 0.03
+    return scored
 
 
 def test_a_risk_model_is_frozen_when_it_can_be_and_scores_the_next_year(tmp_path):
-    site = Site.simulated(tmp_path / "site", terms=("2025-T1",), **ONE_TERM)
-    inbox = site.root / "inbox"
+    source = tmp_path / "simulated"
+    policy = simulate_workspace(source, students=2550, year_levels=("year1",))
+    truth = pd.read_csv(source / "truth/outcomes.csv")
+    truth = truth.rename(columns={"below_p25": "truly_low"})[["student_id", "truly_low"]]
+    site = Direct(Direct.empty(tmp_path / "site", policy).root, ASSETS)
+
+    deliver(site, source, "responses", "2025")
+    assert site.settle(validate) == []
+    lists = site.table("school_lists").merge(truth).dropna(subset="second_look")
+    low = lists.groupby([lists["band"] != "low_risk", "second_look"])["truly_low"].mean()
+    print(f"\nsecond looks: {lists['second_look'].mean():.3f}\n{low.round(2)}")
+    assert low[False, True] > low[True, True]
+    site.freeze("2025", "early")
+
     for kind in ("pat", "ratings"):
-        (inbox / kind).rename(tmp_path / kind)
+        deliver(site, source, kind, "2025")
+    assert site.settle(validate) == []
+    site.freeze("2025", "whole")
+    deliver(site, source, "responses", "2026")
+    site.change_policy("calibration.frozen", {"2025": "whole", "2026": "whole"})
+    assert site.settle(validate) == []
 
-    site.run("second_looks", "screener_risk")
-    assert site.status()["screener_risk", COHORT]["status"] == "skipped"
-    assert not any("screener_risk" in place for place in freeze(site, "early").versions)
-
-    site.change_policy("calibration.frozen", {"2025": "early"})
-    for kind in ("pat", "ratings"):
-        (tmp_path / kind).rename(inbox / kind)
-    site.run("screener_risk", "school_lists", "second_looks")
-    assert set(site.export("screener_risk")["fitted_on"]) == {"other_schools"}
-    lists = site.export("school_lists")
-    assert lists["second_look"].notna().equals(lists["band"].notna())
-    freeze(site, "whole")
-
-    later = Site.simulated(tmp_path / "later", seed=1, terms=("2026-T1",), **ONE_TERM)
-    shutil.move(later.root / "inbox/responses/2026-T1", inbox / "responses")
-    site.change_policy("calibration.frozen", {"2025": "early", "2026": "whole"})
-    site.run("screener_risk")
-    scored = site.export("screener_risk", "--partition", "2026")
-    scored = scored.merge(
-        pd.read_csv(later.root / "truth/outcomes.csv")[["student_id", "below_p25"]]
-    )
-    assert len(scored) > 140 and set(scored["fitted_on"]) == {"frozen"}
-    risk = scored.groupby("below_p25")["p_below_p25"].mean()
-    assert risk[True] > 2 * risk[False]
+    assert set(against_truth(site, truth, "2025")["fitted_on"]) == {"other_schools"}
+    later = against_truth(site, truth, "2026")
+    assert set(later["fitted_on"]) == {"frozen"}
+    promises = site.table("band_accuracy.proposals", "2025")
+    for promise in promises.query("score == 'm0' and criterion == 'pack_b_adjusted'").itertuples():
+        term = later[later["term"] == promise.term.replace("2025", "2026")]
+        reached = true_sensitivity(term, term["percentile"] <= promise.cut)
+        print(f"{promise.term}: promised {promise.sensitivity:.2f}, reached {reached:.2f}")
+        assert promise.sensitivity_lower <= reached <= promise.sensitivity_upper

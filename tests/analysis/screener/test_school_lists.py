@@ -10,12 +10,14 @@ import pytest
 from rt_platform.achievement.tables import BANDS
 from rt_platform.analysis.screener import lists
 from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
+from rt_platform.expectations.validation import validate
 from rt_platform.reports.screener import workbook_wording as wording
 from rt_platform.reports.screener.workbook import GUIDE, write_school_workbook
+from support.direct import Direct, catalogue_of
 from support.terms import child, export
-from support.workspaces import Site
 
 TERM = "2025-T3"
+LISTS = catalogue_of("school_lists")
 FORMULA = '=HYPERLINK("x")/../St Mary\'s'
 ABSENT, MOVED, OFF_ROSTER, LATE = map(child, (90, 0, 39, 91))
 ROSTER = pd.DataFrame(
@@ -30,16 +32,16 @@ ROSTER = pd.DataFrame(
 
 @pytest.fixture(scope="module")
 def listed_site(tmp_path_factory):
-    site = Site.empty(tmp_path_factory.mktemp("lists") / "site")
+    site = Direct(Direct.empty(tmp_path_factory.mktemp("lists") / "site").root, LISTS)
     site.deliver(f"responses/{TERM}/export.csv", export())
     site.deliver("roster/2025/roster.csv", ROSTER)
-    site.run("school_lists")
+    assert site.settle(validate) == []
     return site
 
 
 @pytest.fixture
 def site(listed_site, tmp_path):
-    return Site.copy_of(listed_site.root, tmp_path / "site")
+    return Direct(Direct.copy_of(listed_site.root, tmp_path / "site").root, LISTS)
 
 
 def listed(site):
@@ -78,23 +80,23 @@ def test_each_school_gets_its_own_children_by_class_with_those_at_risk_first(sit
     assert rows[3].map(order.index).groupby(rows[0]).is_monotonic_increasing.all()
 
 
-def test_a_closed_term_lists_a_late_child_and_follows_a_corrected_roster(site):
-    site.command("run", "--partition", TERM)
-    assert site.command("close", TERM).exit_code == 0
+@pytest.mark.parametrize(("period", "room"), [(TERM, "Room 11"), ("2025", "Room 10")])
+def test_closed_lists_take_in_a_late_child_and_an_open_roster(site, period, room):
+    site.close(period)
     issued = listed(site)["band"].dropna()
     site.deliver(f"responses/{TERM}/late.csv", export([91]).assign(score=0))
     site.deliver("roster/2025/roster.csv", ROSTER.replace("Room 10", "Room 11"))
-    site.run("school_lists")
+    site.settle()
     rows = listed(site)
     assert rows.loc[LATE, ["band", "not_assessed"]].tolist() == ["high_risk", False]
-    assert rows.at[child(1), "class_id"] == "Room 11"
+    assert rows.at[child(1), "class_id"] == room
     assert rows["band"].drop(LATE).dropna().equals(issued)
 
 
 def test_a_blocked_roster_holds_back_no_list_and_is_warned_of(site):
     site.deliver("roster/2025/roster.csv", ROSTER.drop(columns="student_id"))
     site.deliver(f"responses/{TERM}/export.csv", export().replace("north", np.nan))
-    site.run("school_lists", expect=1)
+    assert len(site.settle(validate)) == 1
     result = site.command("export", "school_lists", "--by", "school_id")
     assert "do without roster, which is blocked" in result.stderr
     assert "a child has no school" in result.stderr

@@ -5,7 +5,7 @@ import pytest
 
 from rt_platform.analysis.screener import accuracy, cuts, risk
 from rt_platform.base.policy.screening import Screening
-from support.screener import true_sensitivity, year_level
+from support.screener import calibration_error, true_sensitivity, year_level
 
 pytestmark = pytest.mark.long
 STANDARD = Screening()
@@ -59,12 +59,6 @@ def test_a_proposed_cut_keeps_its_promise_in_other_years(population):
     found = found.assign(kept=covers(found, found["reached"]))[["sensitivity", "reached", "kept"]]
     print(f"\n{found.mean().round(3)}")
     assert found["kept"].mean() >= 0.9
-
-
-def calibration_error(scored):
-    """The mean gap between predicted and true shares, over fifths of the prediction."""
-    fifths = scored.groupby(pd.qcut(scored["p_below_p25"], 5), observed=True)
-    return (fifths["p_below_p25"].mean() - fifths["truly_low"].mean()).abs().mean()
 
 
 def test_the_risk_model_finds_more_and_is_calibrated_where_it_was_not_fitted(population):
