@@ -12,6 +12,7 @@ import pandas as pd
 
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.likelihood import Accuracy, Draw, Responses
+from rt_platform.scoring.residual import Residual, Shape
 
 # E expit(x + σZ) ≈ expit(x / √(1 + cσ²)) (Zeger, Liang and Albert, 1988).
 ATTENUATION = (16 * np.sqrt(3) / (15 * np.pi)) ** 2
@@ -22,11 +23,14 @@ def code_rows(calibration: Calibration, rows: pd.DataFrame, person: np.ndarray) 
     item, speed = calibration.item_index(rows), calibration.speed_index(rows)
     if (speed < 0).any():
         raise ValueError("the rows hold a family that the calibration has no speed for")
-    seen = (item >= 0) & (calibration.speed_index(calibration.items)[item] == speed)
+    seen = (item >= 0) & (calibration.item_speed[item] == speed)
     with np.errstate(divide="ignore"):  # a lower bound of 0 is legal
         log_lower = np.log(rows["rt_lower"].to_numpy(float))
+    term = np.empty(int(person.max()) + 1, dtype=np.intp)
+    term[person] = pd.Index(calibration.terms).get_indexer(pd.Index(rows["term"]))
     return Responses(
-        n_persons=int(person.max()) + 1,
+        n_persons=len(term),
+        term=term,
         person=person,
         item=np.where(seen, item, len(calibration.items) + speed),
         speed=speed + calibration.model.joint,
@@ -61,12 +65,17 @@ def _draw(calibration: Calibration, pick: Callable[[np.ndarray], np.ndarray]) ->
             if calibration.gamma_rapid is None
             else float(pick(calibration.gamma_rapid)),
         )
+    speed, shape = calibration.item_speed, None
+    if calibration.shape is not None and calibration.reference is not None:
+        skew, tail_weight, spread_slope = pick(calibration.shape)
+        shape = Shape.of(skew, tail_weight, spread_slope, calibration.reference)
     return Draw(
         intensity=pick(calibration.beta0) + np.append(pick(calibration.beta), stand_ins),
-        residual_sd=np.append(
-            sigma_rt[calibration.speed_index(calibration.items)],
-            np.hypot(sigma_rt, pick(calibration.sigma_beta)),
+        residual=Residual(
+            np.append(sigma_rt[speed], np.hypot(sigma_rt, pick(calibration.sigma_beta))),
+            shape and shape[np.append(speed, np.arange(len(sigma_rt)))],
         ),
+        term_mean=np.vstack([pick(calibration.term_mean), np.zeros(len(sd))]),
         covariance=pick(calibration.correlation) * np.outer(sd, sd),
         accuracy=accuracy,
     )

@@ -7,9 +7,12 @@ Trait values are arrays of persons by traits, with θ first if the model has it.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, log_ndtr
+from scipy.special import expit, log_expit
 
-LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
+from rt_platform.scoring.residual import Residual, truncated_moments
+
+# In residual SDs. A shaped residual's derivatives are differences over this reach.
+_REACH = 0.05
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Responses:
     """Rows coded as indices. Equal bounds mark an exact time."""
 
     n_persons: int
+    term: np.ndarray  # by person; −1 for one that the calibration lacks
     person: np.ndarray
     item: np.ndarray
     speed: np.ndarray  # the trait that the row's time informs
@@ -32,6 +36,10 @@ class Responses:
         if of_scores is not None:
             totals[:, 0] = np.bincount(self.person, of_scores, self.n_persons)
         return totals
+
+    def n_rows(self, traits: int, joint: bool) -> np.ndarray:
+        ones = np.ones(len(self.person))
+        return self.totals(ones, ones if joint else None, traits)
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,8 @@ class Draw:
     """One value of everything but the persons."""
 
     intensity: np.ndarray  # β0 + β_i, by item
-    residual_sd: np.ndarray  # by item
+    residual: Residual  # by item
+    term_mean: np.ndarray  # by term and trait, and last a row for any other term
     covariance: np.ndarray  # of the traits in the population
     accuracy: Accuracy | None = None
 
@@ -61,8 +70,9 @@ class Draw:
 
 
 def log_likelihood(rows: Responses, draw: Draw, traits: np.ndarray) -> np.ndarray:
-    """The log likelihood of each trait's value, up to a constant."""
-    of_times = log_normal_mass(*_standard_bounds(rows, draw, traits))
+    """The log likelihood of each trait's value."""
+    location = draw.location(rows, traits)
+    of_times = draw.residual[rows.item].log_likelihood(rows.log_lower, rows.log_upper, location)
     of_scores = None
     if draw.accuracy:
         logit = draw.accuracy.logit(rows.item, traits[rows.person, 0], rows.rapid)
@@ -72,49 +82,26 @@ def log_likelihood(rows: Responses, draw: Draw, traits: np.ndarray) -> np.ndarra
 
 def derivatives(rows: Responses, draw: Draw, traits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The log likelihood's gradient, and its information (minus the second derivative)."""
-    sd = draw.residual_sd[rows.item]
-    mean, variance = truncated_moments(*_standard_bounds(rows, draw, traits))
+    by_speed, of_speed = _time_derivatives(rows, draw.residual[rows.item], draw.location(rows, traits))
     gradient = information = None
     if draw.accuracy:
         slope = draw.accuracy.slope[rows.item]
         p = expit(draw.accuracy.logit(rows.item, traits[rows.person, 0], rows.rapid))
         gradient, information = slope * (rows.score - p), slope**2 * p * (1 - p)
     return (
-        rows.totals(-mean / sd, gradient, traits.shape[1]),
-        rows.totals((1 - variance) / sd**2, information, traits.shape[1]),
+        rows.totals(by_speed, gradient, traits.shape[1]),
+        rows.totals(of_speed, information, traits.shape[1]),
     )
 
 
-def log_normal_mass(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
-    """log P(lower < Z ≤ upper) for a standard normal, or its log density where they are equal."""
-    result = _log_density(lower)
-    interval = lower < upper
-    a, b = lower[interval], upper[interval]
-    # Mirrored into the left tail, where log Φ keeps its precision.
-    near, far = log_ndtr(np.minimum(b, -a)), log_ndtr(np.minimum(a, -b))
-    result[interval] = near + np.log(-np.expm1(far - near))
-    return result
-
-
-def truncated_moments(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance of a standard normal given that it lies between the bounds."""
-    log_mass = log_normal_mass(lower, upper)
-    at_lower, at_upper = (np.exp(_log_density(z) - log_mass) for z in (lower, upper))
-    mean = at_lower - at_upper
-    # z φ(z) is 0 at an infinite bound.
-    spread = np.where(at_lower > 0, lower, 0) * at_lower
-    spread -= np.where(at_upper > 0, upper, 0) * at_upper
-    variance = np.clip(1 + spread - mean**2, 0, 1)
-    exact = lower == upper
-    return np.where(exact, lower, mean), np.where(exact, 0, variance)
-
-
-def _standard_bounds(
-    rows: Responses, draw: Draw, traits: np.ndarray
+def _time_derivatives(
+    rows: Responses, residual: Residual, location: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    location, sd = draw.location(rows, traits), draw.residual_sd[rows.item]
-    return (rows.log_lower - location) / sd, (rows.log_upper - location) / sd
-
-
-def _log_density(z: np.ndarray) -> np.ndarray:
-    return -0.5 * z**2 - LOG_ROOT_TWO_PI
+    """In the speed. Under a heavy tail an outlying time curves the wrong way, and counts as flat."""
+    sd, bounds = residual.sd, (rows.log_lower, rows.log_upper)
+    if residual.shape is None:
+        mean, variance = truncated_moments(*((bound - location) / sd for bound in bounds))
+        return -mean / sd, (1 - variance) / sd**2
+    reach = _REACH * sd
+    slower, now, faster = (residual.log_likelihood(*bounds, location - n * reach) for n in (-1, 0, 1))
+    return (faster - slower) / (2 * reach), np.maximum(2 * now - faster - slower, 0) / reach**2

@@ -9,6 +9,7 @@ import pandas as pd
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import code_rows, posterior_mean, thinned_draws
+from rt_platform.scoring.later_terms import with_later_terms
 from rt_platform.scoring.likelihood import Draw, Responses
 from rt_platform.scoring.posterior import PersonPosterior
 
@@ -25,8 +26,10 @@ def score_persons(
     """The posterior `mean` and `sd`, and `n_rows`, of each person-administration and trait.
 
     `rows` has student_id, term, probe, item_id, family, score, rt_lower and rt_upper, and the
-    model's flag as `rapid` if it has one. A result depends on that person's rows alone.
+    model's flag as `rapid` if it has one. A result depends on that person's rows alone, and in a term
+    that the calibration lacks on the mean of that term's children.
     """
+    calibration, _ = with_later_terms(calibration, rows)
     groups = rows.groupby(PERSON, observed=True)
     persons = groups.size().index.to_frame(index=False).astype(str)
     person = groups.ngroup().to_numpy()
@@ -49,6 +52,5 @@ def score_persons(
 
 def _score(rows: Responses, centre: Draw, draws: list[Draw]) -> list[np.ndarray]:
     posterior = PersonPosterior(rows, centre)
-    ones = np.ones(len(rows.person))
-    n_rows = rows.totals(ones, ones if centre.accuracy else None, len(centre.covariance))
+    n_rows = rows.n_rows(len(centre.covariance), centre.accuracy is not None)
     return [posterior.mean, posterior.sd(draws), n_rows]

@@ -1,6 +1,7 @@
-"""Rows numbered by person, item and speed, in an order that depends on their content alone."""
+"""Rows numbered by person, item, term and speed, in an order that depends on their content alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -24,7 +25,10 @@ class Design:
     persons: pd.DataFrame  # student_id, term
     items: pd.DataFrame  # probe, item_id, family
     speeds: tuple[str, ...]
+    terms: tuple[str, ...]
+    term_means: bool
     person: np.ndarray
+    term: np.ndarray
     item: np.ndarray
     speed: np.ndarray
     rapid: np.ndarray
@@ -43,15 +47,49 @@ class Design:
         np.add.at(counts, (self.person, self.speed), 1)
         return np.column_stack([counts.sum(axis=1), counts]) if self.model.joint else counts
 
+    @property
+    def person_term(self) -> np.ndarray:
+        return pd.Index(self.terms).get_indexer(pd.Index(self.persons["term"]))
+
+    @cached_property
+    def contrasts(self) -> np.ndarray:
+        """Helmert's, by trait and term: each trait's means average 0 over the terms that sat it."""
+        sat = pd.DataFrame(self.n_rows).groupby(self.person_term).any().to_numpy().T
+        columns = []
+        for trait, terms in enumerate(map(np.flatnonzero, sat & self.term_means)):
+            for n in range(1, len(terms)):
+                column = np.zeros(sat.shape)
+                column[trait, terms[: n + 1]] = np.append(np.ones(n), -n) / np.sqrt(n * (n + 1))
+                columns.append(column.ravel())
+        return np.reshape(columns, (-1, sat.size)).T
+
+    @cached_property
+    def log_lower(self) -> np.ndarray:
+        with np.errstate(divide="ignore"):  # a lower bound of 0 is legal
+            return np.log(self.lower)
+
+    @cached_property
+    def log_upper(self) -> np.ndarray:
+        return np.log(self.upper)
+
+    @cached_property
+    def reference(self) -> np.ndarray:
+        """Each speed's mean log time, near enough."""
+        upper = np.where(np.isfinite(self.upper), self.upper, self.lower + 1)
+        totals = np.bincount(self.speed, np.log((self.lower + upper) / 2))
+        return (totals / np.bincount(self.speed)).round(2)
+
     @classmethod
-    def of(cls, model: Model, rows: pd.DataFrame) -> Self:
+    def of(cls, model: Model, rows: pd.DataFrame, *, term_means: bool = True) -> Self:
         names = rows[[*PERSON, *ITEM, "family"]].astype(str)
         person, persons = _numbered(names, PERSON)
         item, items = _numbered(names, [*ITEM, "family"])
         speed, families = _numbered(names, ["family"])
+        term, terms = _numbered(names, ["term"])
         nothing = np.zeros(len(rows), dtype=int)
         columns = {
             "person": person,
+            "term": term,
             "item": item,
             "speed": speed if model.by_family else nothing,
             "rapid": rows[model.flag].to_numpy(int) if model.flag else nothing,
@@ -60,9 +98,10 @@ class Design:
             "upper": rows["rt_upper"].to_numpy(float),
         }
         exact = columns["lower"] == columns["upper"]
-        order = np.lexsort((person, exact, columns["rapid"], item))
+        order = np.lexsort((person, exact, columns["rapid"], term, item))
         speeds = tuple(families["family"]) if model.by_family else (POOLED,)
-        design = cls(model, persons, items, speeds, **{n: v[order] for n, v in columns.items()})
+        ordered = {name: values[order] for name, values in columns.items()}
+        design = cls(model, persons, items, speeds, tuple(terms["term"]), term_means, **ordered)
         design._check()
         return design
 

@@ -31,7 +31,7 @@ def item_estimates(design: Design, fit: Fit) -> pd.DataFrame:
 def estimate_correlations(persons: pd.DataFrame) -> list[dict[str, str | float]]:
     """Summary rows for a model of independent speeds: how its person means correlate.
 
-    Each is over the children with rows in both families, with Fisher's interval.
+    Each is within terms, over the children with rows in both families, with Fisher's interval.
     """
     means = persons[persons["n_rows"] > 0].pivot(index=PERSON, columns="trait", values="mean")
     correlations: list[dict[str, str | float]] = []
@@ -39,6 +39,7 @@ def estimate_correlations(persons: pd.DataFrame) -> list[dict[str, str | float]]
         both = means[[first, second]].dropna()
         if len(both) < FISHER_MIN_PAIRS:
             continue
+        both -= both.groupby("term").transform("mean")
         r, error = both[first].corr(both[second]), (len(both) - 3) ** -0.5
         lower, upper = fisher(r, len(both))
         correlations.append(

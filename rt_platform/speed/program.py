@@ -7,6 +7,7 @@ PROGRAM = Program(
     includes=(
         "functions/fused_persons.stan",
         "kernel/responses.hpp",
+        "kernel/shaped.hpp",
         "kernel/simd.hpp",
         "kernel/whitening.hpp",
     ),

@@ -9,23 +9,41 @@ real log_upper_tail(real t) {
   return std_normal_lpdf(t) - log(t) + log1p(-u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u))));
 }
 
-/** log P(log_lower < log T <= log_upper) for a lognormal T, taken from the nearer tail. */
-real log_interval_probability(data real log_lower, data real log_upper, real mu, real sigma) {
-  if (is_inf(log_lower) && is_inf(log_upper)) {
+/** log P(lower < Z <= upper) for a standard normal, taken from the nearer tail. */
+real log_normal_mass(real lower_z, real upper_z) {
+  if (is_inf(lower_z) && is_inf(upper_z)) {
     return 0;
   }
-  if (is_inf(log_upper)) {
-    return log_upper_tail((log_lower - mu) / sigma);
+  if (is_inf(upper_z)) {
+    return log_upper_tail(lower_z);
   }
-  if (is_inf(log_lower)) {
-    return log_upper_tail((mu - log_upper) / sigma);
+  if (is_inf(lower_z)) {
+    return log_upper_tail(-upper_z);
   }
-  real a = (log_lower - mu) / sigma;
-  real b = (log_upper - mu) / sigma;
-  if (a + b > 0) {
-    return log_diff_exp(log_upper_tail(a), log_upper_tail(b));
+  if (lower_z + upper_z > 0) {
+    return log_diff_exp(log_upper_tail(lower_z), log_upper_tail(upper_z));
   }
-  return log_diff_exp(log_upper_tail(-b), log_upper_tail(-a));
+  return log_diff_exp(log_upper_tail(-upper_z), log_upper_tail(-lower_z));
+}
+
+/**
+ * The standard normal z behind a log time, and the log of its derivative.
+ *
+ * With no shape, log time = mu + scale * z. A shape holds a centre, a skew a and a squared rate t^2:
+ * log time = mu + scale * (sinh(t z) / t + a * (cosh(t z) - 1) / t^2 - centre).
+ */
+tuple(real, real) normal_score(data real log_time, real mu, real scale, vector shape) {
+  if (is_inf(log_time)) {
+    return (log_time, 0);
+  }
+  if (rows(shape) == 0) {
+    return ((log_time - mu) / scale, -log(scale));
+  }
+  real rate = sqrt(shape[3]);
+  real lean = shape[2] / rate;
+  real width = sqrt(1 - square(lean));
+  real x = rate * ((log_time - mu) / scale + shape[1]) + lean;
+  return ((asinh(x / width) - atanh(lean)) / rate, -log(scale * hypot(x, width)));
 }
 
 /**
@@ -52,11 +70,12 @@ matrix plain_person_traits(matrix z, matrix precision, vector shift, data matrix
  * The log density of z and of every response, less the normalising constant of the traits' prior.
  *
  * Rows come in runs that share a time intensity, residual SD and easiness. `easiness` is empty in
- * a speed-only model; otherwise the first trait is theta.
+ * a speed-only model; otherwise the first trait is theta. `shape` has no columns for a lognormal
+ * residual; otherwise one for each speed, whose fourth entry is how the log scale grows with mu.
  */
 real plain_persons_log_density(matrix z, matrix precision, vector shift, data matrix information,
                                data matrix pull, data matrix loading, array[] int shift_trait,
-                               vector intensity, vector sigma, vector easiness,
+                               vector intensity, vector sigma, vector easiness, matrix shape,
                                array[] int run_end, array[] int run_trait, array[] int run_exact,
                                array[] int person, data vector log_lower, data vector log_upper,
                                data vector score) {
@@ -68,12 +87,19 @@ real plain_persons_log_density(matrix z, matrix precision, vector shift, data ma
     total -= sum(log(diagonal(cholesky_decompose(add_diag(precision, information[p])))));
   }
   for (r in 1 : size(run_end)) {
+    vector[cols(shape) > 0 ? 4 : 0] own;
+    if (cols(shape) > 0) {
+      own = shape[ : , run_trait[r] - (rows(easiness) > 0)];
+    }
     for (n in (r == 1 ? 1 : run_end[r - 1] + 1) : run_end[r]) {
-      real mu = intensity[r] - traits[person[n], run_trait[r]];
+      real speed = traits[person[n], run_trait[r]];
+      real mu = intensity[r] - speed;
+      real scale = cols(shape) > 0 ? sigma[r] * exp(-own[4] * speed) : sigma[r];
+      tuple(real, real) from = normal_score(log_lower[n], mu, scale, own);
       if (run_exact[r]) {
-        total += lognormal_lpdf(exp(log_lower[n]) | mu, sigma[r]);
+        total += std_normal_lpdf(from.1) + from.2 - log_lower[n];
       } else {
-        total += log_interval_probability(log_lower[n], log_upper[n], mu, sigma[r]);
+        total += log_normal_mass(from.1, normal_score(log_upper[n], mu, scale, own).1);
       }
       if (rows(easiness) > 0) {
         total += bernoulli_logit_lpmf(score[n] > 0 | easiness[r] + traits[person[n], 1]);

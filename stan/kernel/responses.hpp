@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <cstring>
 
 #include "simd.hpp"
 
@@ -15,34 +13,6 @@ constexpr double SQRT_TWO_PI = 2.5066282746310002;
 constexpr double LOG_SQRT_TWO_PI = 0.9189385332046727;
 constexpr double FAR_SDS = 1e6;  // stands for an infinite bound
 constexpr int BLOCK = 256;       // rows worked on at once; their buffers stay in the L1 cache
-
-INSIDE_SIMD double larger(double a, double b) { return a > b ? a : b; }
-INSIDE_SIMD double smaller(double a, double b) { return a < b ? a : b; }
-
-template <int N>
-INSIDE_SIMD double horner(const double (&coefficients)[N], double x) {
-  double sum = coefficients[0];
-#pragma GCC unroll 16
-  for (int n = 1; n < N; ++n) sum = sum * x + coefficients[n];
-  return sum;
-}
-
-// exp(x) for x <= 0, to 3e-13 relative, floored at exp(-100). Unlike std::exp, it vectorises.
-INSIDE_SIMD double exp_of_negative(double x) {
-  static constexpr double TAYLOR[] = {1. / 3628800, 1. / 362880, 1. / 40320, 1. / 5040,
-                                      1. / 720,     1. / 120,    1. / 24,    1. / 6,
-                                      1. / 2,       1.,          1.};
-  // Adding this rounds to an integer k, and leaves the exponent field of 2^k in the low bits.
-  constexpr double ROUNDER = 0x1.8p52 + 1023;
-  x = larger(x, -100.0);
-  double power = x * M_LOG2E + ROUNDER;
-  const double remainder = x - (power - ROUNDER) * M_LN2;
-  std::uint64_t bits;
-  std::memcpy(&bits, &power, sizeof bits);
-  bits <<= 52;
-  std::memcpy(&power, &bits, sizeof bits);
-  return power * horner(TAYLOR, remainder);
-}
 
 // The Mills ratio (1 - Phi(t)) / phi(t) for t >= 0, to 1e-12 relative: a rational function
 // fitted to SciPy's erfcx by iteratively reweighted least squares.
@@ -84,34 +54,50 @@ struct Term {
   double value, by_location, by_scale;
 };
 
-// Times known to lie in an interval. Adds each row's slope in its person's speed to `by_speed`.
-WIDEST_SIMD static Term interval_times(Rows rows, double intensity, double sigma,
-                                       const double* speed, double* by_speed) {
-  double location[BLOCK], mass[BLOCK], slope[BLOCK];
-  double squares = 0, by_location = 0, by_scale = 0;
-  const double per_sd = 1 / sigma;
-  for (int n = 0; n < rows.size; ++n) location[n] = intensity - speed[rows.person[n] - 1];
-#pragma omp simd reduction(+ : squares, by_location, by_scale)
-  for (int n = 0; n < rows.size; ++n) {
-    const double lower = larger((rows.log_lower[n] - location[n]) * per_sd, -FAR_SDS);
-    const double upper = smaller((rows.log_upper[n] - location[n]) * per_sd, FAR_SDS);
+// The summed log probability that standard normals lie between these bounds, with its slope in each.
+INSIDE_SIMD double normal_masses(int size, const double* lower, const double* upper,
+                                 double* by_lower, double* by_upper) {
+  double mass[BLOCK], squares = 0;
+#pragma omp simd reduction(+ : squares)
+  for (int n = 0; n < size; ++n) {
     // Reflect the interval to the right of zero, and measure densities and mass against the
     // highest density within it. Nothing then underflows, however far into a tail it lies.
-    const double near = larger(lower, -upper), far = larger(upper, -lower);
+    const double near = larger(lower[n], -upper[n]), far = larger(upper[n], -lower[n]);
     const double peak = larger(near, 0.0), left = smaller(near, 0.0);
     const double at_near = exp_of_negative(-0.5 * left * left);
     const double at_far = exp_of_negative(-0.5 * (far - peak) * (far + peak));
     const double tail = at_near * mills_ratio(std::fabs(near));
     mass[n] = (near < 0 ? SQRT_TWO_PI - tail : tail) - at_far * mills_ratio(std::fabs(far));
-    const double weight = per_sd / mass[n];
-    slope[n] = std::copysign((at_near - at_far) * weight, lower + upper);
+    const double weight = 1 / mass[n];
+    const bool reflected = lower[n] + upper[n] < 0;
+    by_lower[n] = -(reflected ? at_far : at_near) * weight;
+    by_upper[n] = (reflected ? at_near : at_far) * weight;
     squares += peak * peak;
-    by_location += slope[n];
-    by_scale += (near * at_near - far * at_far) * weight;
   }
-  for (int n = 0; n < rows.size; ++n) by_speed[rows.person[n] - 1] -= slope[n];
-  return {sum_of_logs(mass, rows.size) - 0.5 * squares - rows.size * LOG_SQRT_TWO_PI, by_location,
-          by_scale};
+  return sum_of_logs(mass, size) - 0.5 * squares - size * LOG_SQRT_TWO_PI;
+}
+
+// Times known to lie in an interval. Adds each row's slope in its person's speed to `by_speed`.
+WIDEST_SIMD static Term interval_times(Rows rows, double intensity, double sigma,
+                                       const double* speed, double* by_speed) {
+  double lower[BLOCK], upper[BLOCK], by_lower[BLOCK], by_upper[BLOCK], slope[BLOCK];
+  double by_location = 0, by_scale = 0;
+  const double per_sd = 1 / sigma;
+#pragma omp simd
+  for (int n = 0; n < rows.size; ++n) {
+    const double location = intensity - speed[rows.person[n] - 1];
+    lower[n] = larger((rows.log_lower[n] - location) * per_sd, -FAR_SDS);
+    upper[n] = smaller((rows.log_upper[n] - location) * per_sd, FAR_SDS);
+  }
+  const double value = normal_masses(rows.size, lower, upper, by_lower, by_upper);
+#pragma omp simd reduction(+ : by_location, by_scale)
+  for (int n = 0; n < rows.size; ++n) {
+    slope[n] = (by_lower[n] + by_upper[n]) * per_sd;
+    by_location -= slope[n];
+    by_scale -= lower[n] * by_lower[n] + upper[n] * by_upper[n];
+  }
+  for (int n = 0; n < rows.size; ++n) by_speed[rows.person[n] - 1] += slope[n];
+  return {value, by_location, by_scale * per_sd};
 }
 
 // Times known exactly: the lognormal density.

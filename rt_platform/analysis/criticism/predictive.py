@@ -12,6 +12,7 @@ from rt_platform.base.policy.profiles import Profiles
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import code_rows, posterior_mean
+from rt_platform.scoring.later_terms import with_later_terms
 
 
 def predictive_checks(
@@ -29,6 +30,7 @@ def predictive_checks(
     times, scores = rows["rt_sec"].to_numpy(float), rows["score"].to_numpy(float)
     if flag := calibration.model.flag:
         rows = rows.assign(rapid=times <= recording.flag_cuts[flag])
+    calibration, _ = with_later_terms(calibration, rows)
     coded = code_rows(calibration, rows, rows.groupby(PERSON, observed=True).ngroup().to_numpy())
     typical_sec = np.exp(posterior_mean(calibration).intensity)[coded.item]
     statistics = Statistics(rows, typical_sec, recording.flag_cuts, pattern)

@@ -44,9 +44,9 @@ def replicates(
     flag = calibration.model.flag
     for draw in thinned_draws(calibration, n):
         traits = posterior.given(draw).sample(rng)
-        times = recording.record(
-            rng.lognormal(draw.location(rows, traits), draw.residual_sd[rows.item])
-        )
+        noise = rng.standard_normal(len(rows.item))
+        log_times = draw.residual[rows.item].log_time(draw.location(rows, traits), noise)
+        times = recording.record(np.exp(log_times))
         if draw.accuracy:
             rapid = times <= recording.flag_cuts[flag] if flag else rows.rapid
             chance = expit(draw.accuracy.logit(rows.item, traits[rows.person, 0], rapid))
