@@ -14,6 +14,7 @@ from rt_platform.simulation.school_days import TIDY, SchoolDays
 from rt_platform.simulation.workspace import simulate_workspace
 
 STUDENTS, TERM, SEEDS = 800, "2025-T1", range(1, 6)
+CRASH_DRAWS = 5
 
 
 def simulated(level: str, seed: int, days: SchoolDays) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -46,9 +47,12 @@ def measure(level: str, seed: int) -> dict[str, float]:
     absent, _ = after("event == 'absent'", absent=0.02)
     older, is_older = after("older_form", older_form=True)
     abler, is_other = after("event == 'not_offered'", arithmetic_in_abler_schools=True)
-    sound = tidy[~tidy["at_risk"]].sample(30, random_state=seed).index
-    is_lost = rows["student_id"].isin(sound) & (rows["probe"] == sittings["probe"].iloc[0])
-    crashed = banded(rows[~(is_lost & (rows["position"] > 1))])
+    later = rows[(rows["probe"] == sittings["probe"].iloc[0]) & (rows["position"] > 1)]
+    flagged = []
+    for draw in range(CRASH_DRAWS):
+        sound = tidy[~tidy["at_risk"]].sample(30, random_state=100 * seed + draw).index
+        crashed = banded(rows.drop(later.index[later["student_id"].isin(sound)]))
+        flagged.append(crashed["at_risk"][sound].sum())
     return {
         "tidy: children with a probe left out": tidy["left_out"].count(),
         "excused: at-risk who keep the flag": excused["at_risk"][
@@ -56,7 +60,8 @@ def measure(level: str, seed: int) -> dict[str, float]:
         ].mean(),
         "excused: other bands that move": (excused["band"] != tidy["band"])[~is_excused].mean(),
         "absence: children with no band": absent["band"].isna().sum(),
-        "crash: of 30 low-risk, now at risk": crashed["at_risk"][sound].sum(),
+        "crash: of 30 low-risk, mean now at risk": sum(flagged) / CRASH_DRAWS,
+        "crash: draws with over 2": sum(n > 2 for n in flagged),
         "older form: the school's at-risk count": older["at_risk"][is_older].sum(),
         "older form: its count on the usual form": tidy["at_risk"][is_older].sum(),
         "no arithmetic: at-risk share": abler["at_risk"][is_other].mean(),

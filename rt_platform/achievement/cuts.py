@@ -53,12 +53,16 @@ def set_cuts(
             group, percentiles, caution = rankings.get(form, _Ranking(-1, None, None))
             named = {"year_level": level, "form": form_name(form)}
             if percentiles is None:
-                cuts = ("too_few_children" if form in rankings else "form_without_cuts", None, None)
+                cuts = (
+                    "too_few_children" if form in rankings else "form_without_cuts",
+                    np.nan,
+                    np.nan,
+                )
             else:
                 if group not in standards:
                     standards[group] = _standard(given.get(form), percentiles, bands)
-                reason, *up_to = standards[group]
-                cuts = (reason, *cut_scores(percentiles, *up_to))
+                reason, high, moderate = standards[group]
+                cuts = (reason, *cut_scores(percentiles, high, moderate))
                 scale = {"raw_score": SCORE_STEP * np.arange(len(percentiles))}
                 scales.append(pd.DataFrame(named | scale | {"percentile": percentiles}))
             if form in given:

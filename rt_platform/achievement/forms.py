@@ -60,7 +60,7 @@ def _expected_reach(sat: pd.DataFrame, policy: Policy) -> pd.Series:
     yardstick = sat["median"].where(is_timed & timed_pace.notna(), sat["slow"])
     expected = yardstick * timed_pace.fillna(_mean_of_others(pace, child)).clip(upper=1)
     timed = pace.where(is_timed).groupby(child)
-    return expected.mask((timed.transform("count") > 1) & (timed.transform("max") <= SLOW_PACE))
+    return expected.mask((timed.transform("count") > 1) & (timed.transform("max") < SLOW_PACE))
 
 
 def _mean_of_others(values: pd.Series, child: pd.Series) -> pd.Series:

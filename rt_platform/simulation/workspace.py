@@ -75,7 +75,7 @@ def simulate_workspace(
     traits, sittings = [], []
     for term in terms:
         logger.info("Simulating %s", term)
-        sitters = {}
+        sitters: dict[tuple[str, str], pd.DataFrame] = {}
         for level in year_levels:
             now = draw_term_traits(children[level], term, _stream(seed, "sitters", level, term))
             events = draw_events(now, term, days, _stream(seed, "events", level, term))

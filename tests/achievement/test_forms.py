@@ -17,8 +17,8 @@ REACHED = np.random.default_rng(1).integers(2, 19, 200)
     [
         ({"AADD": 3, "ASDD": 12}, "AADD"),
         ({"AADD": 4, "ASDD": 12}, None),
-        ({"AADD": 1, "ASDD": 7}, "AADD"),
-        ({"AADD": 1, "ASDD": 6, "BNL0-20": 1}, None),  # slow throughout
+        ({"AADD": 1, "ASDD": 6}, "AADD"),
+        ({"AADD": 1, "ASDD": 5, "BNL0-20": 1}, None),  # slow throughout
         ({"AADD": 8, "ASDD": 60}, None),  # clicked through the other
         ({"AADD": 12, "ASDD": 12, "BNL0-20": 1}, "BNL0-20"),
         ({"AADD": 1, "BNL0-20": 6}, "AADD"),
