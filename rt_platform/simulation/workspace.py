@@ -50,6 +50,7 @@ def simulate_workspace(
     outcomes: bool = True,
     speed_effect: float = 0.0,
     days: SchoolDays = ORDINARY,
+    harder: float = 0.0,
     trade_off: float = 0.0,
     slower_devices: float = 1.0,
     wrong_keys: Sequence[str] = (),
@@ -64,7 +65,7 @@ def simulate_workspace(
     _refuse_impossible(students, seed, year_levels, terms)
     schools = draw_schools(students, _stream(seed, "schools"), days)
     items = pd.concat(draw_items(level, _stream(seed, "items", level)) for level in year_levels)
-    items = _with_faults(items, wrong_keys, biased_items or {})
+    items = _with_faults(items.assign(b=items["b"] + harder), wrong_keys, biased_items or {})
     children = {
         level: draw_students(level, students, schools, _stream(seed, "students", level)).assign(
             device_slowing=lambda child: np.where(child["language"] == "other", slower_devices, 1),
