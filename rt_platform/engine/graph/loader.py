@@ -147,14 +147,14 @@ class BuildInputs:
             return None
         then, now = last.receipt.basis, self.basis
         same = (then.frozen, then.code_version) == (now.frozen, now.code_version)
-        return StoredVersion(self.resolver.catalogue, self.partition, last) if same else None
+        return StoredVersion(self.resolver, self.partition, last) if same else None
 
     def twin(self, asset: str) -> StoredVersion | None:
         last = self.resolver.store.last_published(asset, self.partition.key)
         key = self.basis.model_copy(update={"asset": asset}).key
         if last is None or last.key != key or not last.receipt.tables:
             return None
-        return StoredVersion(self.resolver.catalogue, self.partition, last)
+        return StoredVersion(self.resolver, self.partition, last)
 
     def _covered(self, read: Read) -> list[tuple[InputVersion, State]]:
         inputs = self.resolver.inputs(self.recipe, self.partition)
