@@ -21,13 +21,14 @@ from rt_platform.api import open_workspace
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.evidence import evidence_gates
 from rt_platform.base.policy.model import Policy
-from rt_platform.engine.graph.loader import load
+from rt_platform.engine.graph.loader import no_rows
 from rt_platform.engine.graph.recipe import Absence
 from rt_platform.errors import NotCurrentError
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
 FOR_THE_BANDS = ("live_bands", "fit_a2")
+FITTED_PERSONS = 2000  # everyone else is scored; only fairness needs them all
 SIGN_OFF = {"name": "Simulated board", "date": "2025-11-30"}
 
 
@@ -45,7 +46,7 @@ class Built:
         try:
             return open_workspace(self.root).table(name)
         except NotCurrentError:
-            return load(CATALOGUE, CATALOGUE.tables[name], [])
+            return no_rows(CATALOGUE, CATALOGUE.tables[name])
 
     def absences(self, name: str) -> list[Absence]:
         return []
@@ -65,6 +66,7 @@ def gates(root: Path, options: argparse.Namespace) -> pd.DataFrame:
         slower_devices=options.slower_devices,
     )
     keys["responses"]["rounding_confirmed"] = True
+    keys["calibration"] = {"max_persons": FITTED_PERSONS}
     if not (root / "policy.toml").exists():
         Workspace.create(root, keys | {"evidence": {"sign_off": dict.fromkeys(models, SIGN_OFF)}})
     checks = [f"{c}_{m}" for m in models for c in ("predictive_checks", "prior_sensitivity")]
