@@ -20,7 +20,7 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.contract.responses import build_responses
 from rt_platform.simulation.workspace import simulate_workspace
 
-WRONG_KEY, BIASED = "MNA0-100_003", "MNC0-100_002"
+WRONG_KEY, BIASED = "AADD_003", "ASDD_002"
 SUBGROUPS = ["sex", "language"]
 POLICY = Policy(responses={"subgroups": SUBGROUPS})
 
@@ -64,13 +64,15 @@ def one_year(students: int, seed: int) -> dict[str, float]:
     miskeyed = set(keys.dropna(subset="flag")["item_id"])
     biased = set(dif.loc[dif["size"] != "negligible", "item_id"])
     judged = set(keys.loc[keys["n"] >= items.LEAST_CHILDREN, "item_id"]) - {WRONG_KEY, BIASED}
-    means = TermMeans.approximate(rows, POLICY).mean
-    true_means = truth[truth["trait"] == "theta"].groupby("term")["value"].mean()
+    fitted = TermMeans.approximate(rows, POLICY)
+    means, theta = fitted.mean, truth[truth["trait"] == "theta"].groupby("term")["value"]
+    growth, true_growth = (m.iloc[-1] - m.iloc[0] for m in (means, theta.mean()))
     found = {
         "wrong key found": keys.loc[keys["item_id"] == WRONG_KEY, "flag"].notna().mean(),
         "bias found": BIASED in biased,
         "sound flagged": len((miskeyed | biased) & judged) / len(judged),
-        "growth error": (means - true_means).iloc[[0, -1]].diff().iloc[1],
+        "growth error": growth - true_growth,
+        "growth error in SDs": growth / fitted.sd_person - true_growth / theta.std().mean(),
     }
     resit, errors = simulated(students, seed, sitting=2)[0], []
     for term in means.index:

@@ -18,7 +18,6 @@ from rt_platform.sampling.terms import term_mean_label
 # In these coordinates 7 steps cross the posterior. It bends, and needs 15, where the testlet
 # variances have standard errors above this.
 LOOSE_VARIANCE_SE = 0.3
-WIDER = 1.25  # for rough SDs that take the testlet variances as known
 
 
 def a2_problem(rows: pd.DataFrame, policy: Policy) -> tuple[Problem, pd.DataFrame]:
@@ -126,10 +125,10 @@ def _coordinates(design: Design, rough: RoughFit) -> tuple[dict[str, Any], ...]:
     }
     spread = {
         "item_mean": np.sqrt(rough.item_variance / n_items + rough.covariance[items, items].mean()),
-        "sigma_b": WIDER / np.sqrt(1 + 2 * np.sum(item_reliability**2)),
-        "sd_person": WIDER / np.sqrt(1 + np.sum(person_reliability**2)),
-        "testlet_raw": 1.5 + 0.25 * centre["testlet_raw"],
-        "term_contrast": WIDER * other_sds[:n_contrasts],
+        "sigma_b": 1 / np.sqrt(1 + 2 * np.sum(item_reliability**2)),
+        "sd_person": 1 / np.sqrt(1 + np.sum(person_reliability**2)),
+        "testlet_raw": 1.1 + 2.5 * variance_se,  # a large standard error is itself too small
+        "term_contrast": other_sds[:n_contrasts],
         "step": other_sds[n_contrasts:],
         "item_raw": np.ones(n_items),
     }

@@ -26,18 +26,20 @@ LEAST_LINK_ITEMS = 3
 
 @dataclass(frozen=True)
 class TermMeans:
-    """All three are indexed by term."""
+    """All but the last are indexed by term."""
 
     mean: pd.Series
     covariance: pd.DataFrame
     method: pd.Series
+    sd_person: float
 
     @classmethod
     def of_a2(cls, summary: pd.DataFrame, draws: "xr.DataTree") -> Self:
         """Those that A2 has: of the terms that it was fitted on, and of any that it scored."""
         constants = draws["constant_data"]
         terms = list(constants["term"].to_numpy()) if "term" in constants else []
-        fitted = pd.DataFrame(Calibration.from_draws(draws).term_mean)
+        calibration = Calibration.from_draws(draws)
+        fitted = pd.DataFrame(calibration.term_mean)
         if len(terms) == 1:
             fitted = pd.DataFrame(0.0, range(2), terms)
         later = summary[summary["note"] == LATER_TERM]
@@ -46,7 +48,7 @@ class TermMeans:
         covariance = fitted.cov().reindex(index=mean.index, columns=mean.index, fill_value=0.0)
         covariance += np.diag(later["sd"].reindex(mean.index, fill_value=0) ** 2)
         method = np.where(mean.index.isin(later.index), FROZEN, FITTED)
-        return cls(mean, covariance, pd.Series(method, mean.index))
+        return cls(mean, covariance, pd.Series(method, mean.index), calibration.sd_person.mean())
 
     @classmethod
     def approximate(cls, rows: pd.DataFrame, policy: Policy) -> Self:
@@ -61,6 +63,7 @@ class TermMeans:
             pd.Series(basis @ rough.estimate[own], terms),
             pd.DataFrame(basis @ rough.covariance[own, own] @ basis.T, terms, terms),
             pd.Series(APPROXIMATE, terms),
+            np.sqrt(rough.theta_variance),
         )
 
     def difference(self, name: str, term: str, other: str, linking: float) -> dict[str, float]:
@@ -113,9 +116,8 @@ def _by_term(
     links = [items, calibrated.assign(term="")] if means.method.eq(FROZEN).any() else [items]
     groups = term_groups(pd.concat(links))
     frozen_terms = means.method.index[means.method == FITTED]
-    for previous, term in pairwise([None, *of_term]):
-        assert term is not None
-        row = {"term": term, "mean": means.mean[term], "method": means.method[term]}
+    for previous, term in zip([None, *of_term], of_term, strict=False):
+        row: dict[str, Any] = {"term": term, "mean": means.mean[term], "method": means.method[term]}
         row["previous_term"] = previous
         if previous is None:
             row["note"] = "This is the first term, so there is none to compare it with."
@@ -125,6 +127,7 @@ def _by_term(
         else:
             error, n_shared = linking_error(of_term[previous], of_term[term])
             row |= means.difference("growth", term, previous, error)
+            row["effect_size"] = row["growth"] / means.sd_person
             row |= {"linking_error": error, "n_link_items": n_shared}
             if np.isnan(error):
                 row["note"] = (

@@ -64,6 +64,7 @@ GROWTH = Table(
         _of_a2("growth", "The mean, less that of the previous term."),
         _of_a2("growth_lower", "The lower end of its 95% interval, with the linking error in it."),
         _of_a2("growth_upper", "The upper end."),
+        _of_a2("effect_size", "The growth, in SDs of θ within a term."),
         _of_a2("linking_error", "The error from shared items' moving against each other."),
         count("n_link_items", "Items that both terms have.").optional(),
         Column(

@@ -21,12 +21,13 @@ def _steps(steps: pd.DataFrame) -> Blocks:
     yield Table(
         "Growth in mean achievement, in logits, with 95% intervals.",
         ["Year level", "Terms"],
-        ["Children", "Growth", "Linking error", "Shared items"],
+        ["Children", "Growth", "In SDs", "Linking error", "Shared items"],
         [
             [
                 *(row.group, _between(row.previous_term, row.term), cells.about(row.n)),
                 cells.estimate(row.growth, row.growth_lower, row.growth_upper),
-                *(cells.number(row.linking_error), cells.number(row.n_link_items, 0)),
+                *map(cells.number, (row.effect_size, row.linking_error)),
+                cells.number(row.n_link_items, 0),
             ]
             for row in steps.itertuples()
         ],

@@ -27,6 +27,7 @@ def test_without_a2_growth_is_approximated_across_a_change_of_probes():
     steps = growth.loc[[T3, T4]]
     assert not failed and set(growth["method"]) == {"approximate"}
     assert steps["growth"].tolist() == pytest.approx([0.4, 0.25], abs=0.08)
+    assert steps["effect_size"].tolist() == pytest.approx([0.4, 0.25], abs=0.08)  # the SD is 1
     assert steps["n_link_items"].tolist() == [10, 20] and steps["linking_error"].max() < 0.04
 
 
