@@ -19,7 +19,7 @@ RULES = (
     Rule(
         "file_has_scores",
         _OF_CHILDREN,
-        "Every file with rows has at least one score or rating.",
+        "Every file has at least one score or rating.",
         "files",
         between("n_scores", 1, None),
         "{source_file}: none of its {n_rows:,} rows has a score or rating.",

@@ -165,6 +165,9 @@ def _file_evidence(
     rows: pd.DataFrame, blank: pd.Series, delivery: Delivery, policy: Policy, enrolled: Roster
 ) -> dict[str, pd.DataFrame]:
     files = (~blank).groupby(rows["source_file"]).agg(n_rows="size", n_scores="sum")
+    # A file with no rows has no score. One whose children have all withdrawn is not judged.
+    empty = sorted(delivery.headers.keys() - set(delivery.rows["source_file"].unique()))
+    files = files.reindex([*files.index, *empty], fill_value=0).rename_axis("source_file")
     return {
         "files": files.reset_index(),
         "roster_counts": beside_roster(rows, enrolled),

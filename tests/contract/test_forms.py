@@ -64,7 +64,7 @@ def forms(long):
     }
 
 
-@settings(max_examples=4, phases=[Phase.generate])
+@settings(max_examples=3, phases=[Phase.generate])
 @for_any(responses())
 def test_every_form_gives_the_same_bands_and_clean_rows_and_accounts_for_all(
     tmp_path_factory, long

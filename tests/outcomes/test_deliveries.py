@@ -125,6 +125,7 @@ def test_the_rating_nearest_the_reference_date_counts_and_then_the_later(tmp_pat
         ("ratings", ["1,s1,F,2,2025-12-01", "1,s1,F,3,2025-12-01"], "one_rating_per_student"),
         ("ratings", ["1,s1,F,2,soon"], "rated_on_readable"),
         ("ratings", ["1,s1,F,,", "2,s1,F,NA,"], "file_has_scores"),
+        ("ratings", [], "file_has_scores"),
         ("roster", ["1,s1,F,2025-02-01", "1,s2,F,2025-02-01"], "one_row_per_student"),
         ("roster", ["1,s1,F,soon"], "enrolled_on_readable"),
     ],

@@ -4,6 +4,7 @@ import pytest
 
 from rt_platform.base.inputs.inbox import Inbox
 from support.contract import export
+from support.terms import one_term
 from support.workspaces import Site
 
 
@@ -28,3 +29,10 @@ def test_a_name_that_is_not_utf8_is_spelt_out(tmp_path):
     (file,) = Inbox(tmp_path).files("pat", "2025")
     assert (file.name, file.path.exists()) == (r"2025/caf\xe9.csv", True)
     assert Inbox(tmp_path).misplaced()[0].startswith(r"inbox/caf\xe9.csv is not read")
+
+
+@pytest.mark.long
+def test_a_workspace_works_wherever_it_lies(tmp_path):
+    site = one_term(tmp_path / "Term 3, 100%20 sure? é")
+    site.run("fit_t1b")
+    assert [path.name for path in tmp_path.iterdir()] == [site.root.name]
