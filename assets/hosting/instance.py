@@ -1,8 +1,9 @@
 """A workspace's Dagster instance, which the command line and the UI share."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,13 +12,36 @@ import yaml
 from sqlalchemy.exc import OperationalError
 
 from rt_platform.assets.hosting.cluster import read_cluster
+from rt_platform.base.conda import cache_root, prepare_cache
+from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import write_durably
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
+_URL_SYNTAX = re.compile(r"[?%]")
+
 
 def dagster_home(workspace: Workspace) -> Path:
-    return workspace.store.root / "dagster"
+    """The store's dagster/ folder, by a path that can stand in a database's URL.
+
+    Dagster does not escape it, so SQLite would cut it at `?` and read `%20` as a space. Such a
+    path is reached through a link in the cache.
+    """
+    home = workspace.store.root / "dagster"
+    if not _URL_SYNTAX.search(str(home)):
+        return home
+    link = cache_root() / "links" / digest(str(home))
+    if _URL_SYNTAX.search(str(link)):
+        raise PlatformError(
+            f"Dagster cannot keep its database under a path with ? or %, as {home} is. Move the "
+            "workspace, or set RT_PLATFORM_CACHE to a path with neither."
+        )
+    workspace.store.prepare()
+    home.mkdir(exist_ok=True)
+    prepare_cache(link.parent)
+    with suppress(FileExistsError):
+        link.symlink_to(home)
+    return link
 
 
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:

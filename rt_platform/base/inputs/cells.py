@@ -38,7 +38,7 @@ class Parsed(NamedTuple):
 
 def beside_cells(cells: pd.DataFrame, **parsed: Parsed) -> dict[str, pd.Series]:
     """For the rules: each column as it was read, and as COLUMN_cell the text that it came from."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for name, (values, unreadable) in parsed.items():
         columns |= {name: values, f"{name}_cell": cells[name].where(values.notna() | unreadable)}
     return columns
@@ -99,7 +99,7 @@ def seconds(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
     elapsed = (parts[0] * 3600 + parts[1] * 60 + parts[2]).reindex(texts.index)
     files = frame["source_file"]
     units = [_UNITS_PER_SECOND[getattr(layouts[file], "rt_unit", "s")] for file in distinct(files)]
-    values = numbers(frame, column, layouts).values / spread(np.int16(units), files, np.int16(1))
+    values = numbers(frame, column, layouts).values / spread(units, files, 1)
     return _parsed(np.fmax(values, spread(elapsed, frame[column], np.nan)), frame[column])
 
 

@@ -35,4 +35,5 @@ def test_a_name_that_is_not_utf8_is_spelt_out(tmp_path):
 def test_a_workspace_works_wherever_it_lies(tmp_path):
     site = one_term(tmp_path / "Term 3, 100%20 sure? é")
     site.run("fit_t1b")
+    assert (site.root / "store/dagster/history/runs.db").exists()
     assert [path.name for path in tmp_path.iterdir()] == [site.root.name]
