@@ -1,6 +1,7 @@
 import csv
 import io
 import stat
+import tempfile
 
 import numpy as np
 import openpyxl
@@ -60,3 +61,33 @@ def test_an_export_is_private_and_never_lands_in_the_inbox(workspace, tmp_path):
     assert stat.S_IMODE((tmp_path / "out.parquet").stat().st_mode) == 0o600
     with pytest.raises(PlatformError, match="inside inbox"):
         save(frame, workspace.inbox.root / "responses" / "out.csv", workspace)
+
+
+def test_a_workbook_that_is_stopped_leaves_no_id_in_the_temporary_folder(
+    workspace, tmp_path, monkeypatch
+):
+    (shared := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(shared))
+    spooled = []
+
+    def killed(*_):
+        spooled.extend(path for path in tmp_path.rglob("openpyxl*"))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(openpyxl.Workbook, "save", killed)
+    with pytest.raises(KeyboardInterrupt):
+        save(pd.DataFrame({"student_id": ["KID"] * 500}), tmp_path / "out.xlsx", workspace)
+
+    assert [path.is_relative_to(workspace.store.root / "scratch") for path in spooled] == [True]
+    assert not spooled[0].exists()
+    assert tempfile.gettempdir() == str(shared)
+
+
+def test_an_audit_record_goes_to_a_folder_that_only_its_owner_can_read(site):
+    (site.root / "restricted").chmod(0o755)
+
+    site.command("audit", "live_bands")
+
+    assert (site.root / "restricted/audit/live_bands.html").exists()
+    assert stat.S_IMODE((site.root / "restricted").stat().st_mode) == 0o700
+    assert list((site.root / "reports").iterdir()) == []

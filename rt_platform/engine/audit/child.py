@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import Status
@@ -17,12 +18,14 @@ class Dossier:
     resolver: Resolver
     student_id: str
     stale_ok: bool
+    years: set[str] | None = None  # those that have the child, once they are known
     not_current: dict[str, None] = field(default_factory=dict)
 
     def table(self, name: str) -> pd.DataFrame:
         """The child's rows of a table, or the whole of a table that has no children in it."""
         table = self.resolver.catalogue.tables[name]
-        states = self.resolver.states([table.asset])
+        years = [None] if self.years is None else sorted(self.years)
+        states = [state for year in years for state in self.resolver.states([table.asset], year)]
         for state in states:
             if state.status in (Status.STALE, Status.BLOCKED) and not state.waits_for:
                 self.not_current[state.cause] = None
@@ -43,10 +46,19 @@ def open_dossier(resolver: Resolver, student_id: str, *, stale_ok: bool = False)
     if resolver.withdrawals.among(pd.Series([student_id])).all():
         raise PlatformError("Consent for this child was withdrawn, so there is nothing to show.")
     dossier = Dossier(resolver, student_id, stale_ok)
-    delivered = [recipe.name for recipe in resolver.catalogue.recipes.values() if recipe.inbox]
-    if all(dossier.table(name).empty for name in delivered):
+    found = [dossier.table(name) for name in _tables_of_children(resolver.catalogue)]
+    dossier.years = {
+        key[:4] for rows in found for key in rows["term" if "term" in rows else "year"]
+    }
+    if not dossier.years:
         advice = "Ids are text: check its case and any leading zeros."
         raise PlatformError(
             "\n".join([f"No current result has this id. {advice}", *dossier.not_current])
         )
     return dossier
+
+
+def _tables_of_children(catalogue: Catalogue) -> list[str]:
+    """For each delivery, a table that names all its children: a short one, if it has that."""
+    short = {"responses": "responses.students"}
+    return [short.get(name, name) for name, recipe in catalogue.recipes.items() if recipe.inbox]

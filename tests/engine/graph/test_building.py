@@ -8,6 +8,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.building import BuildCrashed, bring_up_to_date
 from rt_platform.engine.graph.periods import term_partition
 from rt_platform.expectations.validation import validate
+from support.direct import NORTH
 from support.terms import ID_MARK, export, files_that_mention, one_term
 
 
@@ -43,6 +44,29 @@ def test_a_result_is_dropped_if_its_file_changed_while_it_was_built(tmp_path):
 
     assert build_with(site, overtaken).status == "missing"
     assert site.versions() == set()
+
+
+def test_a_file_swapped_and_swapped_back_is_not_published_under_the_wrong_hash(site):
+    def swapped(inputs):
+        site.deliver(NORTH, export(seed=2))
+        result = CATALOGUE.recipes["responses"].build(inputs)
+        site.deliver(NORTH, export(seed=1))
+        return result
+
+    site.deliver(NORTH, export(seed=1))
+
+    assert build_with(site, swapped).status == "current"
+    assert site.table("responses")["score"].tolist() == export(seed=1)["score"].tolist()
+
+
+def test_a_build_that_a_delivery_overtook_stands_down_even_if_it_then_crashed(tmp_path):
+    site = one_term(tmp_path)
+
+    def overtaken(inputs):
+        site.deliver(NORTH, export(seed=2))
+        raise KeyError
+
+    assert build_with(site, overtaken).pending
 
 
 def test_a_build_cannot_read_a_policy_key_that_is_not_in_its_cache_key(tmp_path):

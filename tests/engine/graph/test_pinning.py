@@ -6,7 +6,10 @@ from dataclasses import replace
 import pytest
 
 from rt_platform.assets.catalogue import CATALOGUE
-from support.terms import child, export, rebuilt, with_cell
+from rt_platform.errors import PlatformError
+from rt_platform.expectations.validation import validate
+from support.direct import NORTH, Direct, catalogue_of
+from support.terms import ID_MARK, child, export, rebuilt, with_cell
 
 LATE = "responses/2025-T3/late.csv"
 TERM_ASSETS = [n for n, r in CATALOGUE.recipes.items() if r.scope == "term"]
@@ -55,6 +58,7 @@ def test_late_children_are_banded_by_the_pinned_cuts_and_move_nobody(closed):
     assert rebuilt(closed, *TERM_ASSETS) == {
         ("late_responses", "2025-T3"),
         ("late_bands", "2025-T3"),
+        ("school_lists", "2025-T3"),
     }
 
     bands = closed.export("live_bands")
@@ -73,20 +77,6 @@ def test_a_bad_late_file_is_refused_and_the_issued_bands_still_export(closed):
     assert closed.export("live_bands").equals(issued)
 
 
-def test_a_withdrawal_takes_one_child_out_of_an_archived_term_and_moves_nobody_else(closed):
-    issued = closed.export("live_bands")
-    shutil.rmtree(closed.root / "inbox/responses/2025-T3")
-    leaving = issued.nsmallest(5, "raw_score")["student_id"]
-    closed.deliver("withdrawn/list.csv", leaving.to_frame())
-
-    closed.run(*TERM_ASSETS)
-
-    staying = issued[~issued["student_id"].isin(leaving)].reset_index(drop=True)
-    assert closed.export("live_bands").equals(staying)
-    assert closed.export("clean_rt_rows.excluded")["reason"].tolist() == ["withdrawn"] * 5 * 8
-    assert closed.command("verify").exit_code == 0
-
-
 def test_reopening_takes_in_what_came_meanwhile(closed):
     closed.deliver(LATE, late_school())
 
@@ -98,11 +88,70 @@ def test_reopening_takes_in_what_came_meanwhile(closed):
     assert actions == ["closed", "reopened", "exported"]
 
 
-def test_a_term_whose_files_are_archived_is_not_reopened(closed):
-    shutil.rmtree(closed.root / "inbox/responses/2025-T3")
+@pytest.mark.parametrize(
+    "archived",
+    ["responses/2025-T3", "responses/2025-T3/south.csv", "ratings/2025", "ratings/2025/all.csv"],
+)
+def test_a_year_with_any_file_archived_is_not_reopened(site, tmp_path, archived):
+    site.deliver("responses/2025-T3/south.csv", export(range(50, 55)))
+    for name, children in [("all", range(40)), ("rest", range(50, 55))]:
+        site.deliver(f"ratings/2025/{name}.csv", export(children).iloc[::8, :3].assign(rating=3))
+    site.settle()
+    site.close("2025")
+    path = site.root / "inbox" / archived
+    shutil.move(path, tmp_path / "archive")
 
-    assert "Put its files back" in closed.command("reopen", "2025-T3").stderr
-    assert closed.status()["live_bands", "2025-T3"]["closed"]
+    with pytest.raises(PlatformError, match=f"inbox/{archived}.* Put its files back"):
+        site.reopen("2025")
+
+    shutil.move(tmp_path / "archive", path.with_stem("renamed") if path.suffix else path)
+    site.reopen("2025")
+
+
+def test_a_file_that_was_set_aside_at_closing_is_late_once_the_policy_lets_it_in(site):
+    site.deliver(LATE, late_school())
+    entry = {"file": "2025-T3/late.csv", "reason": "In doubt", "approved_by": "Office"}
+    site.change_policy("responses.set_aside", [entry])
+    site.settle()
+    site.close("2025-T3")
+    assert (site.settle(), len(site.children())) == ([], 40)
+
+    site.set_policy({})
+
+    assert (site.settle(), len(site.children())) == ([], 60)
+
+
+def test_a_closed_file_that_a_spreadsheet_saved_again_makes_nobody_late(tmp_path):
+    rows = export()
+    rows["student_id"] = rows["student_id"].str.removeprefix(ID_MARK)
+    site = Direct.of_one_term(tmp_path, rows)
+    site.close("2025-T3")
+    site.deliver(NORTH, rows.astype({"student_id": int}))
+
+    assert "row 2, column student_id: an issued child" in site.settle(validate)[0]
+    assert len(site.table("live_bands")) == 40
+
+    site.withdraw("0007")
+    assert "row 58, column student_id: a withdrawn child" in site.settle(validate)[0]
+    assert len(site.table("live_bands")) == 39
+
+
+def test_a_fault_in_a_time_does_not_stop_bands_from_being_closed(site):
+    site.catalogue = catalogue_of("live_bands", "item_p05_thresholds")
+    site.deliver("responses/2025-T4/north.csv", with_cell(export(seed=4), 0, "rt", -3))
+    (fault,) = site.settle(validate)
+
+    assert "live_bands/2025-T4" in site.close("2025-T4").versions
+
+    assert site.settle() == [fault]
+    (pooled,) = site.resolver.states(["item_p05_thresholds"])
+    assert pooled.status == "blocked"
+    site.close("2025")
+    site.catalogue = catalogue_of("live_bands", "fit_t1_fe")  # as if a later release added it
+    assert site.settle() == []
+    (pooled,) = site.resolver.states(["fit_t1_fe"])
+    assert pooled.status == "skipped"
+    assert len(site.table("live_bands")) == 80
 
 
 def test_a_term_that_is_not_current_is_not_closed(small_site):
