@@ -108,7 +108,7 @@ def _private_temporary_files(workspace: Workspace) -> Iterator[None]:
     """
     with ExitStack() as stack:
         try:
-            folder = stack.enter_context(workspace.store.scratch("export", str(os.getpid())))
+            folder = stack.enter_context(workspace.store.scratch("export", "spool"))
         except OSError:  # an auditor's read-only copy
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         usual, tempfile.tempdir = tempfile.tempdir, str(folder)

@@ -70,7 +70,8 @@ def test_a_workbook_that_is_stopped_leaves_no_id_in_the_temporary_folder(
     monkeypatch.setattr(tempfile, "tempdir", str(shared))
     spooled = []
 
-    def killed(*_):
+    def killed(book, _):
+        book.worksheets[0].close()
         spooled.extend(path for path in tmp_path.rglob("openpyxl*"))
         raise KeyboardInterrupt
 

@@ -1,5 +1,6 @@
 """Random sequences of all that users do to a workspace neither leak nor lose."""
 
+import os
 import random
 import shutil
 from contextlib import suppress
@@ -52,6 +53,7 @@ class Sequence:
             random.Random(seed),
             Direct.empty(folder / "w"),
         )
+        self.seeds = random.Random(seed)
         self.root, self.store = self.site.root, self.site.root / "store"
         self.listed, self.registered, self.ever_withdrawn = set(), set(), set()
         self.closed, self.frozen = {}, None  # what was issued, by period; the frozen parameter
@@ -78,11 +80,14 @@ class Sequence:
         return {p: p.read_bytes() for p in (self.root / "inbox").rglob("*") if p.is_file()}
 
     def play(self, step):
+        # Each step draws afresh, so that a change to the catalogue leaves the later ones alone.
+        self.random = random.Random(self.seeds.random())
         self.done.append(step)
+        then_run = self.random.random() < 0.5
         getattr(self, step)()
         inbox = self.inbox()
         self.check()
-        if self.random.random() < 0.6:
+        if then_run:
             self.done.append("run")
             self.run()
             self.check()
@@ -138,8 +143,13 @@ class Sequence:
             reinstate(self.site.workspace, student_id)
             self.registered.remove(student_id)
 
+    def _run_if_due(self):
+        if any(state.pending for state in self.site.resolver.states(SMALL.recipes)):
+            self.run()
+
     def close(self):
         period = self.random.choice([*TERMS, "2025-T3", "2025"])
+        self._run_if_due()
         with suppress(PlatformError):
             pin = self.site.close(period)
             self.closed[period] = {
@@ -153,12 +163,15 @@ class Sequence:
 
     def reopen(self):
         for period in self._some(self.closed):
+            if self.random.random() < 0.7 and (self.folder / "archive").exists():
+                shutil.copytree(self.folder / "archive", self.root / "inbox", dirs_exist_ok=True)
             with suppress(PlatformError):
                 self.site.reopen(period)
                 del self.closed[period]
                 self.done.append("reopened")
 
     def freeze(self):
+        self._run_if_due()
         with suppress(PlatformError):
             if self.frozen is None:
                 value = self.site.table("centre")["value"].item()
@@ -172,13 +185,16 @@ class Sequence:
 
     def archive(self):
         for term in self._some(self.closed.keys() & set(TERMS)):
-            shutil.rmtree(self.root / "inbox/responses" / term, ignore_errors=True)
+            for path in self.root.glob(f"inbox/responses/{term}/*"):
+                os.renames(path, self.folder / "archive/responses" / term / path.name)
 
     def damage(self):
         kind = self.random.choice(["form", "pointer.json", "*/*.parquet", "*/receipt.json"])
         if kind == "form":
             self.site.deliver("withdrawn/form.pdf", b"%PDF-1.7")
-        for path in self._some(self.store.glob(f"versions/*/*/{kind}")):
+        paths = self.store.glob(f"versions/*/*/{kind}")
+        by_age = sorted(paths, key=lambda path: (path.parts[:-2], path.stat().st_mtime_ns))
+        for path in self.random.sample(by_age, min(len(by_age), 1)):
             if kind != "pointer.json" and path.parent not in dict(self.broken):
                 copy = shutil.copytree(path.parent, self.folder / f"version{len(self.done)}")
                 self.broken.append((path.parent, copy))
@@ -266,7 +282,7 @@ def play(folder, seed, rounds):
     sequence = Sequence(folder, seed)
     try:
         for _ in range(rounds):
-            for step in sequence.random.sample(STEPS, len(STEPS)):
+            for step in sequence.seeds.sample(STEPS, len(STEPS)):
                 sequence.play(step)
     finally:
         print(*sequence.done)

@@ -13,10 +13,10 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
+from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.base.schema.result import Result, Stored, Tables
+from rt_platform.base.schema.result import Result, Stored
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.sampling.program import Program
@@ -71,7 +71,7 @@ class Inputs(Protocol):
 
     @property
     def files(self) -> tuple[SourceFile, ...]:
-        """The partition's files in the recipe's inbox folder, in name order."""
+        """The partition's files in the recipe's inbox folder, in name order: private copies."""
 
     @property
     def frozen(self) -> Stored | None:
@@ -131,9 +131,6 @@ class Recipe:
     extends: str | None = None  # the closed table that users also find this asset's rows in
     fills: str | None = None  # the table whose blank columns users find filled from this asset
     closable: bool = True  # if not, it follows its inputs in a closed period too
-    # Applies a withdrawal to a closed version whose files may be gone. Without it, the version
-    # is erased and built again from its inputs.
-    redact: Callable[[Tables, Withdrawn], Tables] | None = None
 
 
 def recipe(

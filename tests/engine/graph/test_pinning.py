@@ -143,7 +143,7 @@ def test_a_fault_in_a_time_does_not_stop_bands_from_being_closed(site):
 
     assert "live_bands/2025-T4" in site.close("2025-T4").versions
 
-    assert site.settle() == [fault]
+    assert site.settle() == [f"{fault} To mend it, reopen 2025-T4."]
     (pooled,) = site.resolver.states(["item_p05_thresholds"])
     assert pooled.status == "blocked"
     site.close("2025")

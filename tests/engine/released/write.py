@@ -7,7 +7,6 @@ whose list is gone and one whose list is not. issued/ has that release's own exp
 """
 
 import shutil
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -50,5 +49,4 @@ with tempfile.TemporaryDirectory() as folder:
     for table in [*EXPORTED, "fit_t1b.persons"]:
         assert site.command("export", table, "--out", root / f"issued/{table}.csv").exit_code == 0
     shutil.rmtree(root / "store/locks")
-    with tarfile.open(Path(__file__).with_name("workspace.tar.xz"), "w:xz") as archive:
-        archive.add(root, ".", filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+    shutil.make_archive(str(Path(__file__).with_name("workspace")), "xztar", root)
