@@ -28,3 +28,11 @@ def test_a_plain_run_on_responses_brings_every_model_to_pass(shared_data, tmp_pa
 
 def test_a_plain_run_on_outcomes_alone_builds_the_packs(shared_data, tmp_path):
     after_a_plain_run(shared_data / "kindergarten", tmp_path / "site", "report_outcome_packs")
+
+
+@pytest.mark.parametrize(("name", "n_low"), [("abacus", 37), ("verification", 54)])
+def test_a_plain_run_judges_a_real_screener(shared_data, tmp_path, name, n_low):
+    site = after_a_plain_run(shared_data / name, tmp_path / name, "report_screener")
+    judged = site.export("band_accuracy").query("criterion == 'anchor_truth' and rule == 'at_risk'")
+    assert judged.groupby("term")["n_low"].sum().max() == n_low
+    assert (judged["auc"] > 0.6).all()
