@@ -142,7 +142,7 @@ class BuildInputs:
 
     @property
     def last_scored(self) -> StoredVersion | None:
-        last = self.resolver.store.last_published(self.recipe.name, self.partition.key)
+        last = self.resolver.last_intact(self.recipe.name, self.partition.key)
         if last is None or self.basis.frozen is None or not last.receipt.tables:
             return None
         then, now = last.receipt.basis, self.basis
@@ -150,7 +150,7 @@ class BuildInputs:
         return StoredVersion(self.resolver, self.partition, last) if same else None
 
     def twin(self, asset: str) -> StoredVersion | None:
-        last = self.resolver.store.last_published(asset, self.partition.key)
+        last = self.resolver.last_intact(asset, self.partition.key)
         key = self.basis.model_copy(update={"asset": asset}).key
         if last is None or last.key != key or not last.receipt.tables:
             return None

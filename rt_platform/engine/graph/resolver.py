@@ -209,22 +209,26 @@ class Resolver:
         if version and (lost := self.losses(recipe, version, accepted=False)):
             reason = " ".join(loss.describe() for loss in lost[:5])
             return State(recipe.name, partition, Status.BLOCKED, reason, basis)
-        last = self._last_good(recipe, partition.key)
+        last = self._last_good(recipe.name, partition.key)
         if last is None:
             return State(recipe.name, partition, Status.MISSING, "", basis, version)
         reason = "; ".join(what_changed(last.receipt.basis, basis)[:5]) or "it was reopened"
         return State(recipe.name, partition, Status.STALE, f"{reason}.", basis, version)
 
-    def _last_good(self, recipe: Recipe, partition: str) -> Version | None:
+    def _last_good(self, asset: str, partition: str) -> Version | None:
         """Damage to it must not stop its successor from being built."""
         with suppress(DamagedError):
-            return self.store.last_published(recipe.name, partition)
+            return self.store.last_published(asset, partition)
         return None
+
+    def last_intact(self, asset: str, partition: str) -> Version | None:
+        last = self._last_good(asset, partition)
+        return last if last and not last.faults() else None
 
     def losses(self, recipe: Recipe, version: Version, *, accepted: bool) -> list[Loss]:
         """The files of a delivery that have lost children since its last good version."""
-        last = self._last_good(recipe, version.receipt.basis.partition) if recipe.inbox else None
-        if last is None or last.faults() or version.receipt.outcome is not Outcome.PUBLISHED:
+        last = self.last_intact(*version.address[:2]) if recipe.inbox else None
+        if last is None or version.receipt.outcome is not Outcome.PUBLISHED:
             return []
         policy = self.periods.policy
         found = losses(last, version, policy, self.withdrawals)
