@@ -92,6 +92,7 @@ def rounding_bounds(inputs: Inputs) -> Result:
     tables.RATES_BY_TERM,
     tables.TIME_DISTRIBUTION,
     reads=(Read("clean_rt_rows", ("probe", "family", "item_id", "rt_sec")),),
+    code_version=2,
     interprets_time=True,
     freezable=True,
 )
@@ -101,9 +102,8 @@ def item_p05_thresholds(inputs: Inputs) -> Result:
     families = thresholds.family_thresholds(
         rows, frozen.table(tables.FAMILY_THRESHOLDS.name) if frozen else None
     )
-    items = thresholds.item_thresholds(
-        rows, families, frozen.table(tables.THRESHOLDS.name) if frozen else None
-    )
+    kept = frozen.table(tables.THRESHOLDS.name) if frozen else None
+    items = thresholds.item_thresholds(rows, families, kept)
     flagged = thresholds.with_j2b_flags(rows, items)
     return Result(
         {
@@ -117,6 +117,9 @@ def item_p05_thresholds(inputs: Inputs) -> Result:
         evidence={
             "recomputed": cross_checks.recomputed(items[:0] if frozen else items, rows),
             "totals": cross_checks.totals(len(rows), items["n"].sum()),
+            "new_items": thresholds.new_shares(
+                rows[:0] if kept is None else rows, items if kept is None else kept
+            ),
         },
         notes={"flagged_rate": round(float(flagged["rapid_j2b"].mean()), 4)},
     )

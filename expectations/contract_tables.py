@@ -169,6 +169,17 @@ RULES = (
         A_DEFECT,
     ),
     Rule(
+        "thresholds_have_the_items",
+        ("item_p05_thresholds",),
+        "Frozen thresholds cover most of the responses to each probe.",
+        "new_items",
+        between("new_share", None, 0.5),
+        "{term}, {probe}: {new_share:.0%} of the rows are on items that the frozen calibration "
+        "lacks. Their thresholds come from their own rows, and move as more arrive.",
+        "To hold them still, take the cohort out of calibration.frozen, run, and freeze again.",
+        blocking=False,
+    ),
+    Rule(
         "thresholds_recompute",
         ("item_p05_thresholds",),
         "Unless it is frozen, each threshold is the one that pandas' own quantiles give.",

@@ -77,7 +77,7 @@ def open_workspace(folder: str | Path = ".") -> Results:
 def fit_model(
     model: str, rows: pd.DataFrame, policy: Policy | dict[str, Any] | None = None
 ) -> fitting.SpeedFit:
-    """Fit t1b, t1c, j0, j1, j2a, j2b or j3 to one year level's clean rows.
+    """Fit t1b, t1c, j0, j1, j2a, j2b, j3 or j4 to one year level's clean rows.
 
     `rows` needs student_id, item_id and rt_sec, and for a joint model score. It may have term,
     probe, family and school_id. The policy gives the rounding, the caps and the sampler's settings.

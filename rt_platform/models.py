@@ -34,6 +34,8 @@ MODELS = {
         Model("j2a", "J1 with the legacy rapid flag", True, True, flag="rapid_j2a"),
         Model("j2b", "J1 with the item and family rapid flag", True, True, flag="rapid_j2b"),
         Model("j3", "J1 with a flag on T1c's residual log time", True, True, flag=RESIDUAL_FLAG),
-        Model("j4", "J2b with skewed, heavy-tailed log times", True, True, "rapid_j2b", shaped=True),
+        Model(
+            "j4", "J2b with skewed, heavy-tailed log times", True, True, "rapid_j2b", shaped=True
+        ),
     )
 }

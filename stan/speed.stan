@@ -29,7 +29,7 @@ functions {
     return factor;
   }
 
-  /** The mean and SD of sinh(t z) / t + a (cosh(t z) - 1) / q, with z standard normal and q = t^2. */
+  /** The mean and SD of sinh(t z) / t + a (cosh(t z) - 1) / q, for a standard normal z; q = t^2. */
   vector shaped_moments(real a, real q) {
     real centre = a * expm1(q / 2) / q;
     return [centre, sqrt(expm1(2 * q) / (2 * q) + square(a * expm1(q) / q) / 2)]';

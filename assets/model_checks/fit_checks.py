@@ -76,9 +76,9 @@ def _predictive_checks(model: Model, inputs: Inputs) -> Result:
 
     policy, calibration = inputs.policy, Calibration.read(inputs.file(model.asset, DRAWS_FILE))
     rows = calibration_rows(inputs.table("rounding_bounds"), policy.calibration.max_persons)
-    rows = rows[calibration.speed_index(rows) >= 0]
+    rows = rows[calibration.covers(rows)]
     if rows.empty:
-        raise Skip("The frozen calibration has none of this cohort's families.")
+        raise Skip("The frozen calibration has none of this cohort's probes.")
     caps = {name: probe.cap_sec or np.inf for name, probe in policy.probes.items()}
     cap_sec = rows["probe"].map(caps).to_numpy(float)
     recording = Recording(policy.responses.rounding, cap_sec, _flag_cuts(model, inputs, rows))
@@ -127,6 +127,7 @@ predictive_checks_j1 = _predictive(MODELS["j1"])
 predictive_checks_j2a = _predictive(MODELS["j2a"])
 predictive_checks_j2b = _predictive(MODELS["j2b"])
 predictive_checks_j3 = _predictive(MODELS["j3"])
+predictive_checks_j4 = _predictive(MODELS["j4"])
 
 prior_sensitivity_t1b = _sensitivity("t1b")
 prior_sensitivity_t1c = _sensitivity("t1c")
@@ -135,4 +136,5 @@ prior_sensitivity_j1 = _sensitivity("j1")
 prior_sensitivity_j2a = _sensitivity("j2a")
 prior_sensitivity_j2b = _sensitivity("j2b")
 prior_sensitivity_j3 = _sensitivity("j3")
+prior_sensitivity_j4 = _sensitivity("j4")
 prior_sensitivity_a2 = _sensitivity("a2", interprets_time=False)

@@ -13,6 +13,7 @@ PERCENTILES = {"_lower": 4, "": 5, "_upper": 6}
 THRESHOLDS = [f"threshold{suffix}" for suffix in PERCENTILES]
 FAMILY_CUTS = [f"family_p{percent:02}_rt" for percent in PERCENTILES.values()]
 RECORDED_UNIT_SEC = 1
+MOST_NEW = 0.5  # past this share of rows on new items, a probe is not the one that was frozen
 
 
 def percentiles(rows: pd.DataFrame, by: Sequence[str], prefix: str) -> pd.DataFrame:
@@ -47,18 +48,33 @@ def item_thresholds(
 ) -> pd.DataFrame:
     """Each item's threshold: the lesser of its own and its family's percentile.
 
-    Under a frozen calibration an item keeps its threshold, and a new one takes its family's.
+    Under a frozen calibration an item keeps its threshold, and a new one takes its family's. The
+    new items of a probe that has mostly changed get thresholds from their own rows.
     """
     items = percentiles(rows, ["family", *ITEM], "item").merge(families[["family", *FAMILY_CUTS]])
     if frozen is not None:
         kept = frozen[[*ITEM, "item_p05_rt", *THRESHOLDS]]
         items = items.drop(columns="item_p05_rt").merge(kept, how="left", on=ITEM)
         family_cuts = dict(zip(THRESHOLDS, (items[cut] for cut in FAMILY_CUTS), strict=True))
-        return items.fillna(family_cuts)
+        changed = new_shares(rows, frozen).query("new_share > @MOST_NEW")["probe"]
+        afresh = rows[rows["probe"].isin(changed) & _is_new(rows, frozen)]
+        own = [item_thresholds(afresh, family_thresholds(afresh))] if len(afresh) else []
+        both = pd.concat([items.fillna(family_cuts), *own])
+        return both.drop_duplicates(ITEM, keep="last").reset_index(drop=True)
     for suffix, percent in PERCENTILES.items():
-        both = items[[f"item_p{percent:02}_rt", f"family_p{percent:02}_rt"]]
-        items[f"threshold{suffix}"] = both.min(axis="columns")
+        lesser = items[[f"item_p{percent:02}_rt", f"family_p{percent:02}_rt"]]
+        items[f"threshold{suffix}"] = lesser.min(axis="columns")
     return items
+
+
+def new_shares(rows: pd.DataFrame, frozen: pd.DataFrame) -> pd.DataFrame:
+    """By term and probe, the `new_share` of rows that are on items with no frozen threshold."""
+    marked = rows[["term", "probe"]].assign(new_share=_is_new(rows, frozen))
+    return marked.groupby(["term", "probe"], observed=True, as_index=False).mean()
+
+
+def _is_new(rows: pd.DataFrame, frozen: pd.DataFrame) -> np.ndarray:
+    return ~pd.MultiIndex.from_frame(rows[ITEM]).isin(pd.MultiIndex.from_frame(frozen[ITEM]))
 
 
 def with_j2b_flags(rows: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:

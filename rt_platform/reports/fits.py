@@ -11,7 +11,7 @@ from rt_platform.reports.charts import Chart
 ESTIMATE_COLUMNS = ("parameter", "mean", "q025", "q975", "r_hat", "note")
 # Not cpu_sec, which would change the page when nothing else had.
 DIAGNOSTIC_COLUMNS = (
-    *("status", "reason", "divergences", "max_treedepth"),
+    *("status", "reason", "divergences"),
     *("min_ebfmi", "max_r_hat", "min_ess_bulk", "min_ess_tail"),
 )
 STATUSES = {
@@ -63,7 +63,7 @@ def diagnostics_table(attempts: pd.DataFrame, label: str, limits: Diagnostics) -
         [label, "Model", "Status"],
         [
             *("Largest R-hat", "Least bulk ESS", "Least tail ESS"),
-            *("Least E-BFMI", "Divergences", "Deepest tree"),
+            *("Least E-BFMI", "Divergences"),
         ],
         [
             [
@@ -71,7 +71,7 @@ def diagnostics_table(attempts: pd.DataFrame, label: str, limits: Diagnostics) -
                 cells.number(row.max_r_hat, 3),
                 *(cells.number(ess, 0) for ess in (row.min_ess_bulk, row.min_ess_tail)),
                 cells.number(row.min_ebfmi),
-                *(cells.number(n, 0) for n in (row.divergences, row.max_treedepth)),
+                cells.number(row.divergences, 0),
             ]
             for row in attempts.itertuples()
         ],

@@ -41,6 +41,9 @@ _PARAMETERS = {
     "sigma_beta": "SD of item time intensity",
     "gamma_rapid": "Effect of a rapid flag",
     "sigma_rt": "Residual SD of log time",
+    "skew": "Skew of log time",
+    "tail_weight": "Tail weight of log time",
+    "spread_slope": "Growth of its SD with log time",
     "sd_testlet": "SD of probe effect",
     "mu": "Mean attainment",
     "sigma_eta": "SD of attainment",
@@ -91,6 +94,9 @@ def parameter(code: str) -> str:
         return f"Correlation of {' with '.join(map(trait, index.split(',')))}"
     if name == "sd_person":
         return f"SD of {trait(index)}"
+    if name == "term_mean":
+        when, _, of = index.partition(",")
+        return f"Mean {trait(of)} in {term(when)}"
     label = _PARAMETERS.get(name, words(name))
     if index in ("", POOLED):
         return label
@@ -146,5 +152,5 @@ def families(frame: pd.DataFrame) -> list[str]:
 def place_of(code: str) -> tuple[int, bool, str]:
     """Sorts parameters into reading order, achievement before speed."""
     name, _, index = code.partition("[")
-    order = ["sd_person", "cor", *_PARAMETERS]
+    order = ["sd_person", "cor", "term_mean", *_PARAMETERS]
     return order.index(name) if name in order else len(order), not index.startswith(THETA), index

@@ -18,7 +18,7 @@ Notes = dict[str, str | int | float]
 LATER_TERM = "Not in the calibration: estimated from this term's children, with the items fixed."
 
 
-def _no_changes() -> pd.DataFrame:
+def no_changes() -> pd.DataFrame:
     return pd.DataFrame({"term": [], "probe": [], "n_changed": []}).astype({"n_changed": int})
 
 
@@ -44,7 +44,7 @@ class Fitted:
         return Result(
             tables,
             files={DRAWS_FILE: as_netcdf(self.draws)},
-            evidence={"linking": self.linking, "changed_probes": _no_changes()},
+            evidence={"linking": self.linking, "changed_probes": no_changes()},
             notes=self.notes,
         )
 
@@ -57,7 +57,7 @@ class Rescored:
     notes: Notes
     # The parameter, mean and sd of each mean of a term that the calibration lacks.
     later_terms: pd.DataFrame = field(default_factory=pd.DataFrame)
-    changed_probes: pd.DataFrame = field(default_factory=_no_changes)
+    changed_probes: pd.DataFrame = field(default_factory=no_changes)
 
 
 # Given a calibration's draws, the persons scored so far, and the terms that it was fitted on.

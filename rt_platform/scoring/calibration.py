@@ -11,7 +11,7 @@ import pandas as pd
 
 from rt_platform.models import MODELS, SHAPE_PARAMETERS, Model
 from rt_platform.sampling.posterior import read_netcdf
-from rt_platform.sampling.terms import TERM_MEAN
+from rt_platform.sampling.terms import TERM_MEAN, on_other_items
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,6 +63,10 @@ class Calibration:
         """For a fit that did not record its terms: it gave them all the mean 0."""
         means = np.zeros((len(self.beta0), len(terms), len(self.traits)))
         return replace(self, terms=tuple(terms), term_mean=means, term_mean_sd=term_mean_sd)
+
+    def covers(self, rows: pd.DataFrame) -> np.ndarray:
+        """Mark the rows of families that it has a speed for, and probes whose items it knows."""
+        return (self.speed_index(rows) >= 0) & ~on_other_items(rows, self.items)
 
     def item_index(self, rows: pd.DataFrame) -> np.ndarray:
         """Each row's place in `items`, or −1 for an item that the fit never saw."""

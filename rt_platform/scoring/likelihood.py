@@ -82,7 +82,9 @@ def log_likelihood(rows: Responses, draw: Draw, traits: np.ndarray) -> np.ndarra
 
 def derivatives(rows: Responses, draw: Draw, traits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The log likelihood's gradient, and its information (minus the second derivative)."""
-    by_speed, of_speed = _time_derivatives(rows, draw.residual[rows.item], draw.location(rows, traits))
+    by_speed, of_speed = _time_derivatives(
+        rows, draw.residual[rows.item], draw.location(rows, traits)
+    )
     gradient = information = None
     if draw.accuracy:
         slope = draw.accuracy.slope[rows.item]
@@ -97,11 +99,13 @@ def derivatives(rows: Responses, draw: Draw, traits: np.ndarray) -> tuple[np.nda
 def _time_derivatives(
     rows: Responses, residual: Residual, location: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """In the speed. Under a heavy tail an outlying time curves the wrong way, and counts as flat."""
+    """In the speed. Far into a heavy tail the curve is the wrong way up, and counts as flat."""
     sd, bounds = residual.sd, (rows.log_lower, rows.log_upper)
     if residual.shape is None:
         mean, variance = truncated_moments(*((bound - location) / sd for bound in bounds))
         return -mean / sd, (1 - variance) / sd**2
     reach = _REACH * sd
-    slower, now, faster = (residual.log_likelihood(*bounds, location - n * reach) for n in (-1, 0, 1))
+    slower, now, faster = (
+        residual.log_likelihood(*bounds, location - n * reach) for n in (-1, 0, 1)
+    )
     return (faster - slower) / (2 * reach), np.maximum(2 * now - faster - slower, 0) / reach**2

@@ -26,8 +26,8 @@ def score_persons(
     """The posterior `mean` and `sd`, and `n_rows`, of each person-administration and trait.
 
     `rows` has student_id, term, probe, item_id, family, score, rt_lower and rt_upper, and the
-    model's flag as `rapid` if it has one. A result depends on that person's rows alone, and in a term
-    that the calibration lacks on the mean of that term's children.
+    model's flag as `rapid` if it has one. A result depends on that person's rows alone, and in a
+    term that the calibration lacks on the mean of that term's children.
     """
     calibration, _ = with_later_terms(calibration, rows)
     groups = rows.groupby(PERSON, observed=True)

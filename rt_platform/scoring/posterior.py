@@ -108,7 +108,9 @@ def _log_evidence(
     at_mean = shift * normal.mean - precision * normal.mean**2 / 2
     of_sites = at_mean.sum(axis=1) + log_population_density(rows, draw, normal.mean)
     of_sites += np.linalg.slogdet(2 * np.pi * normal.covariance)[1] / 2
-    marginal = -((grid - normal.mean) ** 2 / normal.variance + np.log(2 * np.pi * normal.variance)) / 2
+    marginal = (
+        -((grid - normal.mean) ** 2 / normal.variance + np.log(2 * np.pi * normal.variance)) / 2
+    )
     ratios = logsumexp(log_mass + marginal - shift * grid + precision * grid**2 / 2, axis=0)
     return of_sites + ratios.sum(axis=1)
 

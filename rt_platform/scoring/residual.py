@@ -31,7 +31,9 @@ class Shape:
     ) -> Self:
         q = skew**2 + tail_weight**2 + LEAST_RATE**2
         unit = np.sqrt(np.expm1(2 * q) / (2 * q) + (skew * np.expm1(q) / q) ** 2 / 2)
-        return cls(np.sqrt(q), skew / np.sqrt(q), skew * np.expm1(q / 2) / q, unit, slope, reference)
+        return cls(
+            np.sqrt(q), skew / np.sqrt(q), skew * np.expm1(q / 2) / q, unit, slope, reference
+        )
 
     def __getitem__(self, index: np.ndarray) -> Self:
         return type(self)(*(values[index] for values in vars(self).values()))
@@ -62,7 +64,7 @@ class Residual:
     def log_likelihood(
         self, log_lower: np.ndarray, log_upper: np.ndarray, location: np.ndarray
     ) -> np.ndarray:
-        """The log probability of each interval, or where bounds are equal the log time's density."""
+        """The log probability of each interval, or for equal bounds the log time's density."""
         scale = self.scale(location)
         lower, upper = (log_lower - location) / scale, (log_upper - location) / scale
         if shape := self.shape:

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rt_platform.models import THETA
+from rt_platform.models import SHAPE_PARAMETERS, THETA
+from rt_platform.sampling.terms import term_mean_label
+from rt_platform.scoring.residual import Residual, Shape
 
 # The interval of a recorded t is (t − offset, t − offset + 1].
 _OFFSETS = {"nearest": 0.5, "floor": 0.0, "ceiling": 1.0}
@@ -28,6 +30,9 @@ class Population:
     sigma_rt: tuple[float, ...] = (0.5, 0.45)
     sd_person: tuple[float, ...] = (1.0, 0.35, 0.3)
     cor: tuple[float, ...] = (0.2, 0.1, 0.55)  # the upper triangle, row by row
+    term_means: tuple[tuple[float, ...], ...] = ()  # of each trait in each term; 0 if left out
+    # J4's skew, tail_weight and spread_slope, with sigma_rt at an expected log time of beta0.
+    shape: tuple[float, float, float] | None = None
 
     @property
     def traits(self) -> tuple[str, ...]:
@@ -42,9 +47,9 @@ class Population:
 
 @dataclass(frozen=True)
 class Design:
-    """One term with one probe a family. The defaults give about 45,000 rows."""
+    """One probe a family in each term. The defaults give one term of about 45,000 rows."""
 
-    persons: int = 2550
+    persons: int = 2550  # dealt out among the terms
     items: int = 30  # in each probe, in a fixed order
     time_limit_sec: float = 50.0  # no item starts after this much recorded time in a probe
     rounding: str = "nearest"
@@ -52,6 +57,12 @@ class Design:
     first_family_share: float = 1.0  # of the children who sit the first family's probe
     tail_df: float | None = None  # Student-t residuals with these degrees of freedom: a misfit
     flag: str = "rapid_j2b"  # the flag on which gamma_rapid acts
+    # Each term, and which version of each family's probe it has. Versions share no item.
+    forms: tuple[tuple[str, tuple[int, ...]], ...] = (("2025-T3", ()),)
+    minor_share: float = 0.0  # of residuals, drawn 1.5 SDs lower and twice as wide: a mixture
+
+    def versions(self, n_families: int) -> np.ndarray:
+        return np.array([versions or (0,) * n_families for _, versions in self.forms])
 
 
 @dataclass(frozen=True)
@@ -71,8 +82,12 @@ def simulate(
     traits = rng.multivariate_normal(
         np.zeros(len(population.traits)), population.covariance, design.persons, method="cholesky"
     )
+    term = np.arange(design.persons) % len(design.forms)
+    terms = np.array([name for name, _ in design.forms])
+    if population.term_means:
+        traits += np.array(population.term_means)[term]
     items = _items(rng, design, population)
-    rows = _timed_rows(rng, design, population, traits, items)
+    rows = _timed_rows(rng, design, population, traits, items, term)
     rows = rows.assign(rapid_j2a=rows["rt_sec"] <= 2, rapid_j2b=_under_both_p05(rows))
     logit = population.b0 + traits[rows["person"], 0] - rows["b"]
     logit += population.gamma_rapid * rows[design.flag]
@@ -81,8 +96,10 @@ def simulate(
     ids = np.array([f"S{person:06d}" for person in range(design.persons)])
     rows["student_id"] = ids[rows["person"]]
     rows["school_id"] = "SCH" + (rows["person"] // 50).astype(str)
-    rows["term"] = "2025-T3"
-    persons = pd.DataFrame(traits, columns=population.traits).assign(student_id=ids, term="2025-T3")
+    rows["term"] = terms[term[rows["person"]]]
+    persons = pd.DataFrame(traits, columns=population.traits).assign(
+        student_id=ids, term=terms[term]
+    )
     reached = items.loc[np.unique(rows["item"])].reset_index(drop=True)
     centre = reached[["b", "beta"]].mean()
     reached[["b", "beta"]] -= centre
@@ -90,16 +107,20 @@ def simulate(
         rows=rows.drop(columns=["person", "item", "b", "beta"]).reset_index(drop=True),
         persons=persons.melt(["student_id", "term"], var_name="trait"),
         items=reached,
-        parameters=_parameters(population, centre),
+        parameters=_parameters(population, centre, terms),
     )
 
 
 def _items(rng: np.random.Generator, design: Design, population: Population) -> pd.DataFrame:
-    family = np.repeat(population.families, design.items)
+    n_versions = design.versions(len(population.families)).max() + 1
+    family = np.tile(np.repeat(population.families, design.items), n_versions)
+    suffix = np.repeat(
+        [str(n + 1) if n else "" for n in range(n_versions)], len(family) // n_versions
+    )
     b, beta = rng.standard_normal((2, len(family)))
     return pd.DataFrame(
         {
-            "probe": np.char.upper(family),
+            "probe": np.char.add(np.char.upper(family), suffix),
             "item_id": [f"q{n % design.items + 1:03d}" for n in range(len(family))],
             "family": family,
             "b": population.sigma_b * (b - b.mean()),
@@ -114,16 +135,23 @@ def _timed_rows(
     population: Population,
     traits: np.ndarray,
     items: pd.DataFrame,
+    term: np.ndarray,
 ) -> pd.DataFrame:
     """The rows that children reach. Stopping rests on recorded times alone, so is ignorable."""
     shape = (design.persons, len(population.families), design.items)
     noise = rng.standard_t(design.tail_df, shape) if design.tail_df else rng.standard_normal(shape)
-    location = population.beta0 + items["beta"].to_numpy().reshape(shape[1:]) - traits[:, 1:, None]
-    seconds = np.exp(location + np.array(population.sigma_rt)[:, None] * noise)
+    if design.minor_share:
+        noise = np.where(rng.random(shape) < design.minor_share, 2 * noise - 1.5, noise)
+    probe = design.versions(shape[1])[term] * shape[1] + np.arange(shape[1])
+    shown = probe[:, :, None] * design.items + np.arange(design.items)
+    location = population.beta0 + items["beta"].to_numpy()[shown] - traits[:, 1:, None]
+    of_times = population.shape and Shape.of(*np.array([*population.shape, population.beta0]))
+    residual = Residual(np.array(population.sigma_rt)[:, None], of_times)
+    seconds = np.exp(residual.log_time(location, noise))
     recorded, lower, upper = _record(seconds, design)
     kept = (recorded.cumsum(axis=2) - recorded < design.time_limit_sec) & (recorded > 0)
     kept[rng.random(design.persons) >= design.first_family_share, 0] = False
-    person, item = np.nonzero(kept.reshape(design.persons, -1))
+    person, item = np.nonzero(kept)[0], shown[kept]
     return (
         items.loc[item]
         .reset_index(drop=True)
@@ -150,7 +178,7 @@ def _under_both_p05(rows: pd.DataFrame) -> np.ndarray:
     return rows["rt_sec"].to_numpy() <= np.minimum(*(cut.to_numpy() for cut in p05))
 
 
-def _parameters(population: Population, centre: pd.Series) -> dict[str, float]:
+def _parameters(population: Population, centre: pd.Series, terms: np.ndarray) -> dict[str, float]:
     traits = population.traits
     pairs = zip(*np.triu_indices(len(traits), 1), population.cor, strict=True)
     return {
@@ -162,4 +190,14 @@ def _parameters(population: Population, centre: pd.Series) -> dict[str, float]:
         **{f"sigma_rt[{f}]": s for f, s in zip(traits[1:], population.sigma_rt, strict=True)},
         **{f"sd_person[{t}]": s for t, s in zip(traits, population.sd_person, strict=True)},
         **{f"cor[{traits[i]},{traits[j]}]": value for i, j, value in pairs},
+        **{
+            term_mean_label(term, trait): mean
+            for term, means in zip(terms, population.term_means, strict=False)
+            for trait, mean in zip(traits, means, strict=True)
+        },
+        **{
+            f"{name}[{family}]": value
+            for name, value in zip(SHAPE_PARAMETERS, population.shape or (0, 0, 0), strict=True)
+            for family in population.families
+        },
     }

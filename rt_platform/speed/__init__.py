@@ -1,1 +1,1 @@
-"""The speed and joint models, T1b to J3."""
+"""The speed and joint models, T1b to J4."""

@@ -61,7 +61,9 @@ class _Estimate:
         self._linear = self._linear_terms(trait)
 
         self._shared = np.zeros(layout.size)
-        self._shared[layout.location[0]] = self._shared[layout.item_mean[0]] = design.reference.mean()
+        self._shared[layout.location[0]] = self._shared[layout.item_mean[0]] = (
+            design.reference.mean()
+        )
         self._shared[layout.residual] = np.array([-0.5, 0, 0.3, 0])[: len(layout.residual), None]
         self._shared[layout.item_sd] = self._shared[layout.population[: self._n_traits]] = -0.7
         self._traits = np.zeros((len(design.persons), self._n_traits))
@@ -102,13 +104,17 @@ class _Estimate:
         precision[:n, :n] -= _through_persons(coupling, covariances)
         n_rows = np.bincount(self._design.speed)
         spent = (variance * information).sum(axis=0)[-len(n_rows) :]
-        for own, each, rows in zip(layout.residual.T, residual.information, n_rows - spent, strict=True):
+        for own, each, rows in zip(
+            layout.residual.T, residual.information, n_rows - spent, strict=True
+        ):
             precision[np.ix_(own, own)] += rows * each
 
         step = self._linear_step(gradient, precision)
         means -= np.einsum("pkl,pl->pk", covariances, (coupling @ step[:n]).reshape(shape))
         item_information = np.bincount(self._location, weight)
-        item_pull = np.bincount(self._location, slope) + item_information * shared[layout.location.ravel()]
+        item_pull = (
+            np.bincount(self._location, slope) + item_information * shared[layout.location.ravel()]
+        )
         items = Likelihoods(item_information, item_pull)
         item_variance = self._step_spreads(step, precision, item_information, means, covariances)
 
@@ -129,12 +135,16 @@ class _Estimate:
             held = self._shared[tails] + step[tails] < least
             step[:], free[tails] = 0, ~held
             step[tails] = held * (least - self._shared[tails])
-            step[free] = np.linalg.solve(precision[np.ix_(free, free)], (gradient - precision @ step)[free])
+            step[free] = np.linalg.solve(
+                precision[np.ix_(free, free)], (gradient - precision @ step)[free]
+            )
         longest = np.full(layout.size, _LONGEST_STEP)
         longest[layout.residual] = _LONGEST_SHAPE_STEP
         return step / max(1, np.abs(step / longest).max())
 
-    def _quadratics(self) -> tuple[np.ndarray, np.ndarray, quadratics.ResidualTerms, sparse.csr_array]:
+    def _quadratics(
+        self,
+    ) -> tuple[np.ndarray, np.ndarray, quadratics.ResidualTerms, sparse.csr_array]:
         """Each observation's slope and weight, and its terms with the residual's among them."""
         design, layout, n_rows = self._design, self._layout, len(self._design.item)
         expected = self._linear @ self._shared[: self._linear.shape[1]]
@@ -156,7 +166,9 @@ class _Estimate:
         """The log prior's gradient and precision, over the linear parameters."""
         layout, shared, priors = self._layout, self._shared, self._priors
         precision = np.zeros((layout.size, layout.size))
-        for own, mean, sd in zip(layout.location, layout.item_mean, shared[layout.item_sd], strict=True):
+        for own, mean, sd in zip(
+            layout.location, layout.item_mean, shared[layout.item_sd], strict=True
+        ):
             tie = (LEAST_SD + np.exp(sd)) ** -2
             precision[own, own], precision[mean, mean] = tie, tie * len(own)
             precision[own, mean] = precision[mean, own] = -tie
@@ -175,7 +187,7 @@ class _Estimate:
         means: np.ndarray,
         covariances: np.ndarray,
     ) -> np.ndarray:
-        """Fill in the steps and precisions of the SDs and correlations; give the items' variances."""
+        """Fill in the SDs' and correlations' steps and precisions; give the items' variances."""
         layout, shared = self._layout, self._shared + step
         own = layout.population
         slope, precision[np.ix_(own, own)] = population.slope_and_information(
@@ -206,6 +218,8 @@ def _through_persons(coupling: sparse.csr_array, covariances: np.ndarray) -> np.
     lost, each = np.zeros((coupling.shape[1],) * 2), _DENSE_ROWS // n_traits
     for first in range(0, n_persons, each):
         block = coupling[first * n_traits : (first + each) * n_traits].toarray()
-        block = (roots[first : first + each] @ block.reshape(-1, n_traits, len(lost))).reshape(block.shape)
+        block = (roots[first : first + each] @ block.reshape(-1, n_traits, len(lost))).reshape(
+            block.shape
+        )
         lost += block.T @ block
     return lost

@@ -99,7 +99,11 @@ def person_traits(data: dict[str, Any], term: np.ndarray, draws: Variables) -> n
         for j in range(i + 1):
             entry = precision[:, i, j] - sum(factor[i, k] * factor[j, k] for k in range(j))
             on_diagonal = i == j
-            factor[i, j] = np.sqrt(entry + data["person_information"][:, i]) if on_diagonal else entry / factor[j, j]
+            factor[i, j] = (
+                np.sqrt(entry + data["person_information"][:, i])
+                if on_diagonal
+                else entry / factor[j, j]
+            )
         own = data["shift_trait"] == i + 1
         pull = data["person_pull"][:, i] + draws["shift"][:, own] @ data["shift_loading"][:, own].T
         values.append((pull - sum(factor[i, k] * values[k] for k in range(i))) / factor[i, i])

@@ -1,4 +1,4 @@
-"""Rows numbered by person, item, term and speed, in an order that depends on their content alone."""
+"""Rows numbered by person, item, term and speed, in an order that rests on their content."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -83,7 +83,9 @@ def score_frozen(
     if not calibration.terms:
         calibration = calibration.fitted_on(fitted_terms, _term_mean_sd(priors))
     known, changed = calibration.speed_index(rows) >= 0, on_other_items(rows, calibration.items)
-    calibration, later = with_later_terms(calibration, _with_rapid(calibration, rows[known & ~changed]))
+    calibration, later = with_later_terms(
+        calibration, _with_rapid(calibration, rows[known & ~changed])
+    )
 
     def score(new: pd.DataFrame) -> pd.DataFrame:
         left_out = on_other_items(new, calibration.items)

@@ -66,7 +66,9 @@ def _each_moved(entries: np.ndarray) -> list[np.ndarray]:
 
 
 def _residual(design: Design, entries: np.ndarray) -> Residual:
-    shape = Shape.of(entries[1], entries[2], entries[3], design.reference) if entries[1:].size else None
+    shape = (
+        Shape.of(entries[1], entries[2], entries[3], design.reference) if entries[1:].size else None
+    )
     return Residual(LEAST_SIGMA_RT + np.exp(entries[0]), shape)
 
 

@@ -44,7 +44,7 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
             "z_person": rng.standard_normal(persons),
         },
         inverse_metric=_inverse_metric(layout.size, persons[0] * persons[1]),
-        shortcuts={"max_treedepth": 4, "adapt_delta": 0.75},
+        shortcuts={"max_treedepth": 4},
         trajectory=_TURN,
         digits=7,
         name=design.model.asset,

@@ -5,7 +5,7 @@
 
 #include <stan/model/model_header.hpp>
 
-#include "../kernel/responses.hpp"
+#include "../kernel/simd.hpp"
 
 namespace a2 {
 
@@ -29,24 +29,13 @@ struct Gradient {
 // compiled for SSE alone.
 #define EACH_POINT _Pragma("omp simd") for (int q = 0; q < points; ++q)
 
-// log(x) for x >= 1, to 1e-15. Unlike std::log, it vectorises.
-INSIDE_SIMD double log_from_one(double x) {
-  static constexpr double ATANH[] = {2. / 17, 2. / 15, 2. / 13, 2. / 11, 2. / 9,
-                                     2. / 7,  2. / 5,  2. / 3,  2.};
-  // x = 2^k m, with m within a factor of sqrt(2) of 1.
-  const auto k = __builtin_bit_cast(std::uint64_t, x * M_SQRT2) >> 52;
-  const double power = __builtin_bit_cast(double, k << 52), s = (x - power) / (x + power);
-  const double exponent = __builtin_bit_cast(double, k | 0x4330000000000000) - (0x1p52 + 1023);
-  return exponent * M_LN2 + s * kernel::horner(ATANH, s * s);
-}
-
 // The odds of 0, 1 and 2 points are 1 : one exp(eta) : two exp(2 eta).
 WIDEST_SIMD inline void item_curve(int points, const double* exp_eta, double one, double two,
                                    double* log_total_odds, double* p_one, double* mean_score) {
   EACH_POINT {
     const double middle = one * exp_eta[q], top = two * exp_eta[q] * exp_eta[q];
     const double total = 1 + middle + top, per_total = 1 / total;
-    log_total_odds[q] = log_from_one(total);
+    log_total_odds[q] = kernel::log_of_positive(total);
     p_one[q] = middle * per_total;
     mean_score[q] = (middle + 2 * top) * per_total;
   }

@@ -29,7 +29,7 @@ real log_normal_mass(real lower_z, real upper_z) {
 /**
  * The standard normal z behind a log time, and the log of its derivative.
  *
- * With no shape, log time = mu + scale * z. A shape holds a centre, a skew a and a squared rate t^2:
+ * With no shape, log time = mu + scale * z. A shape has a centre, skew a and squared rate t^2:
  * log time = mu + scale * (sinh(t z) / t + a * (cosh(t z) - 1) / t^2 - centre).
  */
 tuple(real, real) normal_score(data real log_time, real mu, real scale, vector shape) {

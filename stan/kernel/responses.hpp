@@ -54,7 +54,7 @@ struct Term {
   double value, by_location, by_scale;
 };
 
-// The summed log probability that standard normals lie between these bounds, with its slope in each.
+// The summed log probability that standard normals lie between these bounds, and its slopes.
 INSIDE_SIMD double normal_masses(int size, const double* lower, const double* upper,
                                  double* by_lower, double* by_upper) {
   double mass[BLOCK], squares = 0;

@@ -73,6 +73,13 @@ def test_frozen_thresholds_stay_and_a_new_item_takes_its_familys():
     assert items["flagged_rate"].tolist() == [3 / 4, 2 / 4]
 
 
+def test_a_frozen_threshold_is_not_applied_to_a_probe_whose_items_changed():
+    first = flagged(clean_rows({("f", "p", "a"): range(1, 22)}))
+    later = clean_rows({("f", "p", "a"): [1, 9], ("f", "p", "new"): range(21, 42)})
+    items = flagged(later, frozen=SimpleNamespace(table=first.get))["item_p05_thresholds"]
+    assert items["threshold"].tolist() == [2, 22]
+
+
 def test_a_time_on_a_bands_upper_end_is_inside_it():
     bands = flagged(clean_rows({("f", "p", "a"): [1, 1.5, 2, 40, 41]}))["accuracy_by_time_band"]
     assert bands[["band", "n", "n_correct"]].to_numpy().tolist() == [

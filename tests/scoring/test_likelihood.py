@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rt_platform.scoring.likelihood import log_normal_mass, truncated_moments
+from rt_platform.scoring.residual import log_normal_mass, truncated_moments
 
 INTERVALS = [
     (-0.3, 0.8),

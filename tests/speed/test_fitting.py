@@ -67,8 +67,8 @@ def test_a_frozen_calibration_moves_only_children_whose_rows_changed(unflagged, 
     rows = rows.assign(rapid_j2a=False)
     late = rows[rows["student_id"] == "S000007"].assign(student_id="late")
     rows.loc[rows["student_id"] == "S000001", "score"] = 0.0
-    persons, _ = score_frozen(pd.concat([rows, late]), unflagged.draws, unflagged.persons)
-    persons = persons.set_index(KEY).sort_index()
+    now = score_frozen(pd.concat([rows, late]), Priors(), unflagged.draws, unflagged.persons, [])
+    persons = now.persons.set_index(KEY).sort_index()
     before = unflagged.persons.set_index(KEY).sort_index()
     moved = persons["mean"] != before["mean"].reindex(persons.index)
     assert set(persons[moved].index.get_level_values(0)) == {"S000001", "late"}

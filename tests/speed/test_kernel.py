@@ -7,6 +7,7 @@ from pathlib import Path
 import mpmath as mp
 import numpy as np
 import pytest
+from scipy import stats
 
 from rt_platform.sampling.program import compiled
 from rt_platform.speed.program import PROGRAM
@@ -26,7 +27,7 @@ def evaluate(tmp_path_factory):
     return lambda parameters, data: model.log_prob(parameters, data, sig_figs=17).to_numpy()[0]
 
 
-def one_time(evaluate, fused, lower, upper, mu, sigma):
+def one_time(evaluate, fused, lower, upper, mu, sigma, shape=None):
     """One row of a person whose speed is 0: its log likelihood and slopes in mu and sigma."""
     sizes = dict.fromkeys(["n_persons", "n_traits", "n_shifts", "n_runs", "n_rows"], 1)
     data = {
@@ -35,12 +36,13 @@ def one_time(evaluate, fused, lower, upper, mu, sigma):
         **{name: [1] for name in ("shift_trait", "run_end", "run_trait", "person", "score")},
         "fused": fused,
         "joint": 0,
+        "n_shapes": int(shape is not None),
         "run_exact": [int(lower == upper)],
         "log_lower": [np.log(lower) if lower else -INF],
         "log_upper": [np.log(upper)],
     }
     parameters = {"intensity": [mu], "sigma": [sigma], "shift": [0], "root": [[1]], "z": [[0]]}
-    return evaluate(parameters, data)[:3]
+    return evaluate({**parameters, "shape": [[entry] for entry in shape or []]}, data)[:3]
 
 
 def reference(lower, upper, mu, sigma):
@@ -80,8 +82,30 @@ def test_two_minutes_against_a_median_of_three_seconds_is_not_log_zero(evaluate,
     assert value == pytest.approx(-47.31, abs=0.005)
 
 
+@both_definitions
+@pytest.mark.parametrize(("lower", "upper"), [(4.5, 5.5), (4.7, 4.7), (0, 1), (59.5, INF)])
+@pytest.mark.parametrize(("skew", "rate"), [(0.3, 0.6), (-0.4, 0.41), (0, 0.01)])
+def test_a_shaped_residual_is_johnsons_su(evaluate, fused, lower, upper, skew, rate):
+    mu, scale, centre, lean = 1.2, 0.4, 0.1, skew / rate
+    of_log_time = stats.johnsonsu(
+        a=-np.arctanh(lean) / rate,
+        b=1 / rate,
+        loc=mu - scale * (centre + lean / rate),
+        scale=scale * np.sqrt(1 - lean**2) / rate,
+    )
+    if lower == upper:
+        expected = of_log_time.logpdf(np.log(lower)) - np.log(lower)
+    else:
+        expected = np.log(of_log_time.sf(np.log(lower or 1e-300)) - of_log_time.sf(np.log(upper)))
+    value = one_time(evaluate, fused, lower, upper, mu, scale, [centre, skew, rate**2, 0.5])[0]
+    assert value == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("shaped", [0, 1])
 @pytest.mark.parametrize(("joint", "n_traits"), [(0, 1), (0, 2), (1, 2), (1, 3), (1, 5)])
-def test_the_fused_value_and_gradient_equal_autodiff_of_the_plain(evaluate, joint, n_traits):
+def test_the_fused_value_and_gradient_equal_autodiff_of_the_plain(
+    evaluate, joint, n_traits, shaped
+):
     rng = np.random.default_rng(n_traits)
     run_lengths = np.array([1, 2, 3, 7, 33, 255, 256, 257, 600])  # around the kernel's block size
     exact = np.arange(len(run_lengths)) % 3 == 1
@@ -91,6 +115,7 @@ def test_the_fused_value_and_gradient_equal_autodiff_of_the_plain(evaluate, join
     exact_row = np.repeat(exact, run_lengths)
     data = {
         "joint": joint,
+        "n_shapes": (n_shapes := shaped * (n_traits - joint)),
         "n_persons": n_persons,
         "n_traits": n_traits,
         "n_shifts": n_shifts,
@@ -112,6 +137,7 @@ def test_the_fused_value_and_gradient_equal_autodiff_of_the_plain(evaluate, join
         "intensity": rng.normal(1.6, 0.5, n_runs),
         "sigma": rng.uniform(0.2, 0.8, n_runs),
         "easiness": rng.normal(1, 1, joint * n_runs),
+        "shape": rng.uniform([-0.2, -0.4, 0.17, -0.8], [0.2, 0.4, 1, 0.8], (n_shapes, 4)).T,
         "shift": rng.normal(0, 0.3, n_shifts),
         "root": 2 * np.eye(n_traits) + rng.normal(0, 0.4, (n_traits, n_traits)),
         "z": rng.normal(size=(n_persons, n_traits)),

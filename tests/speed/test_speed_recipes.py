@@ -1,9 +1,14 @@
 """The fits as a user meets them, through `rt-platform run`."""
 
+import pandas as pd
 import pytest
 
+from rt_platform.expectations.validation import validate
 from rt_platform.models import MODELS
-from rt_platform.simulation.speed import Design, simulate
+from rt_platform.sampling.tables import DRAWS_FILE
+from rt_platform.scoring.calibration import Calibration
+from rt_platform.simulation.speed import Design, Population, simulate
+from support.direct import Direct, catalogue_of
 from support.public import assert_passed_on_every_clean_row
 from support.workspaces import Site
 
@@ -16,11 +21,80 @@ POLICY = {
 }
 
 
+def deliver(site, rows, name="a"):
+    rows = rows.assign(year_level="year1", rt=rows["rt_sec"], probe=rows["family"].str.upper())
+    for term, own in rows.groupby("term"):
+        site.deliver(f"responses/{term}/{name}.csv", own.drop(columns=["rt_sec", "term", "family"]))
+
+
 def site_with(root, design):
     site = Site.empty(root, POLICY)
-    rows = simulate(4, design).rows.assign(year_level="year1", rt=lambda rows: rows["rt_sec"])
-    site.deliver("responses/2025-T3/a.csv", rows.drop(columns=["rt_sec", "term", "family"]))
+    deliver(site, simulate(4, design).rows)
     return site
+
+
+def direct(root, *assets):
+    site = Direct.empty(root, POLICY)
+    site.catalogue = catalogue_of(*assets)
+    return site
+
+
+def version(site, asset):
+    return site.workspace.store.last_published(asset, PARTITION)
+
+
+def warnings_of(site, asset):
+    return {c.name: c.messages for c in version(site, asset).receipt.checks if not c.passed}
+
+
+def test_with_one_family_one_fit_serves_two_models(tmp_path):
+    site = direct(tmp_path, "fit_j0", "fit_j1")
+    design = Design(persons=80, items=6, forms=(("2025-T3", ()), ("2025-T4", ())))
+    deliver(site, simulate(4, design).rows.query("family == 'arithmetic'"))
+    assert not site.settle()
+
+    assert sum(site.table(f"fit_{m}.diagnostics")["cpu_sec"].item() > 0 for m in ("j0", "j1")) == 1
+    for table, label in [("fit_{}", "parameter"), ("fit_{}.persons", "trait")]:
+        j0, j1 = (site.table(table.format(model)) for model in ("j0", "j1"))
+        j0[label] = j0[label].str.replace("pooled", "arithmetic")
+        assert len(j0.merge(j1[[label, "mean"]])) == len(j0) == len(j1)
+    j0, j1 = (Calibration.read(version(site, f"fit_{m}").file(DRAWS_FILE)) for m in ("j0", "j1"))
+    assert (j0.model.name, j0.speeds, j1.model.name, j1.speeds) == (
+        *("j0", ("pooled",), "j1", ("arithmetic",)),
+    )
+    assert (j0.term_mean == j1.term_mean).all()
+
+
+def test_under_a_frozen_calibration_a_later_term_grows_and_its_late_school_moves_nobody(tmp_path):
+    terms = (("2025-T1", ()), ("2025-T3", ()))
+    population = Population(term_means=((0, 0, 0), (0, 0.5, 0.5)))
+    rows = simulate(4, Design(persons=200, items=5, forms=terms), population).rows
+    later, late = rows["term"] == "2025-T3", rows["school_id"] == "SCH3"
+    new_items = later & (rows["family"] == "missing_number")
+    rows["item_id"] = rows["item_id"].mask(new_items, "new_" + rows["item_id"])
+    site = direct(tmp_path, "fit_t1c", "item_p05_thresholds")
+    deliver(site, rows[~later])
+    site.settle()
+    site.freeze()
+    deliver(site, rows[later & ~late])
+    site.settle()
+    before = site.table("fit_t1c.persons")
+    deliver(site, rows[later & late], "late")
+    assert not site.settle(validate)
+
+    after = site.table("fit_t1c.persons")
+    assert len(after.merge(before)) == len(before) == len(after) - 25
+    summary = site.table("fit_t1c").set_index("parameter")
+    grown = summary.loc["term_mean[2025-T3,arithmetic]"]
+    assert grown["q025"] < 0.5 < grown["q975"] < 0.7
+    assert pd.isna(grown["r_hat"])
+    for asset in ("fit_t1c", "item_p05_thresholds"):
+        ((message,),) = warnings_of(site, asset).values()
+        assert "MISSING_NUMBER" in message
+
+    site.change_policy("calibration.frozen", {})
+    assert not site.settle(validate)
+    assert list(warnings_of(site, "fit_t1c")) == ["terms_share_items"]
 
 
 def test_a_failed_fit_is_not_published_shows_why_and_blocks_only_its_dependants(tmp_path):

@@ -35,5 +35,10 @@ def known_calibration(simulation, model="j1", population=None, draws=4):
         sd_person=repeated(sd),
         correlation=repeated(correlation if model.joint else np.eye(len(sd))),
         log_prior=repeated(0),
+        terms=("2025-T3",),
+        term_mean=repeated(np.zeros((1, len(sd)))),
+        term_mean_sd=1.0,
+        shape=repeated(np.outer(population.shape, np.ones(len(speeds)))) if model.shaped else None,
+        reference=np.full(len(speeds), population.beta0),
         **(accuracy if model.joint else {}),
     )

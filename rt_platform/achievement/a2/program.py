@@ -4,6 +4,6 @@ from rt_platform.sampling.program import Program
 
 PROGRAM = Program(
     "a2.stan",
-    includes=("functions/a2_marginal.stan", "kernel/responses.hpp", "kernel/simd.hpp"),
+    includes=("functions/a2_marginal.stan", "kernel/simd.hpp"),
     header="functions/a2_marginal.hpp",
 )

@@ -19,7 +19,8 @@ def _compose(results: Results) -> Blocks:
     yield (
         "The joint models estimate achievement and speed together. J0 has one speed and J1 has "
         "one for each family. J2a, J2b and J3 add to J1 the effect of a rapid flag on the chance "
-        "of a right answer. J2b is the candidate; J2a, with the legacy flag, is a comparison."
+        "of a right answer. J2b is the candidate; J2a, with the legacy flag, is a comparison. "
+        "J4 is J2b with a more flexible distribution of times."
     )
     found = correlations.stored(results)
     yield from _behaviour(found[found["model"].isin(JOINT)])

@@ -12,17 +12,18 @@ def _specification(model: Model) -> list[str]:
     return [
         names.model(model.name),
         f"{speeds}, correlated with achievement" if model.joint else speeds,
-        "By family" if model.by_family else "One",
+        ("By family" if model.by_family else "One") + (", with a shape" if model.shaped else ""),
         f"Mean + achievement − difficulty{flag}" if model.joint else "Not modelled",
     ]
 
 
 def _compose(results: Results) -> Blocks:
     yield (
-        "In every model, log time is normal about the mean log time, plus the item's time "
-        "intensity, less the child's speed. A rounded time enters as the interval that it stands "
-        "for, and a capped one as “at least the cap”. The scales are fixed by centring item "
-        "effects on their mean and drawing children's traits from a population with mean zero."
+        "In every model, log time varies about the mean log time, plus the item's time "
+        "intensity, less the child's speed. It is normal, except in J4, where it may be skewed, "
+        "heavy-tailed, and more variable for slower or for faster answers. A rounded time enters "
+        "as the interval that it stands for, and a capped one as “at least the cap”. The scales "
+        "are fixed by centring item effects on their mean, and the terms' mean traits on zero."
     )
     yield Table(
         "The speed and joint models.",
