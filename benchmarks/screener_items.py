@@ -77,8 +77,9 @@ def one_year(students: int, seed: int) -> dict[str, float]:
     resit, errors = simulated(students, seed, sitting=2)[0], []
     for term in means.index:
         first, probes = banded(responses, term)
-        omega = reliability.form_reliabilities(reliability.counted_probes(probes, first))
-        chances = reliability.resit_chances(first, first["student_id"].map(omega))
+        counted, own = reliability.counted_probes(probes, first), rows[rows["term"] == term]
+        of_form = reliability.form_reliabilities(counted, own, POLICY.screening.item_time_cv)
+        chances = reliability.resit_chances(first, first["student_id"].map(of_form))
         both = chances.merge(banded(resit, term)[0], on="student_id")
         errors.append(both["p_same_band"].mean() - (both["band_x"] == both["band_y"]).mean())
     return found | {"least consistency error": min(errors), "most consistency error": max(errors)}

@@ -35,8 +35,8 @@ RULES = (
         description=f"M0's reliability is at least {LEAST_RELIABILITY} in every term.",
         frame="band_reliability",
         expectations=between("m0_reliability", LEAST_RELIABILITY, None),
-        problem="{term}: M0's reliability is {m0_reliability:.2f}, as its probes hardly agree.",
-        remedy="Check that an id means the same child in every probe's file.",
+        problem="{term}: M0's reliability is only {m0_reliability:.2f}.",
+        remedy="Bands from so noisy a score are near chance. Check item_analysis for faulty items.",
         blocking=False,
     ),
     Rule(

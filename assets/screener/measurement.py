@@ -92,13 +92,13 @@ def item_analysis(inputs: Inputs) -> Result:
     BAND_RELIABILITY,
     RESIT_CHILDREN,
     reads=(_SCORES, Read("live_bands"), issued.read_a2(Need.TOLERANT)),
-    policy=(*CREDIT_POLICY, "responses.blank_rows"),
+    policy=(*CREDIT_POLICY, "responses.blank_rows", "screening.item_time_cv"),
 )
 def band_reliability(inputs: Inputs) -> Result:
     """The reliability of A2 and M0 in each term, and how many children would keep their band on
     a resit.
     """
-    live, responses = inputs.table("live_bands"), inputs.table("responses")
+    policy, live, responses = inputs.policy, inputs.table("live_bands"), inputs.table("responses")
     a2, terms, children = inputs.table("fit_a2.persons"), [], []
     bands = issued_bands(live, live.iloc[:0])
     for term in sorted(set(live["term"])):
@@ -106,12 +106,15 @@ def band_reliability(inputs: Inputs) -> Result:
         row = {"term": term, "n": len(banded)}
         row["a2_reliability"] = reliability.marginal_reliability(a2[a2["term"] == term])
         if len(banded):
-            probes = m0.score_m0(responses[responses["term"] == term], inputs.policy).probes
-            omega = reliability.form_reliabilities(reliability.counted_probes(probes, banded))
-            chances = reliability.resit_chances(banded, banded["student_id"].map(omega)).dropna()
+            delivered = responses[responses["term"] == term]
+            counted = reliability.counted_probes(m0.score_m0(delivered, policy).probes, banded)
+            of_form = reliability.form_reliabilities(
+                counted, a2_rows(delivered, policy), policy.screening.item_time_cv
+            )
+            chances = reliability.resit_chances(banded, banded["student_id"].map(of_form)).dropna()
             children.append(chances)
             row |= reliability.summary(chances)
-            notes += [reliability.ONE_PROBE] * chances.empty
+            notes += ["M0's reliability needs two or more answers in a probe."] * chances.empty
         else:
             notes.append("No child has a band.")
         terms.append(row | {"note": " ".join(notes) or None})

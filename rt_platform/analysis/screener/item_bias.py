@@ -11,7 +11,7 @@ from rt_platform.base.schema.columns import PERSON
 
 DELTA_PER_LOGIT = -2.35
 MODERATE_FROM, LARGE_FROM = 1, 1.5
-FALSE_DISCOVERY_RATE = 0.05
+FALSE_DISCOVERY_RATE = 0.1  # among one grouping's comparisons
 STRATA = 10  # in each term
 LEAST_SCORES = 30  # on the item, in each of the two groups
 
@@ -28,7 +28,7 @@ def item_bias(rows: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     if not found:
         return pd.DataFrame(columns=list(ITEM_DIF.column_names))
     table = pd.concat(found, ignore_index=True)
-    q_value = false_discovery_control(table["p_value"])
+    q_value = table.groupby("grouping")["p_value"].transform(false_discovery_control)
     size = table["delta"].abs().where(q_value < FALSE_DISCOVERY_RATE, 0)
     classes = np.select([size >= LARGE_FROM, size >= MODERATE_FROM], [LARGE, MODERATE], NEGLIGIBLE)
     return table.assign(q_value=q_value, size=classes)

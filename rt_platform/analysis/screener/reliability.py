@@ -6,10 +6,9 @@ import pandas as pd
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.achievement.equating import Population, linked_groups
 from rt_platform.achievement.tables import AT_RISK, BANDS
+from rt_platform.analysis.screener.items import credits
 
-MAX_COMMUNALITY = 0.95
-FACTOR_STEPS = 200
-ONE_PROBE = "M0's reliability needs children who sat two or more probes."
+MAX_RELIABILITY = 0.99
 
 
 def marginal_reliability(a2: pd.DataFrame) -> float:
@@ -19,24 +18,22 @@ def marginal_reliability(a2: pd.DataFrame) -> float:
     return signal / (signal + (measured["sd"] ** 2).mean())
 
 
-def form_reliabilities(scores: pd.DataFrame) -> pd.Series:
-    """McDonald's ω of each child's probes, from a child × probe table of scores with blanks.
+def form_reliabilities(sittings: pd.DataFrame, rows: pd.DataFrame, time_cv: float) -> pd.Series:
+    """By child: one less the share of their form's variance that is its probes' errors.
 
-    The probes are the parts, never the items: under a time limit a slow child misses all the
-    late items together, and alpha over items would count that as agreement.
+    `sittings` are a term's `counted_probes`, and `rows` its `a2_rows`.
     """
-    omega = pd.Series(np.nan, scores.index)
+    scores = sittings.pivot(index="student_id", columns="version", values="raw_score")
+    errors = _error_variances(sittings, rows, time_cv).reindex(scores.columns).to_numpy()
+    reliability = pd.Series(np.nan, scores.index)
     for group in linked_groups(scores.notna().to_numpy()):
-        if group.sum() < 2:
-            continue
         own = scores.loc[:, group].dropna(how="all")
         covariance, sat = Population(own.to_numpy(float)).covariance, own.notna().to_numpy()
         first, form = distinct_rows(sat)
-        forms = sat[first].astype(float)
-        common = (forms @ _loadings(covariance)) ** 2
-        total = np.sum(forms @ covariance * forms, axis=1)
-        omega[own.index] = np.minimum(common / total, MAX_COMMUNALITY)[form]
-    return omega
+        error = np.where(sat[first], errors[group], 0).sum(axis=1)
+        total = np.sum(sat[first] @ covariance * sat[first], axis=1)
+        reliability[own.index] = np.clip(1 - error / total, 0, MAX_RELIABILITY)[form]
+    return reliability
 
 
 def resit_chances(bands: pd.DataFrame, reliability: pd.Series) -> pd.DataFrame:
@@ -72,7 +69,7 @@ def summary(children: pd.DataFrame) -> dict[str, float]:
 
 
 def counted_probes(probes: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
-    """Child × probe version: the scores behind each issued band, from M0's table of probes."""
+    """The rows of M0's table of probes that lie behind an issued band."""
     sat = probes.merge(bands[["student_id", "form"]])
     kinds = sat[["form", "probe", "version"]].drop_duplicates()
     # A band that was issued before probes had versions names the probe alone.
@@ -80,16 +77,26 @@ def counted_probes(probes: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
         any(f" + {name} + " in f" + {form} + " for name in names)
         for form, *names in kinds.itertuples(index=False)
     ]
-    counted = sat.merge(kinds.loc[counts])
-    return counted.pivot(index="student_id", columns="version", values="raw_score")
+    return sat.merge(kinds.loc[counts])
 
 
-def _loadings(covariance: np.ndarray) -> np.ndarray:
-    """Of one common factor, by iterated principal axes. Two probes get equal correlations."""
-    sd = np.sqrt(np.diag(covariance))
-    reduced = covariance / np.outer(sd, sd)
-    for _ in range(FACTOR_STEPS):
-        values, vectors = np.linalg.eigh(reduced)
-        loadings = vectors[:, -1] * np.sqrt(max(values[-1], 0))
-        np.fill_diagonal(reduced, np.minimum(loadings**2, MAX_COMMUNALITY))
-    return loadings * sd
+def _error_variances(sittings: pd.DataFrame, rows: pd.DataFrame, time_cv: float) -> pd.Series:
+    """By probe version, how much one child's score would vary over resits.
+
+    There is luck in which answers are right, which is all that alpha counts. Under a time limit
+    there is also luck in how many items are reached: by renewal theory, a count of n has the
+    variance n · cv², where cv is that of an item's time. It cannot exceed the variance observed.
+    """
+    rows = rows.assign(credit=credits(rows)).merge(sittings[["student_id", "probe", "version"]])
+    item = rows.groupby(["version", "item_id"], observed=True)["credit"]
+    above = rows["credit"] - item.transform("mean")
+    child = above.groupby([rows["version"], rows["student_id"]], observed=True)
+    squares = ((above - child.transform("mean")) ** 2).groupby(rows["version"]).sum()
+    freedom = (child.size() - 1).groupby("version").sum()
+
+    probe = sittings.groupby("version")
+    reach, accuracy = probe["n_attempted"], probe["raw_score"].sum() / probe["n_attempted"].sum()
+    in_reach = np.minimum(reach.mean() * time_cv**2, reach.var(ddof=0))
+    return (
+        probe["n_scorable"].mean() * squares / freedom.where(freedom > 0) + accuracy**2 * in_reach
+    )

@@ -29,7 +29,7 @@ BAND_RELIABILITY = Table(
         ),
         share(
             "m0_reliability",
-            "McDonald's ω of the probes in a child's form, averaged over children.",
+            "The reliability of a child's form, averaged over children.",
         ).using("responses", "score"),
         share("consistency", "The share expected to get the same band on a resit."),
         share("at_risk_consistency", "The share expected to stay at risk, or not at risk."),
@@ -46,7 +46,7 @@ RESIT_CHILDREN = Table(
         TERM,
         STUDENT_ID,
         _BAND,
-        share("m0_reliability", "McDonald's ω of the child's form.").using("responses", "score"),
+        share("m0_reliability", "The reliability of the child's form.").using("responses", "score"),
         share("p_same_band", "The probability of this band on a resit."),
         share("p_at_risk", "The probability of an at-risk band on a resit."),
     ),

@@ -18,3 +18,5 @@ class Screening(Section):
     """A verdict, a proposed cut or a risk model needs this many children's outcomes. Assumed."""
     second_look_probability: float = Field(0.9, gt=0.5, lt=1)
     """A second look is advised when A2 is this sure that a band is on the wrong side. Assumed."""
+    item_time_cv: float = Field(0.5, ge=0)
+    """The SD of a child's time on an item, over its mean, for M0's reliability. Assumed."""

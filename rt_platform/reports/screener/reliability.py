@@ -13,7 +13,7 @@ def _compose(results: Results) -> Blocks:
         "A short test gives a child a somewhat different score each time, so a child near a cut "
         "may fall on either side of it. Reliability is the share of the differences between "
         "children's scores that is not such noise. Nobody sat the screener twice for these "
-        "figures: they are predicted from how well its probes agree with each other."
+        "figures: they are predicted from how much the answers within each probe vary."
     )
     yield Table(
         "Reliability, and the bands that a resit would be expected to give.",
@@ -37,7 +37,7 @@ def _compose(results: Results) -> Blocks:
     if again.empty:
         yield open_question(
             "That the bands would hold on a resit.",
-            "It takes enough banded children who sat two or more probes.",
+            "Too few children have a band.",
         )
     else:
         yield Finding(

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from rt_platform.analysis.screener.reliability import form_reliabilities, marginal_reliability
+from rt_platform.analysis.screener.reliability import marginal_reliability
 from rt_platform.engine.graph.recipe import Absence
 from support.achievement import Bench, responses, simulate_a2
 
 PROBES = ["AADD", "ASDD", "MQ1-10", "DMT10"]
 
 
-def sit(ability, rng, items=10):
-    """`ability` is child × probe. One sitting in twenty is missed."""
+def sit(ability, rng, items=10, absent=0.05, reached=True):
+    """`ability` is child × probe."""
     right = rng.random((*ability.shape, items)) < expit(ability)[..., None]
-    sat = np.broadcast_to(rng.random((*ability.shape, 1)) > 0.05, right.shape)
+    sat = np.broadcast_to(rng.random((*ability.shape, 1)) >= absent, right.shape) & reached
     child, probe, item = np.nonzero(sat)
     rows = {"student_id": child.astype(str), "probe": np.array(PROBES)[probe], "score": right[sat]}
     return responses(pd.DataFrame(rows).assign(item_id=item.astype(str)))
@@ -26,13 +26,30 @@ def built(rows, **given):
     return bench.tables, bench.build("score_m0", "live_bands", "band_reliability")
 
 
-def test_omega_is_the_share_of_a_forms_variance_that_the_common_factor_gives():
+def test_where_every_item_is_reached_m0s_reliability_is_stratified_alpha():
     rng = np.random.default_rng(1)
-    loadings, noise = np.array([3, 2, 1]), np.array([2, 2, 1.5])
-    scores = rng.normal(size=(20_000, 1)) * loadings + rng.normal(size=(20_000, 3)) * noise
-    scores[:5000, 0] = np.nan
-    omega = form_reliabilities(pd.DataFrame(scores))
-    assert [omega[0], omega[5000]] == pytest.approx([9 / 15.25, 36 / 46.25], abs=0.015)
+    ability = rng.normal(size=(1000, 1)) + rng.normal(0, 0.7, (1000, len(PROBES)))
+    rows = sit(ability, rng, absent=0)
+    wide = rows.pivot(index="student_id", columns=["probe", "item_id"], values="score")
+    # A probe's variance times (1 − alpha), with alpha by Cronbach's formula for 10 items.
+    errors = [(10 * wide[p].var().sum() - wide[p].sum(axis=1).var()) / 9 for p in PROBES]
+    expected = 1 - sum(errors) / wide.sum(axis=1).var()
+    ours = built(rows)[0]["band_reliability"]["m0_reliability"].item()
+    assert ours == pytest.approx(expected, abs=0.002)
+
+
+def test_under_a_time_limit_m0s_reliability_is_the_correlation_with_a_resit():
+    rng = np.random.default_rng(1)
+    pace = rng.lognormal(0, 0.25, (1500, len(PROBES), 1))
+    ability = np.repeat(rng.normal(2, 0.5, (1500, 1)), len(PROBES), axis=1)
+
+    def timed():
+        seconds = pace * rng.gamma(4, 5 / 4, (*ability.shape, 25))  # a cv of 0.5
+        return built(sit(ability, rng, 25, 0, seconds.cumsum(axis=2) - seconds < 45))[0]
+
+    first, second = timed(), timed()
+    retest = first["score_m0"]["raw_score"].corr(second["score_m0"]["raw_score"])
+    assert first["band_reliability"]["m0_reliability"].item() == pytest.approx(retest, abs=0.04)
 
 
 def test_marginal_reliability_leaves_out_children_with_no_rows():
@@ -54,18 +71,18 @@ def test_predicted_consistency_is_that_of_a_resit_overall_and_child_by_child():
     assert thirds["p_same_band"].mean().tolist() == pytest.approx(thirds["same"].mean(), abs=0.05)
 
 
-def test_probes_that_do_not_agree_draw_a_warning():
+def test_scores_that_are_mostly_noise_draw_a_warning():
     rng = np.random.default_rng(3)
-    _, failed = built(sit(rng.normal(size=(300, len(PROBES))), rng))
+    _, failed = built(sit(rng.normal(0, 0.1, (300, len(PROBES))), rng))
     assert not failed["raw_scores_are_more_signal_than_noise"].blocking
 
 
 @pytest.mark.parametrize(
-    ("size", "reason"), [(60, "two or more probes"), (5, "No child has a band")]
+    ("size", "reason"), [(60, "two or more answers"), (5, "No child has a band")]
 )
 def test_a_figure_that_cannot_be_had_is_blank_with_its_reason(size, reason):
     absent = {"fit_a2.persons": [Absence("2025.foundation", "blocked", "R-hat 2")]}
-    tables, _ = built(simulate_a2(size, {"AADD": 0})[0], absent=absent)
+    tables, _ = built(simulate_a2(size, {"AADD": 0})[0].query("position == 1"), absent=absent)
     (term,) = tables["band_reliability"].itertuples()
     assert pd.isna(term.consistency) and pd.isna(term.a2_reliability)
     assert reason in term.note and "fit_a2 is blocked" in term.note
