@@ -50,8 +50,8 @@ def response_states(inputs: Inputs) -> Result:
     """A4: whether each person-administration finished each probe, ran out of time, stopped early
     or did not sit it. Only stopping early is a reason to review a sitting.
     """
-    given = (inputs.table(name) for name in ("responses", "responses.students", "item_reach"))
-    found = states.response_states(*given, inputs.policy)
+    rows, students = inputs.table("responses"), inputs.table("responses.students")
+    found = states.response_states(rows, students, inputs.table("item_reach"), inputs.policy)
     stopped = found[found["state"] == tables.STOPPED_EARLY]
     return Result(
         {

@@ -7,7 +7,6 @@ look common, and so likely in a careful child who was unlucky.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 SHAPES = ["accuracy_alpha", "accuracy_beta", "rapid_alpha", "rapid_beta"]
 # Where children are all alike, or all right, the likelihood rises without end.
@@ -43,10 +42,10 @@ def fit_beta(n_rows: np.ndarray, accuracy: np.ndarray) -> np.ndarray:
 
 
 def p_below(
-    high: float, n_rows: ArrayLike, accuracy: ArrayLike, alpha: ArrayLike, beta: ArrayLike
+    high: float, n_rows: np.ndarray, accuracy: np.ndarray, alpha: np.ndarray, beta: np.ndarray
 ) -> np.ndarray:
     """The probability that each child's true accuracy is under `high`."""
     from scipy.special import betainc
 
-    right = np.multiply(n_rows, accuracy)
+    right = n_rows * accuracy
     return betainc(alpha + right, beta + (n_rows - right), high)

@@ -1,7 +1,7 @@
 """From a child's measures and the term's cuts to audit cohorts and a profile."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from rt_platform.analysis.profiles.wording import REASONS
 from rt_platform.base.policy.profiles import Profiles
 
 # Predictive checks label each of hundreds of replicates, for which plain arrays are far quicker.
-Columns = pd.DataFrame | Mapping[str, np.ndarray]
+Columns: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def label(
