@@ -1,5 +1,6 @@
 """The table of commands, and how their progress and errors reach the terminal."""
 
+import atexit
 import gc
 import logging
 import os
@@ -88,4 +89,5 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Dagster and GX keep a million objects alive, which the default would rescan all the time.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # or Python would walk them all once more, only to exit
     sys.exit(app(prog_name="rt-platform"))

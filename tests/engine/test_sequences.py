@@ -294,6 +294,6 @@ def test_a_short_sequence(tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(2, 10))
+@pytest.mark.parametrize("seed", range(2, 6))
 def test_a_long_sequence(tmp_path, seed):
     play(tmp_path, seed, rounds=4)

@@ -23,6 +23,7 @@ class Section(BaseModel):
         extra="forbid",
         frozen=True,
         use_attribute_docstrings=True,
+        defer_build=True,  # every command loads the policy, and only the whole is validated
         allow_inf_nan=False,
         validate_default=True,  # so that a default and the same value typed out hash alike
     )
