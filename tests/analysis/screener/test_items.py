@@ -113,7 +113,7 @@ def test_an_item_that_is_only_hard_is_not_flagged():
         p[:, 4] /= p[:, 4] + (1 - p[:, 4]) * np.exp(3.5)
         return p
 
-    assert not flags(built(cohort(size=600, alter=hard))[0])
+    assert not flags(built(cohort(size=600, alter=hard), policy=Policy())[0])
 
 
 @pytest.mark.parametrize(
