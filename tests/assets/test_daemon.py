@@ -56,12 +56,12 @@ def test_the_daemon_agrees_with_status_through_a_year_of_mishaps(tmp_path):
         site = Site.empty(tmp_path / "site", {"probes": UNTIMED, "calendar": calendar})
         for term in ("2025-T1", "2025-T3"):
             deliver(export(seed=int(term[-1])), term)()
-        site.run("live_bands")
+        site.run()
         with running_ui(site, arguments=["--definitions", tmp_path / "own.py"]) as ui:
             assert {"path": ["banded"]} in [
                 node["assetKey"] for node in ui.ask("{ assetNodes { assetKey { path } } }")
             ]
-            assert then(lambda: None)["fit_a2"] == {"2025.foundation"}
+            assert then(lambda: None) == {}
 
             built = then(deliver(with_cell(export(seed=3), 0, "probe", f"{ID_MARK}1")))
             assert built["responses"] == {"2025-T3"}

@@ -11,6 +11,7 @@ import dagster as dg
 import psutil
 import requests
 
+from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.runs import unfinished_runs
 from rt_platform.workspace import Workspace
@@ -74,12 +75,13 @@ class Ui:
     def unsynced(self):
         """The partitions that the UI labels so."""
         nodes = self.ask(
-            "{ assetNodes { assetKey { path } partitionKeys staleStatusByPartition } }"
+            """query($keys: [AssetKeyInput!]) { assetNodes(assetKeys: $keys) {
+                 assetKey { path } partitionKeys staleStatusByPartition } }""",
+            keys=[{"path": [asset]} for asset in CATALOGUE.recipes],
         )
         return {
             (node["assetKey"]["path"][-1], partition)
             for node in nodes
-            if node["partitionKeys"]
             for partition, status in zip(
                 node["partitionKeys"], node["staleStatusByPartition"], strict=True
             )
