@@ -19,7 +19,7 @@ from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.erasure import erase_withdrawn
 from rt_platform.engine.graph.overview import unread_files
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.engine.graph.state import Status
+from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import PlatformError
 
 NOTHING_BLOCKED = "nothing_blocked"
@@ -38,8 +38,8 @@ def _check(name: str, messages: list[str]) -> Check:
     return Check(name=name, passed=not messages, n_failed=len(messages), messages=tuple(messages))
 
 
-def _stock(resolver: Resolver) -> tuple[dict[str, Any], list[Check]]:
-    periods, states = resolver.periods, resolver.states(CATALOGUE.recipes)
+def _stock(resolver: Resolver, states: list[State]) -> tuple[dict[str, Any], list[Check]]:
+    periods = resolver.periods
     causes = dict.fromkeys(state.cause for state in states if state.status is Status.BLOCKED)
     messages = [
         periods.overdue(),
@@ -70,7 +70,7 @@ def deliveries(
         raise dg.Failure(str(error)) from None
     register_partitions(context.instance, resolver.periods)
     notices.notify_overdue(resolver.periods)
-    held, checks = _stock(resolver)
+    held, checks = _stock(resolver, resolver.states(CATALOGUE.recipes))
     yield dg.MaterializeResult(metadata=held, data_version=dg.DataVersion(_DATA_VERSION))
     yield from (check_result(DELIVERIES, check) for check in checks)
     Shown(context.instance).set(_STOCK, _digest(held, checks))
@@ -85,9 +85,9 @@ def _digest(held: dict[str, Any], checks: list[Check]) -> str:
     return digest([held, [check.messages for check in checks]])
 
 
-def show_stock(instance: dg.DagsterInstance, resolver: Resolver) -> None:
-    """Say what a run of `deliveries` would, if that is news."""
-    held, checks = _stock(resolver)
+def show_stock(instance: dg.DagsterInstance, resolver: Resolver, states: list[State]) -> None:
+    """Say what a run of `deliveries` would, if that is news. `states` has all that are blocked."""
+    held, checks = _stock(resolver, states)
     if Shown(instance).get(_STOCK) != _digest(held, checks):
         tags = {"dagster/data_version": _DATA_VERSION}
         instance.report_runless_asset_event(

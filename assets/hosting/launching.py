@@ -101,8 +101,9 @@ def run_until_settled(
                 notify_of_run(instance, workspace, result.dagster_run)
         if unfinished_runs(instance, workspace):
             return None  # whoever launched them will show what is left
-        show_unusable(instance, resolver, resolver.states(CATALOGUE.recipes))
-        show_stock(instance, resolver)
+        states = resolver.states(CATALOGUE.recipes)
+        show_unusable(instance, resolver, states)
+        show_stock(instance, resolver, states)
         return None if due else resolver
 
 

@@ -26,6 +26,7 @@ from rt_platform.reports.mirror import mirror_pages
 from rt_platform.workspace import Workspace
 
 LAST_RUN = "last-run"  # the note that names the last of our runs to have ended
+LAST_SETBACK = "last-setback"  # and the last to have left something undone
 _REVIEWED_TAG = ".dagster/rt-platform-reviewed"  # the prefix hides it in the UI
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _CLOCK_SLACK_SEC = 60
@@ -55,6 +56,7 @@ def review_ended_runs(instance: dg.DagsterInstance, workspace: Workspace) -> Non
                 continue
             if PARTITION_TAG in run.tags and (STOOD_DOWN_TAG in run.tags or not run.is_success):
                 _review(instance, workspace, record)
+                shown.set(LAST_SETBACK, run.run_id)
             instance.add_run_tags(run.run_id, {_REVIEWED_TAG: "yes"})
             shown.set(LAST_RUN, run.run_id)
             Path(workspace.store.lock(f"run-{run.run_id}").lock_file).unlink(missing_ok=True)

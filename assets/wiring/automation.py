@@ -3,8 +3,9 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -13,7 +14,12 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices, runs
 from rt_platform.assets.hosting.settling import forget_crashes
 from rt_platform.assets.inbox import deliveries_job, show_stock, show_stoppage
-from rt_platform.assets.wiring.agreement import LAST_RUN, review_ended_runs, show_unusable
+from rt_platform.assets.wiring.agreement import (
+    LAST_RUN,
+    LAST_SETBACK,
+    review_ended_runs,
+    show_unusable,
+)
 from rt_platform.assets.wiring.due import (
     PLANNED_AT_TAG,
     SIGNATURE_TAG,
@@ -27,9 +33,11 @@ from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceParam
 from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.policy.operations import Calendar
-from rt_platform.engine.graph.erasure import erase_withdrawn
+from rt_platform.base.store.pins import PinKind
 from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.state import Status
+from rt_platform.engine.graph.upkeep import after_run, before_run
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
@@ -67,10 +75,11 @@ def _tried_twice(instance: dg.DagsterInstance, run: DueRun, night: dg.RunRecord 
 
 @dataclass
 class Watch:
-    """Decides what to launch. While nothing has moved, a tick reads nothing that is stored."""
+    """Decides what to launch. It reads no result, or none of a closed year, until one can move."""
 
     registered: object = None  # the signs as they were when partitions were last added
     at_rest: object = None  # and when nothing was last found due
+    closed_at_rest: dict[str, object] = field(default_factory=dict)  # likewise, by closed year
 
     def tick(self, instance: dg.DagsterInstance, workspace: Workspace, *, nightly: bool) -> Tick:
         """The earliest stage of due work, for the years whose deliveries have stopped changing."""
@@ -90,7 +99,7 @@ class Watch:
                 return
             tags = {PLANNED_AT_TAG: str(changed_at), runs.WORKSPACE_TAG: str(workspace.root)}
             tags |= {NIGHTLY_TAG: "stage"} if nightly else {}
-            outcome = _plan(instance, workspace, settled_by, tags)
+            outcome = self._plan(instance, workspace, settled_by, tags)
         except PlatformError as error:
             show_stoppage(instance, error)
             if changed_at <= settled_by:  # or someone is still editing
@@ -100,45 +109,69 @@ class Watch:
             self.at_rest = signs
         yield from [dg.SkipReason(outcome)] if isinstance(outcome, str) else outcome
 
+    def _plan(
+        self,
+        instance: dg.DagsterInstance,
+        workspace: Workspace,
+        settled_by: float,
+        tags: dict[str, str],
+    ) -> list[dg.RunRequest] | str:
+        """The runs to launch, or why there are none."""
+        if workspace.inbox.last_change_to_withdrawals() > settled_by:
+            return "Waiting for the withdrawals to stop changing."
+        before_run(workspace, CATALOGUE)
+        resolver, night = Resolver(workspace, CATALOGUE), _last_night(instance)
+        periods, common = resolver.periods, _common_signs(instance, workspace)
+        signs = {year: (workspace.inbox.last_change(year), common) for year in periods.years}
+        changing = {year for year, (changed_at, _) in signs.items() if changed_at > settled_by}
+        register_partitions(instance, periods, drop=not changing)
+        years = [y for y in signs if y not in changing and signs[y] != self.closed_at_rest.get(y)]
+        states = [state for year in years for state in resolver.states(CATALOGUE.recipes, year)]
+        wanted = [s for s in states if not (s.pending and CATALOGUE.recipes[s.asset].on_request)]
+        due = due_runs(instance, without_cancelled(instance, wanted, night))
+        due = [run for run in due if not _tried_twice(instance, run, night)]
+        show_unusable(instance, resolver, [s for s in states if not (due and s.pending)])
+        if not changing:
+            show_stock(instance, resolver, states)
+            notices.notify_overdue(periods)
+        if due:
+            first = [run for run in due if run.partition.scope is due[0].partition.scope]
+            return [_request(run, tags) for run in first]
+        if changing:
+            return f"Waiting for the files of {', '.join(sorted(changing))} to stop changing."
+        after_run(resolver)
+        troubled = {s.partition.year for s in wanted if s.pending or s.status is Status.BLOCKED}
+        self.closed_at_rest = {y: signs[y] for y in signs.keys() & periods.closed.keys() - troubled}
+        return NOTHING_DUE
+
+
+def _request(run: DueRun, tags: dict[str, str]) -> dg.RunRequest:
+    return dg.RunRequest(
+        job_name=run.job,
+        partition_key=run.partition.key,
+        asset_selection=run.asset_keys,
+        tags={SIGNATURE_TAG: run.signature, **tags},
+    )
+
+
+def _changed_at(*paths: Path) -> list[int | None]:
+    return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
+
+
+def _common_signs(instance: dg.DagsterInstance, workspace: Workspace) -> object:
+    """Differs after anything but a delivery that can make work due in a closed year."""
+    return (
+        _changed_at(workspace.policy_path, workspace.store.root / "pins" / PinKind.CLOSED),
+        workspace.inbox.last_change_to_withdrawals(),
+        Shown(instance).get(LAST_SETBACK),
+        time.time() // LOOK_ANYWAY_SEC,
+    )
+
 
 def _signs(instance: dg.DagsterInstance, workspace: Workspace, changed_at: float) -> object:
-    """Differs after anything that can make work due. Closing and erasing write to the trail."""
-    trail = workspace.store.root / "trail"
-    last_event = trail.stat().st_ctime_ns if trail.exists() else None
-    return changed_at, last_event, Shown(instance).get(LAST_RUN), time.time() // LOOK_ANYWAY_SEC
-
-
-def _plan(
-    instance: dg.DagsterInstance, workspace: Workspace, settled_by: float, tags: dict[str, str]
-) -> list[dg.RunRequest] | str:
-    """The runs to launch, or why there are none."""
-    if workspace.inbox.last_change_to_withdrawals() > settled_by:
-        return "Waiting for the withdrawals to stop changing."
-    erase_withdrawn(workspace, CATALOGUE)
-    resolver, night = Resolver(workspace, CATALOGUE), _last_night(instance)
-    changing = {y for y in resolver.periods.years if workspace.inbox.last_change(y) > settled_by}
-    register_partitions(instance, resolver.periods, drop=not changing)
-    states = [s for s in resolver.states(CATALOGUE.recipes) if s.partition.year not in changing]
-    wanted = [s for s in states if not (s.pending and CATALOGUE.recipes[s.asset].on_request)]
-    due = due_runs(instance, without_cancelled(instance, wanted, night))
-    due = [run for run in due if not _tried_twice(instance, run, night)]
-    show_unusable(instance, resolver, [state for state in states if not (due and state.pending)])
-    if not changing:
-        show_stock(instance, resolver)
-        notices.notify_overdue(resolver.periods)
-    if not due:
-        waiting = f"Waiting for the files of {', '.join(sorted(changing))} to stop changing."
-        return waiting if changing else NOTHING_DUE
-    return [
-        dg.RunRequest(
-            job_name=run.job,
-            partition_key=run.partition.key,
-            asset_selection=run.asset_keys,
-            tags={SIGNATURE_TAG: run.signature, **tags},
-        )
-        for run in due
-        if run.partition.scope is due[0].partition.scope
-    ]
+    """Differs after anything that can make work due. Freezing and erasing write to the trail."""
+    trail = _changed_at(workspace.store.root / "trail")
+    return changed_at, trail, Shown(instance).get(LAST_RUN), _common_signs(instance, workspace)
 
 
 def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:

@@ -39,7 +39,7 @@ class DueRun:
 
 def last_change(workspace: Workspace) -> float:
     """When a file that users put in the workspace was last added, written or removed."""
-    inbox, suites = workspace.inbox, workspace.root / "expectations"
+    inbox, suites = workspace.inbox, workspace.suites
     paths = [workspace.policy_path, inbox.root, *inbox.root.glob("*"), suites, *suites.glob("*")]
     times = [path.stat().st_ctime for path in paths if path.exists()]
     return max(*times, inbox.last_change(""), inbox.last_change_to_withdrawals())

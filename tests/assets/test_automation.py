@@ -11,8 +11,10 @@ from rt_platform.assets.hosting.launching import run_config
 from rt_platform.assets.wiring import automation
 from rt_platform.assets.wiring.automation import NIGHTLY_TAG
 from rt_platform.assets.wiring.partitions import TERMS
+from rt_platform.engine.graph.resolver import Resolver
 from support.sensing import last_check, sensors
 from support.terms import export, one_term
+from support.workspaces import Site
 
 TERM = ("terms", "2025-T3")
 
@@ -104,6 +106,28 @@ def test_a_tick_reads_nothing_of_the_store_until_something_changes(watched, monk
     assert TERM in watched.requested()
 
 
+def test_a_delivery_does_not_send_the_sensor_through_a_closed_year_again(tmp_path, monkeypatch):
+    site = Site.empty(tmp_path, {"calendar": {"settle_sec": 0}})
+    site.deliver("roster/2024/r.csv", "student_id,school_id,year_level\na,north,foundation\n")
+    site.run()
+    assert site.command("close", "2024").exit_code == 0
+    monkeypatch.setattr(automation, "LOOK_ANYWAY_SEC", 1e12)
+    looked_at, state = set(), Resolver.state
+
+    def noting(resolver, asset, partition):
+        looked_at.add(partition.year)
+        return state(resolver, asset, partition)
+
+    with sensors(site) as watched:
+        cancel_the_rest(watched)
+        site.deliver("responses/2025-T3/north.csv", export())
+        monkeypatch.setattr(Resolver, "state", noting)
+
+        assert TERM in watched.requested()
+
+    assert looked_at == {"2025"}
+
+
 def test_the_schedule_keeps_the_schools_time(tmp_path):
     site = one_term(tmp_path)
     site.set_policy("[calendar]\ntimezone = 'Australia/Perth'\nrun_at = 03:30:00")
@@ -126,6 +150,6 @@ def test_an_overdue_term_and_a_misplaced_file_fail_their_checks(watched):
 
     checks = take_stock(watched)
 
-    assert [check.passed for check in checks.values()] == [False, False, True]
+    assert [check.passed for check in checks.values()] == [False, False, True, True]
     assert checks["no_term_overdue"].description.startswith("2025-T4 was due on 2025-12-01")
     assert checks["no_term_overdue"].metadata["rows that failed"].value == 1
