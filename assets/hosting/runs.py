@@ -1,5 +1,6 @@
 """Which of an instance's runs are this workspace's, and whether their processes still live."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from rt_platform.workspace import Workspace
 DELIVERIES = "deliveries"
 SAMPLER_POOL = "sampler"
 UI_LOCK = "ui"
-JOB_TAG = "rt-platform/job"  # on the runs of our jobs, whoever launched them
-WORKSPACE_TAG = "rt-platform/workspace"
-OWNER_TAG = "rt-platform/owner"  # names the lock that the run's process holds
+HIDDEN = ".dagster/rt-platform-"  # the UI lists no tag that starts so
+JOB_TAG = f"{HIDDEN}job"  # on the runs of our jobs, whoever launched them
+WORKSPACE_TAG = f"{HIDDEN}workspace"
+OWNER_TAG = "rt-platform/owner"  # names the lock that its `rt-platform run` holds
+_CLAIMED_TAG = f"{HIDDEN}claimed"  # the run's id, once a process holds the lock of that name
 PARTITION_TAG = "dagster/partition"
 _ASSET_KEYS = {dg.AssetKey(name) for name in (DELIVERIES, *CATALOGUE.recipes)}
 _EXECUTING = [
@@ -29,6 +32,17 @@ _until_exit = ExitStack()
 
 def _is_own(instance: dg.DagsterInstance, workspace: Workspace) -> bool:
     return Path(instance.root_directory).resolve() == dagster_home(workspace).resolve()
+
+
+def launch_tags(run: dg.DagsterRun) -> Mapping[str, str]:
+    """A re-executed run inherits tags that tell of another launch."""
+    return {} if run.parent_run_id else run.tags
+
+
+def owner(run: dg.DagsterRun) -> str | None:
+    """The lock that is held for as long as the run's process lives."""
+    claimed = run.tags.get(_CLAIMED_TAG) == run.run_id
+    return f"run-{run.run_id}" if claimed else launch_tags(run).get(OWNER_TAG)
 
 
 def is_ours(instance: dg.DagsterInstance, workspace: Workspace, run: dg.DagsterRun) -> bool:
@@ -48,10 +62,10 @@ def unfinished_runs(instance: dg.DagsterInstance, workspace: Workspace) -> list[
 
 def claim(instance: dg.DagsterInstance, workspace: Workspace, run_id: str) -> None:
     """Let this process stand for a run, so that the run is known for dead once the process is."""
-    lock = workspace.store.lock(owner := f"run-{run_id}")
+    lock = workspace.store.lock(f"run-{run_id}")
     if not lock.is_locked:
         _until_exit.enter_context(lock)
-        instance.add_run_tags(run_id, {OWNER_TAG: owner, WORKSPACE_TAG: str(workspace.root)})
+        instance.add_run_tags(run_id, {_CLAIMED_TAG: run_id, WORKSPACE_TAG: str(workspace.root)})
 
 
 def served_mark(workspace: Workspace) -> Path:
@@ -65,11 +79,11 @@ def fail_orphaned_runs(instance: dg.DagsterInstance, workspace: Workspace) -> No
     orphans = [
         run
         for run in unfinished_runs(instance, workspace)
-        if OWNER_TAG in run.tags and not store.is_locked(run.tags[OWNER_TAG])
+        if (lock := owner(run)) and not store.is_locked(lock)
     ]
     if mark.exists() and _is_own(instance, workspace) and not store.is_locked(UI_LOCK):
         executing = instance.get_runs(dg.RunsFilter(statuses=_EXECUTING))
-        orphans += [run for run in executing if OWNER_TAG not in run.tags]
+        orphans += [run for run in executing if not owner(run)]
         mark.unlink(missing_ok=True)
     for orphan in orphans:
         run = instance.get_run_by_id(orphan.run_id)  # it may have ended, and then let go

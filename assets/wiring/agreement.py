@@ -12,7 +12,7 @@ from dagster._core.storage.asset_check_execution_record import AssetCheckExecuti
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices
-from rt_platform.assets.hosting.runs import PARTITION_TAG, is_ours
+from rt_platform.assets.hosting.runs import HIDDEN, PARTITION_TAG, is_ours
 from rt_platform.assets.wiring import events
 from rt_platform.assets.wiring.due import STOOD_DOWN_TAG, hold, last_change, planned_at
 from rt_platform.assets.wiring.events import Event
@@ -27,7 +27,7 @@ from rt_platform.workspace import Workspace
 
 LAST_RUN = "last-run"  # the note that names the last of our runs to have ended
 LAST_SETBACK = "last-setback"  # and the last to have left something undone
-_REVIEWED_TAG = ".dagster/rt-platform-reviewed"  # the prefix hides it in the UI
+_REVIEWED_TAG = f"{HIDDEN}reviewed"
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _CLOCK_SLACK_SEC = 60
 
@@ -52,12 +52,12 @@ def review_ended_runs(instance: dg.DagsterInstance, workspace: Workspace) -> Non
     with workspace.store.lock("review"):
         for record in reversed(instance.get_run_records(ended, limit=200)):
             run = record.dagster_run
-            if _REVIEWED_TAG in run.tags or not is_ours(instance, workspace, run):
+            if run.tags.get(_REVIEWED_TAG) == run.run_id or not is_ours(instance, workspace, run):
                 continue
             if PARTITION_TAG in run.tags and (STOOD_DOWN_TAG in run.tags or not run.is_success):
                 _review(instance, workspace, record)
                 shown.set(LAST_SETBACK, run.run_id)
-            instance.add_run_tags(run.run_id, {_REVIEWED_TAG: "yes"})
+            instance.add_run_tags(run.run_id, {_REVIEWED_TAG: run.run_id})
             shown.set(LAST_RUN, run.run_id)
             Path(workspace.store.lock(f"run-{run.run_id}").lock_file).unlink(missing_ok=True)
         shown.set("reviewed", str(now - _CLOCK_SLACK_SEC))

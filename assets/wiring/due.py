@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.hosting.runs import HIDDEN, launch_tags
 from rt_platform.assets.hosting.settling import appearance
 from rt_platform.assets.wiring.jobs import job_name
 from rt_platform.assets.wiring.shown import Place, Shown, place_of
@@ -15,8 +16,8 @@ from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.workspace import Workspace
 
-PLANNED_AT_TAG = "rt-platform/inputs-as-of"
-SIGNATURE_TAG = "rt-platform/signature"  # on the runs that a sensor asked for
+PLANNED_AT_TAG = f"{HIDDEN}inputs-as-of"
+SIGNATURE_TAG = f"{HIDDEN}signature"  # on the runs that a sensor asked for
 STOOD_DOWN_TAG = "rt-platform/stood-down"
 CANCELLED = "cancelled"
 
@@ -48,7 +49,7 @@ def last_change(workspace: Workspace) -> float:
 def planned_at(record: dg.RunRecord) -> float:
     """The time of the inputs that a run was meant for."""
     launched = record.start_time or record.create_timestamp.timestamp()
-    return float(record.dagster_run.tags.get(PLANNED_AT_TAG, launched))
+    return float(launch_tags(record.dagster_run).get(PLANNED_AT_TAG, launched))
 
 
 def _work(state: State) -> str:
@@ -61,8 +62,10 @@ def hold(
     """Remember the work that a cancelled run left."""
     held = {}
     for asset, key in places:
-        if partition := resolver.periods.find(CATALOGUE.recipes[asset].scope, key):
-            held[asset, key] = f"{record.storage_id} {_work(resolver.state(asset, partition))}"
+        partition = resolver.periods.find(CATALOGUE.recipes[asset].scope, key)
+        # What waits for other work stays undone for as long as that does, and no longer.
+        if partition and not (state := resolver.state(asset, partition)).waits_for:
+            held[asset, key] = f"{record.storage_id} {_work(state)}"
     Shown(instance).mark(held, CANCELLED)
 
 

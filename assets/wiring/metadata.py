@@ -23,6 +23,8 @@ from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.reports.key_figures import key_figure
 
+KEY_FIGURE = "key figure"
+
 log = logging.getLogger(__name__)
 
 
@@ -94,14 +96,20 @@ def declared_metadata(recipe: Recipe) -> dict[str, Any]:
     }
 
 
-def _key_figure(asset: str, stored: StoredVersion) -> dict[str, Any]:
+def _key_figure(instance: dg.DagsterInstance, asset: str, stored: StoredVersion) -> dict[str, Any]:
+    """Drawing takes longer than the rest of showing a version again, so it is done once."""
+    latest = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[stored.partition.key])
+    for record in instance.fetch_materializations(latest, limit=1).records:
+        shown = record.asset_materialization
+        if shown and (shown.tags or {}).get("dagster/data_version") == stored.version.key:
+            return {label: value for label, value in shown.metadata.items() if label == KEY_FIGURE}
     try:
         png = key_figure(asset, stored)
     except Exception as error:  # the version is published; a picture of it must not fail the step
         log.warning("The key figure of %s was not drawn: %s.", asset, type(error).__name__)
         return {}
     image = f"![{asset}](data:image/png;base64,{b64encode(png or b'').decode()})"
-    return {"key figure": dg.MetadataValue.md(image)} if png else {}
+    return {KEY_FIGURE: dg.MetadataValue.md(image)} if png else {}
 
 
 def _made_from(basis: Basis) -> dict[str, Any]:
@@ -121,11 +129,11 @@ def _made_from(basis: Basis) -> dict[str, Any]:
     return {label: value for label, value in details.items() if value}
 
 
-def _version_metadata(stored: StoredVersion) -> dict[str, Any]:
+def _version_metadata(instance: dg.DagsterInstance, stored: StoredVersion) -> dict[str, Any]:
     receipt = stored.version.receipt
     asset = receipt.basis.asset
     return {
-        **_key_figure(asset, stored),
+        **_key_figure(instance, asset, stored),
         "dagster/partition_row_count": receipt.rows(asset),
         **{f"rows in {table}": receipt.rows(table) for table in receipt.tables if table != asset},
         **receipt.notes,
@@ -146,10 +154,14 @@ def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
     }
 
 
-def materialization(resolver: Resolver, state: State) -> dg.MaterializeResult:
+def materialization(
+    instance: dg.DagsterInstance, resolver: Resolver, state: State
+) -> dg.MaterializeResult:
     details: dict[str, Any] = {"dagster/partition_row_count": 0, "skipped": state.reason}
     if state.version and state.status is Status.CURRENT:
-        details = _version_metadata(StoredVersion(resolver, state.partition, state.version))
+        details = _version_metadata(
+            instance, StoredVersion(resolver, state.partition, state.version)
+        )
     current = [s.version for s in resolver.states([state.asset]) if s.status is Status.CURRENT]
     rows = sum(version.receipt.rows(state.asset) for version in current if version)
     return dg.MaterializeResult(

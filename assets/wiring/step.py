@@ -7,7 +7,7 @@ from functools import cached_property
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting.runs import OWNER_TAG, claim
+from rt_platform.assets.hosting.runs import claim, launch_tags, owner
 from rt_platform.assets.wiring import metadata
 from rt_platform.assets.wiring.agreement import checks_shown
 from rt_platform.assets.wiring.due import (
@@ -43,7 +43,7 @@ class Step:
 
     def events(self) -> Events:
         context = self.context
-        if self._executor == "in_process" and OWNER_TAG not in context.run.tags:
+        if self._executor == "in_process" and not owner(context.run):
             claim(context.instance, self.workspace, context.run.run_id)
         if (state := self._state()) is None:
             context.log.info("Standing down: the inbox or the policy changed during this run.")
@@ -56,7 +56,7 @@ class Step:
             mirror_pages(resolver)
         usable = state.status in (Status.CURRENT, Status.SKIPPED)
         if usable and context.selected_asset_keys:
-            yield metadata.materialization(resolver, state)
+            yield metadata.materialization(context.instance, resolver, state)
         selected = {key.name for key in context.selected_asset_check_keys}
         for check in checks_shown(state):
             if check.name in selected:
@@ -78,7 +78,7 @@ class Step:
             if (partition := Periods(self.workspace).find(self.recipe.scope, key)) is None:
                 raise PlatformError(f"The workspace has no {self.recipe.scope} {key} now.")
             # A sensor asks for a run once the files are still, and one may now be half copied.
-            unattended = SIGNATURE_TAG in context.run.tags
+            unattended = SIGNATURE_TAG in launch_tags(context.run)
             if unattended and self.workspace.inbox.last_change(partition.year) > self._planned_at:
                 return None
             if self._executor == "celery":

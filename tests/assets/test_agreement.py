@@ -47,6 +47,7 @@ def test_a_bad_delivery_turns_all_below_it_red_and_its_correction_green(small_si
     with sensors(small_site) as watched:
         assert disagreements(small_site, watched.instance) == {}
         assert last_check(watched.instance, "deliveries", "nothing_blocked")[0] == "passed"
+        assert "data:image/png" in latest_metadata(watched.instance, "live_bands")["key figure"]
 
 
 def test_a_partition_gives_its_files_policy_terms_and_the_whole_assets_rows(small_site):

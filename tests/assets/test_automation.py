@@ -8,6 +8,7 @@ import pytest
 
 from rt_platform.assets.definitions import workspace_definitions
 from rt_platform.assets.hosting.launching import run_config
+from rt_platform.assets.hosting.runs import OWNER_TAG
 from rt_platform.assets.wiring import automation
 from rt_platform.assets.wiring.automation import NIGHTLY_TAG
 from rt_platform.assets.wiring.partitions import TERMS
@@ -64,6 +65,7 @@ def test_a_cancelled_run_is_not_repeated_until_its_file_changes_or_the_night(wat
 
     cancel_after("responses")
     watched.site.deliver("responses/2025-T3/north.csv", export(seed=2))
+    assert dg.AssetKey("live_bands") in watched.requested()[TERM].asset_selection
     cancel_after()
     assert watched.requested("nightly_builds") == {}
     verdict, cause = last_check(watched.instance, "responses", "usable_input", "2025-T3")
@@ -82,6 +84,15 @@ def test_a_run_stands_down_for_a_file_that_is_still_arriving(watched):
 
     assert watched.site.versions() == set()
     assert TERM in watched.requested()
+
+
+def test_a_run_is_not_taken_for_dead_because_the_one_that_it_repeats_is(watched):
+    job, tags = watched.definitions.resolve_job_def("inbox"), {OWNER_TAG: "run-gone"}
+    dead = watched.instance.create_run_for_job(job, tags=tags).run_id
+    watched.instance.create_run_for_job(job, tags=tags, parent_run_id=dead, root_run_id=dead)
+
+    assert watched.tick().skip_message == automation.BUSY
+    assert [run.is_failure for run in watched.instance.get_runs()] == [False, True]
 
 
 def test_work_that_two_runs_died_at_waits_for_the_night(watched):
