@@ -16,10 +16,10 @@ from rt_platform.assets.wiring.resources import WorkspaceParam
 from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.receipt import Check
-from rt_platform.engine.graph.erasure import erase_withdrawn
 from rt_platform.engine.graph.overview import unread_files
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
+from rt_platform.engine.graph.upkeep import after_run, before_run
 from rt_platform.errors import PlatformError
 
 NOTHING_BLOCKED = "nothing_blocked"
@@ -64,13 +64,14 @@ def deliveries(
     context: dg.AssetExecutionContext, workspace: WorkspaceParam
 ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
     try:
-        erase_withdrawn(workspace.open(), CATALOGUE)
+        before_run(workspace.open(), CATALOGUE)
         resolver = Resolver(workspace.open(), CATALOGUE)
     except PlatformError as error:
         raise dg.Failure(str(error)) from None
     register_partitions(context.instance, resolver.periods)
     notices.notify_overdue(resolver.periods)
     held, checks = _stock(resolver, resolver.states(CATALOGUE.recipes))
+    after_run(resolver)
     yield dg.MaterializeResult(metadata=held, data_version=dg.DataVersion(_DATA_VERSION))
     yield from (check_result(DELIVERIES, check) for check in checks)
     Shown(context.instance).set(_STOCK, _digest(held, checks))
