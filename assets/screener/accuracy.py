@@ -39,8 +39,11 @@ def _children(inputs: Inputs) -> pd.DataFrame:
     )
 
 
-def _result(inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFrame]) -> Result:
+def _result(
+    inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFrame], *fits: str
+) -> Result:
     """The frames as these tables, and last the inputs that were absent."""
+    status = issued.fit_status(*map(inputs.table, ("outcome_pack_b", "fit_a2.persons", *fits)))
     absent = pd.DataFrame(
         [
             (entry.asset, entry.partition, entry.absent, entry.reason)
@@ -57,7 +60,7 @@ def _result(inputs: Inputs, tables: Sequence[Table], frames: Sequence[pd.DataFra
         raise Skip("too few children have both a band and an end-of-year outcome.")
     return Result(
         {
-            table.name: frame.reindex(columns=list(table.column_names))
+            table.name: frame.assign(fit_status=status).reindex(columns=list(table.column_names))
             for table, frame in zip(tables, [*frames, absent], strict=True)
         }
     )
@@ -105,9 +108,7 @@ def band_accuracy(inputs: Inputs) -> Result:
 )
 def band_accuracy_by_speed(inputs: Inputs) -> Result:
     """Which of the children below P25 each score finds, by how fast they work. Shadow only."""
-    speeds = inputs.table("fit_t1b.persons")
-    children = _children(inputs).merge(speed_quintiles(speeds), how="left")
+    children = _children(inputs).merge(speed_quintiles(inputs.table("fit_t1b.persons")), how="left")
     table = cuts.at_equal_workload(children, children["speed_quintile"], inputs.policy.screening)
     table = table.rename(columns={"group": "speed_quintile"})
-    marked = table.assign(fit_status=speeds["fit_status"].iloc[0], use=SHADOW_ONLY)
-    return _result(inputs, BY_SPEED, [marked])
+    return _result(inputs, BY_SPEED, [table.assign(use=SHADOW_ONLY)], "fit_t1b.persons")

@@ -16,7 +16,7 @@ def read_a2(need: Need) -> Read:
 
 
 def read_pack_b(need: Need) -> tuple[Read, ...]:
-    posterior = ("student_id", "year_level", "eta_hat", "eta_se", "p_below_p25")
+    posterior = ("student_id", "year_level", "eta_hat", "eta_se", "p_below_p25", "fit_status")
     return Read("outcome_pack_b", posterior, need), Read("fit_pack_b", ("parameter", "mean"), need)
 
 
@@ -30,6 +30,12 @@ def banded_children(inputs: Inputs) -> pd.DataFrame:
     if bands.empty:
         raise Skip("No child has a live band.")
     return with_a2(bands, inputs.table("fit_a2.persons"))
+
+
+def fit_status(*results: pd.DataFrame) -> str | None:
+    """The worst status of the fits behind these results, if any has rows."""
+    statuses = {status for rows in results for status in rows["fit_status"].unique()}
+    return "warn" if "warn" in statuses else next(iter(statuses), None)
 
 
 def with_outcomes(children: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

@@ -27,16 +27,16 @@ def screener_risk(inputs: Inputs) -> Result:
     """
     children = issued.banded_children(inputs).dropna(subset="theta")
     if frozen := inputs.frozen:
-        models = frozen.table("screener_risk.models")
-        scored = risk.score_frozen(children, models, frozen.table("screener_risk"))
+        models, source = frozen.table("screener_risk.models"), frozen.table("screener_risk")
+        scored = risk.score_frozen(children, models, source)
         lack = "the frozen calibration has no model for this term of the year"
     else:
-        least = inputs.policy.screening.min_students
+        least, source = inputs.policy.screening.min_students, inputs.table("outcome_pack_b")
         scored, models = risk.fit(issued.with_outcomes(children, inputs), least)
         lack = f"fewer than {least} children have a band, an A2 score and an outcome"
     if scored.empty:
         raise Skip(f"in every term, {lack}.")
-    status = inputs.table("fit_a2.persons")["fit_status"].iloc[0]
+    status = issued.fit_status(inputs.table("fit_a2.persons"), source)
     terms = risk.by_term(scored, children["term"].unique()).assign(lack=lack)
     return Result(
         {

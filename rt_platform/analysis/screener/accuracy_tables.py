@@ -50,6 +50,7 @@ _FIGURES = (
     *_rate("npv", "Of unflagged children, the share who are not below P25."),
     *_rate("auc", "The chance that a child below P25 ranks under one who is not."),
     Column("resampled", "text", "What the intervals leave out in turn.", allowed=UNITS),
+    replace(FIT_STATUS.optional(), meaning="The worst status of the fits that the asset read."),
 )
 _GAIN = (
     Column("gain", "number", "Its sensitivity less the live band's.", nullable=True),
@@ -166,7 +167,6 @@ BY_SPEED = (
         ),
         *_FIGURES,
         *_GAIN,
-        FIT_STATUS,
         USE,
     ),
     _absent("band_accuracy_by_speed"),
