@@ -21,6 +21,7 @@ from rt_platform.api import open_workspace
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.evidence import evidence_gates
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import typed
 from rt_platform.engine.graph.loader import no_rows
 from rt_platform.engine.graph.recipe import Absence
 from rt_platform.errors import NotCurrentError
@@ -46,7 +47,8 @@ class Built:
         try:
             return open_workspace(self.root).table(name)
         except NotCurrentError:
-            return no_rows(CATALOGUE, CATALOGUE.tables[name])
+            table = CATALOGUE.tables[name]
+            return typed(table, no_rows(CATALOGUE, table).to_pandas())
 
     def absences(self, name: str) -> list[Absence]:
         return []
