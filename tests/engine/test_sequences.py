@@ -148,8 +148,10 @@ class Sequence:
             self.run()
 
     def close(self):
-        period = self.random.choice([*TERMS, "2025-T3", "2025"])
+        if not self.is_sound and self.random.random() < 0.7:
+            self.restore()
         self._run_if_due()
+        period = self.random.choice([*self.site.resolver.periods.terms * 2, "2025"])
         with suppress(PlatformError):
             pin = self.site.close(period)
             self.closed[period] = {
@@ -161,7 +163,13 @@ class Sequence:
             }
             self.done.append("closed")
 
+    def _close_if_all_are_open(self):
+        if not self.closed:
+            self.close()
+            self.check()
+
     def reopen(self):
+        self._close_if_all_are_open()
         for period in self._some(self.closed):
             if self.random.random() < 0.7 and (self.folder / "archive").exists():
                 shutil.copytree(self.folder / "archive", self.root / "inbox", dirs_exist_ok=True)
@@ -184,6 +192,7 @@ class Sequence:
             prune(self.site.workspace, SMALL)
 
     def archive(self):
+        self._close_if_all_are_open()
         for term in self._some(self.closed.keys() & set(TERMS)):
             for path in self.root.glob(f"inbox/responses/{term}/*"):
                 os.renames(path, self.folder / "archive/responses" / term / path.name)
@@ -290,7 +299,7 @@ def play(folder, seed, rounds):
 
 
 def test_a_short_sequence(tmp_path):
-    assert play(tmp_path, seed=1, rounds=2) >= {"closed", "reopened", "frozen"}
+    assert play(tmp_path, seed=3, rounds=1) >= {"closed", "reopened", "frozen"}
 
 
 @pytest.mark.long

@@ -31,8 +31,13 @@ class Loss:
         )
 
 
-def losses(old: Version, new: Version, policy: Policy, withdrawals: Withdrawals) -> Iterator[Loss]:
-    """A child who moved to another file of the same delivery is not lost."""
+def losses(
+    old: Version, new: Version, policy: Policy, withdrawals: Withdrawals, issued: Version | None
+) -> Iterator[Loss]:
+    """A child who moved to another file of the same delivery is not lost.
+
+    Nor is a late child who is among the `issued`, now that their term has been closed again.
+    """
     before, after = ({s.name: s.sha256 for s in v.receipt.basis.sources} for v in (old, new))
     aside = {entry.file for entry in policy.responses.set_aside}
     replaced = [name for name in before if before[name] != after.get(name) and name not in aside]
@@ -42,6 +47,8 @@ def losses(old: Version, new: Version, policy: Policy, withdrawals: Withdrawals)
     old_rows, new_rows = _children(old), _children(new)
     old_rows = old_rows[~withdrawals.among(old_rows["student_id"])]
     present = _in_files(new_rows, arrived)
+    if issued:
+        present.update(_children(issued)["student_id"])
     renamed = _in_files(new_rows, [name for name in arrived if name not in before])
     for name in replaced:
         had = _in_files(old_rows, [name])

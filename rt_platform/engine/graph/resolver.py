@@ -23,7 +23,7 @@ from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
+from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
 from rt_platform.engine.graph.redelivery import Loss, is_in, losses
 from rt_platform.engine.graph.state import State, Status, what_changed
@@ -231,7 +231,9 @@ class Resolver:
         if last is None or version.receipt.outcome is not Outcome.PUBLISHED:
             return []
         policy = self.periods.policy
-        found = losses(last, version, policy, self.withdrawals)
+        term = term_partition(version.receipt.basis.partition)
+        issued = self.state(ROOT_ASSET, term).version if recipe.late else None
+        found = losses(last, version, policy, self.withdrawals, issued)
         return [loss for loss in found if loss.is_accepted(policy) == accepted]
 
     @staticmethod

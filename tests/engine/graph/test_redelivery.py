@@ -47,3 +47,16 @@ def test_children_who_are_accounted_for_are_not_lost(site, change):
         site.withdraw(*map(child, range(30, 40)))
 
     assert site.settle() == []
+
+
+def test_late_children_who_were_taken_in_by_reopening_are_not_lost(site):
+    site.close("2025-T3")
+    site.deliver("responses/2025-T3/late.csv", export(range(50, 55)))
+    site.settle()
+    site.reopen("2025-T3")
+    site.settle()
+    site.close("2025-T3")
+    site.deliver("responses/2025-T3/late.csv", export(range(50, 56)))
+
+    assert site.settle() == []
+    assert len(site.table("live_bands")) == 46
