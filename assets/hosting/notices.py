@@ -67,8 +67,15 @@ def notify_stopped(workspace: Workspace, error: PlatformError) -> None:
 def _notify(workspace: Workspace, kind: str, text: str, **details: Any) -> None:
     if not last_good_calendar(workspace).webhook:
         return
-    notice = {"text": f"rt-platform: {text}", "kind": kind, "workspace": workspace.root.name}
-    notice |= {"run_id": None, "job": None, "partition": None, "failed_assets": []} | details
+    about = {"text": f"rt-platform: {text}", "kind": kind, "workspace": workspace.root.name}
+    notice = {
+        **about,
+        "run_id": None,
+        "job": None,
+        "partition": None,
+        "failed_assets": [],
+        **details,
+    }
     path = _folder(workspace) / f"{datetime.now(UTC):%F}-{digest(notice)}.waiting"
     with workspace.store.lock("notices"):
         if not path.exists() and not path.with_suffix(".sent").exists():
