@@ -19,8 +19,6 @@ from rt_platform.reports.response_times import contents as response_times
 from rt_platform.reports.screener import contents as screener
 from rt_platform.reports.section import Results, Section, tolerant
 from rt_platform.reports.tables import (
-    ANSWER,
-    ANSWER_STATUS,
     BLOCKED_SECTIONS,
     HEADINGS,
     PAGE_FILE,
@@ -29,16 +27,16 @@ from rt_platform.reports.tables import (
 )
 
 
-def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs: Inputs) -> Result:
+def _build(asset: str, sections: Sequence[Section], contents: ModuleType, inputs: Inputs) -> Result:
     tables = {read.table for section in sections for read in section.reads}
     held = [entry for entry in inputs.lineage if entry.table in tables]
     if all(entry.absent == SKIPPED for entry in held):
         raise Skip(held[0].reason if held else f"{inputs.partition.year} has no responses.")
     results = Results(inputs)
     composed = page.compose(sections, results)
-    text = page.as_html(asset, composed, results)
-    ids = pd.concat(inputs.table(table)["student_id"] for table in named)
-    answer = page.answer_of(composed)
+    answer = contents.ANSWER(results) if contents.ANSWER else None
+    text = page.as_html(asset, composed, answer, results)
+    ids = pd.concat(inputs.table(table)["student_id"] for table in contents.STUDENTS_IN)
     return Result(
         {asset: page.as_frame(composed)},
         files={PAGE_FILE: text.encode()},
@@ -47,7 +45,7 @@ def _build(asset: str, sections: Sequence[Section], named: Sequence[str], inputs
         },
         notes={
             BLOCKED_SECTIONS: sum(section.has_blocked_input for section in composed),
-            **({ANSWER: answer.headline, ANSWER_STATUS: answer.status} if answer else {}),
+            **(answer.as_notes() if answer else {}),
         },
     )
 
@@ -73,10 +71,10 @@ def _report(asset: str, contents: ModuleType) -> Recipe:
         scope=Scope.REPORT,
         description=f"A section of the year's page. {HEADINGS[asset].purpose}",
         tables=(sections_table(asset),),
-        build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), students_in),
+        build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), contents),
         reads=_merged([*reads, *(tolerant(table, "student_id") for table in students_in)]),
         policy=tuple(dict.fromkeys(["simulated", *contents.POLICY, *(one.key for one in assumed)])),
-        code_version=3,
+        code_version=4,
     )
 
 

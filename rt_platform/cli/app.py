@@ -15,6 +15,7 @@ from rt_platform.cli import (
     auditing,
     checking,
     closing,
+    reporting,
     results,
     running,
     serving,
@@ -62,7 +63,7 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Start": (workspaces.init, workspaces.simulate, workspaces.demo, checking.check),
     "Build": (running.run, serving.ui, serving.worker, serving.cluster),
-    "Read": (results.status, results.tables, results.export),
+    "Read": (results.status, results.tables, results.export, reporting.report),
     "Audit": (
         auditing.explain,
         auditing.history,

@@ -48,6 +48,8 @@ def status(
             "; ".join(filter(None, remarks)),
         ]
         typer.echo("  ".join(line).rstrip())
+        for warning in row.warnings:
+            typer.echo(f"    {warning}")
 
 
 def tables() -> None:

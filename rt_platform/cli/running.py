@@ -1,17 +1,13 @@
 """The command that brings a workspace up to date."""
 
-from collections import Counter
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, known_asset, resolve
 from rt_platform.cli.serving import DefinitionsOption
 from rt_platform.errors import DamagedError, PlatformError, PolicyError
-
-if TYPE_CHECKING:
-    from rt_platform.engine.graph.state import State
 
 
 def run(
@@ -30,6 +26,7 @@ def run(
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.assets.hosting.notices import notify_stopped
     from rt_platform.assets.hosting.settling import settle
+    from rt_platform.cli.closing_words import error_lines, tally, warning_lines
     from rt_platform.engine.graph.overview import reminders, unread_files
     from rt_platform.engine.graph.preview import preview
     from rt_platform.engine.graph.upkeep import after_run, before_run
@@ -50,6 +47,7 @@ def run(
     except PlatformError as error:
         notify_stopped(opened, error)
         raise
+    before = resolver.with_upstream(assets, partition)
     settle(resolver, assets, partition)
     own_built = True
     if definitions and not select:
@@ -65,24 +63,9 @@ def run(
     states = resolver.with_upstream(assets, partition, earlier_terms=False)
     for name in sorted({*(select or ())} - {state.asset for state in states}):
         typer.echo(f"Warning: {name} has no partition in {partition or 'the inbox'}.", err=True)
-    if not _report(states, unread_files(resolver)) or not own_built:
+    warnings, errors = warning_lines(states), [*unread_files(resolver), *error_lines(states)]
+    for line in [*(f"Warning: {w}" for w in warnings), *(f"Error: {e}" for e in errors)]:
+        typer.echo(line, err=True)
+    typer.echo(tally(before, states))
+    if errors or not own_built:
         raise typer.Exit(1)
-
-
-def _report(states: "list[State]", misplaced: list[str]) -> bool:
-    """Say how the run left things, and whether all is well."""
-    from rt_platform.engine.graph.state import Status
-
-    unwell = [state for state in states if state.pending or state.status is Status.BLOCKED]
-    for state in states:
-        if state.version and state.status is Status.CURRENT and state.version.receipt.warnings:
-            typer.echo(
-                f"Warning: {state.label}: {' '.join(state.version.receipt.warnings)}", err=True
-            )
-    causes = [state for state in unwell if not state.inherited and not state.waits_for]
-    for problem in [*misplaced, *(state.describe() for state in causes or unwell)]:
-        typer.echo(f"Error: {problem}", err=True)
-    tally = Counter(state.status for state in states)
-    summary = ", ".join(f"{tally[status]} {status}" for status in Status if tally[status])
-    typer.echo(f"{summary}." if states else "Skipped: the inbox has nothing to build from.")
-    return not unwell and not misplaced

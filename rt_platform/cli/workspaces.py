@@ -11,6 +11,8 @@ from rt_platform.cli.running import run
 from rt_platform.errors import PlatformError
 
 DEMO_STUDENTS = 150
+# A page gives a rate only among 20 children, so the benchmark needs that many flags.
+DEMO_OUTCOMES = {"pat_school_share": 0.85, "sitting_share": 0.95, "lowest_threshold": -3.5}
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the workspace.")]
 
 
@@ -29,13 +31,18 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same year.")] = 1,
 ) -> None:
     """Make a workspace with a simulated school year, and the true values beside it."""
+    _simulate(folder, students, seed)
+
+
+def _simulate(folder: Path, students: int, seed: int, **outcome_options: float) -> None:
     from rt_platform.simulation.workspace import simulate_workspace
     from rt_platform.workspace import Workspace
 
     folder = folder.expanduser()
     if folder.exists() and any(folder.iterdir()):
         raise PlatformError(f"{folder} is not empty. Simulated data goes in a new folder.")
-    Workspace.create(folder, simulate_workspace(folder, students, seed))
+    policy = simulate_workspace(folder, students, seed, outcome_options=outcome_options)
+    Workspace.create(folder, policy)
     typer.echo(f"Simulated {students} students per year level in {folder}; the truth is in truth/.")
 
 
@@ -47,7 +54,7 @@ def demo(folder: Folder = Path("demo")) -> None:
 
     workspace = Workspace(folder.expanduser())
     if not (workspace.policy_path.exists() and workspace.read_policy().simulated):
-        simulate(folder)
+        _simulate(folder, DEMO_STUDENTS, 1, **DEMO_OUTCOMES)
     # The demo needs every Stan program, so they compile while the terms are read. A failure here
     # comes again, with its message, in the fit that needs the program.
     programs = dict.fromkeys(r.program for r in CATALOGUE.recipes.values() if r.program)

@@ -1,8 +1,8 @@
 """What a section is made of. A plain string is a paragraph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from markupsafe import Markup
 
@@ -13,7 +13,9 @@ from rt_platform.reports.charts import Chart
 # A longer word may be broken, so that no name of a user's can push a table off the paper.
 LONGEST_WORD = 24
 LONGEST_UNWRAPPED = 14
-MOST_ASIDES = 90  # characters of labels and asides across a table
+VALUE_WIDTH, CHARACTERS_ACROSS = 8, 112  # of a value, and of a table on paper
+MOST_COLUMNS_ON_A_PHONE = 3
+_ANSWER_NOTES = ("answer", "answer_grounds", "answer_actions", "answer_status")
 
 
 Entries = list[Cell | str]  # one row of a table
@@ -38,7 +40,7 @@ class Table:
     rows: Sequence[Sequence[Cell | str]]
     remarks: Sequence[str] = ()
     note: str = ""
-    export: str = ""  # the stored table that has the exact figures
+    export: str = ""  # the stored tables that have its figures, with spaces between
     number: int = 0
 
     @property
@@ -50,7 +52,13 @@ class Table:
     @property
     def is_crowded(self) -> bool:
         """Whether asides must go under their values for the table to fit the paper."""
-        return sum(self.aside_lengths) + LONGEST_UNWRAPPED * len(self.labels) > MOST_ASIDES
+        room = LONGEST_UNWRAPPED * len(self.labels) + VALUE_WIDTH * len(self.values)
+        return sum(self.aside_lengths) + room > CHARACTERS_ACROSS
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether a phone must set out each row as a block."""
+        return bool(self.remarks) or len(self.labels) + len(self.values) > MOST_COLUMNS_ON_A_PHONE
 
     def laid_out(self) -> Iterator[Row]:
         first, last = len(self.labels), len(self.labels) + len(self.values)
@@ -87,9 +95,12 @@ class Figure:
     def is_empty(self) -> bool:
         return self.chart.data.empty or bool(self.chart.data["value"].isna().all())
 
+    @property
+    def alternative(self) -> str:
+        return f"{self.title}. {self.chart.describe()}"
+
     def svg(self) -> Markup:
-        alternative = f"{self.title}. {self.chart.describe()}"
-        return canvas.svg(self.chart.draw, f"figure-{self.number}", alternative)
+        return canvas.svg(self.chart, f"figure-{self.number}")
 
 
 @dataclass(frozen=True)
@@ -114,6 +125,7 @@ class Finding:
     grounds: str
     established: bool = True
     leads: bool = False  # it answers the page's main question, and goes first
+    of_all: bool = False  # it speaks of every term or fit, so a blocked one leaves it open
 
 
 @dataclass(frozen=True)
@@ -124,6 +136,18 @@ class Answer:
     grounds: str
     actions: Sequence[str]
     status: str  # met, not_met or no_evidence
+
+    def as_notes(self) -> dict[str, str]:
+        """For the receipt, from which the index reads it."""
+        fields = self.headline, self.grounds, "\n".join(self.actions), self.status
+        return dict(zip(_ANSWER_NOTES, fields, strict=True))
+
+    @classmethod
+    def from_notes(cls, notes: Mapping[str, object]) -> Self | None:
+        if not notes.keys() >= set(_ANSWER_NOTES):
+            return None
+        headline, grounds, actions, status = (str(notes[name]) for name in _ANSWER_NOTES)
+        return cls(headline, grounds, actions.splitlines(), status)
 
 
 @dataclass(frozen=True)
@@ -139,5 +163,5 @@ def open_question(claim: str, grounds: str, *, leads: bool = False) -> Finding:
     return Finding(claim, grounds, established=False, leads=leads)
 
 
-Block = str | Table | Figure | Notice | Subheading | Code | Finding | Answer
+Block = str | Table | Figure | Notice | Subheading | Code | Finding
 Blocks = Iterator[Block | None]  # None stands for a figure whose table is absent

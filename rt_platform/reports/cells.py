@@ -1,12 +1,17 @@
-"""Numbers as a reader sees them."""
+"""Numbers as a reader sees them.
 
+`count`, `share` and `rate` are for children and their responses, and are rounded. `percent` is for
+the policy's values and the models' probabilities.
+"""
+
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from rt_platform.reports.disclosure import LEAST, is_safe_rate, is_small
+from rt_platform.reports import rounding
 
 BLANK = "–"
 
@@ -23,7 +28,9 @@ class Cell:
         return f"{self.text} {self.aside}".strip()
 
 
-HIDDEN = Cell("hidden", tone="hidden")
+UNDER_TEN = Cell(f"under {rounding.LEAST_COUNT}", tone="withheld")
+TOO_FEW = Cell("too few", tone="withheld")
+_COUNTED = re.compile(r"(?<![\w.,-])\d[\d,]*(?= (?:child|student|of them))")
 
 
 def number(value: Any, places: int = 2) -> str:
@@ -50,39 +57,67 @@ def estimate(value: Any, lower: Any, upper: Any, places: int = 2) -> Cell:
     return Cell(number(value, places), f"({number(lower, places)} to {number(upper, places)})")
 
 
-def rate(share: Any, lower: Any, upper: Any) -> Cell:
-    if pd.isna(share):
-        return Cell(BLANK)
-    low, high = min(100 * lower, 99), max(100 * upper, 1)  # rounding must not close the interval
-    return Cell(percent(share), f"({number(low, 0)} to {number(high, 0)})")
-
-
-def count(n: int | None, of: int | None = None) -> Cell:
-    """A count that disclosure control has passed, with its share of another; None is hidden."""
-    if n is None:
-        return HIDDEN
-    return Cell(f"{n:,}", f"({percent(n / of, 1)})" if of else "")
-
-
-def total(n: int | None) -> Cell:
-    """The sum of a column of counts that have their shares beside them."""
-    return HIDDEN if n is None else replace(count(n, n), tone="strong")
-
-
-def about(n: Any) -> Cell:
-    """A size given for context. Rounding keeps it from being subtracted from another."""
+def count(n: Any, of: Any = None) -> Cell:
+    """A count, perhaps with its share of a total."""
     if pd.isna(n):
         return Cell(BLANK)
-    if is_small(n):
-        return HIDDEN
-    return Cell(f"≈{int(n + LEAST / 2) // LEAST * LEAST:,}" if n else "0")
+    if pd.isna(shown := rounding.counts(n)):
+        return UNDER_TEN
+    part = rounding.shares(n, of)
+    return Cell(f"{shown:,.0f}", "" if pd.isna(part) else f"({_stepped(part, of)})")
 
 
-def share_of(share: Any, of: Any, places: int = 0) -> Cell:
-    """A rate whose denominator is shown only roughly, if at all."""
-    if pd.isna(share):
-        return Cell(BLANK)
-    return Cell(percent(share, places)) if is_safe_rate(share * of, of) else HIDDEN
+def total(n: int) -> Cell:
+    """The sum of a column of counts that have their shares beside them."""
+    shown = count(n)
+    return replace(shown, tone=shown.tone or "strong")
+
+
+def _stepped(rounded: float, base: Any, finest: float = rounding.WHOLE_PERCENT) -> str:
+    """A rounded rate may be neither none nor all, so it is never written as either."""
+    if rounding.is_exact():
+        return percent(rounded, 1)
+    step = rounding.step(base, finest)
+    places = int(step < rounding.WHOLE_PERCENT)
+    if rounded in (0, 1):
+        return f"over {percent(1 - step, places)}" if rounded else f"under {percent(step, places)}"
+    return percent(rounded, places)
+
+
+def share(value: Any, base: Any, places: int = 0) -> Cell:
+    """A rate among `base` children or responses, with at most this many decimal places."""
+    finest = rounding.WHOLE_PERCENT / 10**places
+    if pd.isna(rounded := rounding.rates(value, base, finest)):
+        return Cell(BLANK) if pd.notna(rounding.step(base)) or rounding.is_exact() else TOO_FEW
+    return Cell(_stepped(rounded, base, finest))
+
+
+def share_of(n: Any, base: Any, places: int = 0) -> Cell:
+    return share(n / base if base else None, base, places)
+
+
+def rate(value: Any, lower: Any, upper: Any, base: Any) -> Cell:
+    """A share with its interval."""
+    shown, (low, high) = share(value, base), rounding.intervals(lower, upper, base)
+    if pd.isna(value) or pd.isna(low) or pd.isna(high):
+        return shown
+    return replace(shown, aside=f"({number(100 * low, 0)} to {number(100 * high, 0)})")
+
+
+def share_span(values: pd.Series, bases: pd.Series, places: int = 0) -> str:
+    """The least and the greatest of some rates, for a sentence; empty if none can be shown."""
+    rounded = rounding.rates(values, bases, rounding.WHOLE_PERCENT / 10**places)
+    rows = zip(rounded, values, bases, strict=True)
+    if not (shown := sorted(row for row in rows if pd.notna(row[0]))):
+        return ""
+    ends = dict.fromkeys(share(*row[1:], places).text for row in (shown[0], shown[-1]))
+    return " to ".join(ends) + " (small groups aside)" * (len(shown) < len(values.dropna()))
+
+
+def with_rounded_counts(message: str) -> str:
+    """Another asset's message, such as why it is blocked, which may count children."""
+    message = re.sub(r"keeps = \d+", "keeps as `rt-platform status` gives it", message)
+    return _COUNTED.sub(lambda found: count(int(found[0].replace(",", ""))).text, message)
 
 
 def verdict(passed: bool, yes: str, no: str) -> Cell:

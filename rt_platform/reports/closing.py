@@ -77,4 +77,6 @@ def _value(assumption: Assumption, value: Any) -> Cell:
 
 
 def _written(value: Any) -> str:
+    if value is None or isinstance(value, bool):
+        return "not set" if value is None else str(value).lower()
     return f"{value:,.10g}".replace("-", "−") if isinstance(value, int | float) else str(value)

@@ -53,7 +53,7 @@ def parameters_figure(estimates: pd.DataFrame) -> Figure:
     return Figure(
         "Parameters",
         "Lines are 95% intervals.",
-        Chart(marks.INTERVALS, data, "Posterior mean and 95% interval", "", 1, own_scales=True),
+        Chart(marks.INTERVALS, data, "Posterior mean and 95% interval", "", own_scales=True),
     )
 
 
@@ -100,7 +100,9 @@ def convergence(attempts: pd.DataFrame) -> Blocks:
         )
     elif len(attempts):
         worst = cells.number(attempts["max_r_hat"].max(), 3)
-        yield Finding("Every fit converged.", f"None diverged, and the largest R-hat is {worst}.")
+        yield Finding(
+            "Every fit converged.", f"None diverged, and the largest R-hat is {worst}.", of_all=True
+        )
 
 
 def sensitivity_figure(sensitivity: pd.DataFrame) -> Figure:

@@ -89,4 +89,4 @@ def key_figure(asset: str, stored: Stored) -> bytes | None:
     figure = None if frames[0].empty else make(*frames)
     if figure is None or figure.is_empty:
         return None
-    return canvas.png(figure.chart.draw, figure.title)
+    return canvas.png(figure.chart, figure.title)

@@ -5,11 +5,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.reports import cells, rounding
 from rt_platform.reports.canvas import INK
 from rt_platform.reports.charts import Marks, Pen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def counted(n: pd.Series) -> dict[str, Any]:
+    """The `value` and `text` of marks that stand for counts."""
+    return {"value": rounding.counts(n), "text": [cells.count(one).text for one in n]}
+
+
+def rated(rates: pd.Series, bases: pd.Series) -> dict[str, Any]:
+    """The `value` and `text` of marks that stand for rates, in percent."""
+    texts = [cells.share(*pair).text for pair in zip(rates, bases, strict=True)]
+    return {"value": 100 * rounding.rates(rates, bases), "text": texts}
+
+
+def bounded(lower: pd.Series, upper: pd.Series, bases: pd.Series) -> dict[str, Any]:
+    """The `lower` and `upper` of those marks."""
+    low, high = rounding.intervals(lower, upper, bases)
+    return {"lower": 100 * low, "upper": 100 * high}
 
 
 def _intervals(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
@@ -20,10 +38,10 @@ def _intervals(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _bars(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: label, value (blank where hidden), and the text that stands at the bar's end."""
+    """Columns: label, value (blank where withheld), and the text that stands at the bar's end."""
     bars = axes.barh(rows["x"] + pen.offset, rows["value"].fillna(0), pen.room, color=pen.colour)
-    axes.bar_label(bars, list(rows["text"]), padding=3, fontsize=8)
-    axes.margins(x=0.14)
+    axes.bar_label(bars, list(rows["text"]), padding=3)
+    axes.margins(x=0.36)
     return bars
 
 
@@ -34,7 +52,7 @@ def _points(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _trend(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: label, value (blank where hidden), and perhaps lower and upper."""
+    """Columns: label, value (blank where withheld), and perhaps lower and upper."""
     place = rows["x"] + pen.offset / 4
     if "lower" in rows:
         axes.vlines(place, rows["lower"], rows["upper"], color=pen.colour, alpha=0.45)
@@ -44,13 +62,13 @@ def _trend(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 def _histogram(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     """Columns: start, end, value."""
     edges = np.unique(rows[["start", "end"]])
-    heights = rows.set_index("start")["value"].reindex(edges[:-1], fill_value=0)
+    heights = rows.set_index("start")["value"].reindex(edges[:-1]).fillna(0)
     axes.stairs(heights, edges, fill=True, color=pen.colour, alpha=0.15)
     return axes.stairs(heights, edges, color=pen.colour, linestyle=pen.dashes, linewidth=1.3)
 
 
 def _boxes(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: label, and the five of `crowds.QUANTILES`."""
+    """Columns: label, and the five of `aggregates.QUANTILES`."""
     place, width = rows["x"] + pen.offset, 0.8 * pen.room
     axes.use_sticky_edges = False
     axes.vlines(place, rows["lowest"], rows["highest"], color=pen.colour, linewidth=1)
@@ -70,21 +88,22 @@ def _curves(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: label, row, value (from 0 to 1; blank where hidden), text."""
+    """Columns: label, row, value (from 0 to 1; blank where withheld), text."""
     names = list(rows["row"].unique())
     for cell in rows.itertuples():
         depth = 0.06 + (0 if pd.isna(cell.value) else 0.5 * cell.value)
         up = names.index(cell.row)
         axes.bar(cell.x, 0.94, 0.96, up - 0.47, color=pen.colour, alpha=depth)
-        axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK, fontsize=8.5)
+        axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK)
     axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(-0.5, len(names) - 0.5)
     axes.grid(visible=False)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 
 INTERVALS = Marks("Dots with intervals", _intervals, labels_on="y")
-BARS = Marks("Bar chart", _bars, labels_on="y", thickness=0.14)
+BARS = Marks("Bar chart", _bars, labels_on="y", thickness=0.17)
 POINTS = Marks("Scatter plot", _points)
 TREND = Marks("Line chart", _trend, labels_on="x")
 HISTOGRAM = Marks("Histogram", _histogram)

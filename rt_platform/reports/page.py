@@ -1,22 +1,24 @@
-"""Puts a report's sections together: notices of what is absent, numbers, and the opening."""
+"""Puts a report's sections together, under what is blocked, the answer and the findings."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 import pandas as pd
 
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Answer, Block, Figure, Finding, Notice, Table, open_question
-from rt_platform.reports.cells import listed
-from rt_platform.reports.disclosure import LEAST
-from rt_platform.reports.rendering import render
-from rt_platform.reports.section import Results, Section
+from rt_platform.reports.cells import listed, with_rounded_counts
+from rt_platform.reports.rendering import day, render
+from rt_platform.reports.section import Results, Section, is_blocked
 from rt_platform.reports.tables import BLOCKED, COMPLETE, HEADINGS, PARTIAL, SKIPPED
 
 LONGEST_REASON = 600
+# A stored page has no date, so that the same inputs give the same bytes. Each copy is given one.
+_UNDATED = b"<time></time>"
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,13 @@ class Composed:
     number: int
     title: str
     status: str
-    notices: list[Notice]
+    absent: list[InputVersion]
     blocks: list[Block]
     findings: list[Finding]
-    answer: Answer | None = None
 
     @property
     def has_blocked_input(self) -> bool:
-        return any(notice.tone == BLOCKED for notice in self.notices)
+        return any(map(is_blocked, self.absent))
 
     @property
     def flag(self) -> str:
@@ -47,20 +48,27 @@ def compose(sections: Sequence[Section], results: Results) -> list[Composed]:
     for number, section in enumerate(sections, start=1):
         tables = {read.table for read in section.reads}
         held = [entry for entry in results.inputs.lineage if entry.table in tables]
-        status, notices = _status(held, bool(tables)), _notices(held)
+        absent = [entry for entry in held if entry.absent]
+        notices = _notices(absent)
         if tables and not held:
             notices = [Notice("No data.", "No screener export was delivered this year.", SKIPPED)]
         has_rows = not tables or any(entry.version for entry in held)
         made = [b for b in (section.compose(results) if has_rows else ()) if b is not None]
         shown = [*notices, *_numbered(made, numbered)] or ["This year has nothing to show here."]
-        findings = [block for block in made if isinstance(block, Finding)]
-        answer = next((block for block in made if isinstance(block, Answer)), None)
-        composed.append(Composed(number, section.title, status, notices, shown, findings, answer))
+        findings = [_qualified(block, absent) for block in made if isinstance(block, Finding)]
+        status = _status(held, bool(tables))
+        composed.append(Composed(number, section.title, status, absent, shown, findings))
     return composed
 
 
-def answer_of(sections: Sequence[Composed]) -> Answer | None:
-    return next((section.answer for section in sections if section.answer), None)
+def _qualified(finding: Finding, absent: list[InputVersion]) -> Finding:
+    """A finding from part of its data says so, and one about the whole is left open."""
+    if not (blocked := [entry for entry in absent if is_blocked(entry)]):
+        return finding
+    grounds = f"{finding.grounds} This leaves out what is blocked in {_places(blocked)}."
+    if finding.of_all and finding.established:
+        return open_question(f"That {names.inline(finding.claim)}", grounds, leads=finding.leads)
+    return replace(finding, grounds=grounds)
 
 
 def _status(held: list[InputVersion], has_reads: bool) -> str:
@@ -70,59 +78,74 @@ def _status(held: list[InputVersion], has_reads: bool) -> str:
     return BLOCKED if BLOCKED in absent else SKIPPED
 
 
-def _notices(held: list[InputVersion]) -> list[Notice]:
-    """One for each cause: an asset downstream repeats the reason of the one that stopped it."""
-    causes: dict[tuple[str, str], list[str]] = {}
-    for entry in held:
-        if entry.absent:
-            own = f"{entry.asset} {entry.partition} is {entry.absent}: "
-            inherited = f" is {entry.absent}: " in entry.reason
-            cause = entry.reason if inherited else own + entry.reason
-            causes.setdefault((entry.absent, cause), []).append(names.partition(entry.partition))
-    return [
-        Notice(
-            f"{'Blocked' if status == BLOCKED else 'No data'}: {listed(places)}.",
-            "Reason: " + textwrap.shorten(cause, LONGEST_REASON, placeholder=" …"),
-            tone=status,
-        )
-        for (status, cause), places in sorted(causes.items())
+def _places(entries: Iterable[InputVersion]) -> str:
+    return listed(names.partition(entry.partition) for entry in entries)
+
+
+def shortened(reason: str, length: int = LONGEST_REASON) -> str:
+    return textwrap.shorten(with_rounded_counts(reason), length, placeholder=" …")
+
+
+def _causes(absent: Iterable[InputVersion]) -> dict[str, list[InputVersion]]:
+    """An asset downstream repeats the reason of the one that stopped it."""
+    causes: dict[str, list[InputVersion]] = {}
+    for entry in absent:
+        own = f"{entry.asset} {entry.partition} is {entry.absent}: "
+        cause = entry.reason if f" is {entry.absent}: " in entry.reason else own + entry.reason
+        causes.setdefault(shortened(cause), []).append(entry)
+    return dict(sorted(causes.items()))
+
+
+def _notices(absent: list[InputVersion]) -> list[Notice]:
+    """The reason for what is blocked stands once, at the top of the page."""
+    skipped = _causes(entry for entry in absent if not is_blocked(entry))
+    notices = [
+        Notice(f"No data: {_places(entries)}.", f"Reason: {cause}", SKIPPED)
+        for cause, entries in skipped.items()
     ]
+    if blocked := [entry for entry in absent if is_blocked(entry)]:
+        why = "This section does without it. The top of the page says why."
+        notices.insert(0, Notice(f"Blocked: {_places(blocked)}.", why, BLOCKED))
+    return notices
 
 
 def _numbered(blocks: Iterable[Block], numbered: Counter[str]) -> Iterable[Block]:
     for block in blocks:
         if isinstance(block, Figure) and block.is_empty:
-            yield Notice(f"{block.title}.", "Not drawn: too few children to show safely.", SKIPPED)
+            yield Notice(
+                f"{block.title}.", "Not drawn: it would rest on too few children.", SKIPPED
+            )
         elif isinstance(block, Figure) or (isinstance(block, Table) and block.rows):
             numbered[block.kind] += 1
             yield replace(block, number=numbered[block.kind])
-        elif not isinstance(block, Table | Finding | Answer):
+        elif not isinstance(block, Table | Finding):
             yield block
 
 
-def as_html(asset: str, sections: list[Composed], results: Results) -> str:
+def as_html(asset: str, sections: list[Composed], answer: Answer | None, results: Results) -> str:
     findings = [(finding, section) for section in sections for finding in section.findings]
     findings.sort(key=lambda pair: not pair[0].leads)
-    if blocked := [section for section in sections if section.has_blocked_input]:
-        numbers = listed(section.number for section in blocked)
-        where = f"Sections {numbers} say" if len(blocked) > 1 else f"Section {numbers} says"
-        gap = open_question(
-            "Anything that needs a blocked result.", f"{where} what is blocked, and why."
-        )
-        findings.insert(0, (gap, blocked[0]))
+    blocked = [section for section in sections if section.has_blocked_input]
+    causes = _causes(entry for section in blocked for entry in section.absent if is_blocked(entry))
     return render(
         "page.html",
         heading=HEADINGS[asset],
         year=results.inputs.partition.year,
         simulated=results.policy.simulated,
-        least=LEAST,
+        causes=list(causes),
+        blocked=blocked,
         sections=sections,
-        answer=answer_of(sections),
+        answer=answer,
         conclusions={
             "What can be concluded": [pair for pair in findings if pair[0].established],
             "What cannot be concluded": [pair for pair in findings if not pair[0].established],
         },
     )
+
+
+def dated(page: bytes, made_on: date) -> bytes:
+    stamp = f'<time datetime="{made_on.isoformat()}"> · Made on {day(made_on)}</time>'
+    return page.replace(_UNDATED, stamp.encode(), 1)
 
 
 def as_frame(sections: list[Composed]) -> pd.DataFrame:
@@ -131,7 +154,7 @@ def as_frame(sections: list[Composed]) -> pd.DataFrame:
             "number": section.number,
             "section": section.title,
             "status": section.status,
-            "reason": " ".join(f"{n.title} {n.text}" for n in section.notices) or None,
+            "reason": " ".join(_causes(section.absent)) or None,
         }
         for section in sections
     )

@@ -8,8 +8,6 @@ PAGE_FILE = "page.html"
 COMPLETE, PARTIAL, BLOCKED, SKIPPED = STATUSES = ("complete", "partial", "blocked", "skipped")
 # The receipt's note that counts the sections which lack a blocked input.
 BLOCKED_SECTIONS = "sections_with_blocked_inputs"
-# Its notes on a page that answers one question: the headline, and met, not_met or no_evidence.
-ANSWER, ANSWER_STATUS = "answer", "answer_status"
 
 
 class Heading(NamedTuple):

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports import aggregates, marks, names
 from rt_platform.reports.blocks import Figure
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import Parts
 
 
 def _in_panels(children: pd.DataFrame) -> pd.DataFrame:
@@ -16,8 +15,8 @@ def _in_panels(children: pd.DataFrame) -> pd.DataFrame:
 
 
 def spread(column: str, name: str, children: pd.DataFrame) -> Figure:
-    bins = crowds.histograms(_in_panels(children), column)
-    return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children in each bin (%)"))
+    bins = aggregates.histograms(_in_panels(children), column)
+    return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children"))
 
 
 def by_level(column: str, name: str, children: pd.DataFrame, order: Sequence[str] = ()) -> Figure:
@@ -25,12 +24,7 @@ def by_level(column: str, name: str, children: pd.DataFrame, order: Sequence[str
         counts = rows[column].value_counts(dropna=False).sort_index()
         counts = counts.reindex(dict.fromkeys([*order, *counts.index]), fill_value=0)
         labels = ["None" if pd.isna(value) else names.words(value) for value in counts.index]
-        parts = Parts.of(counts.set_axis(labels).astype(int))
-        shown = [parts.count(label) for label in labels]
-        texts = [cells.count(n).text for n in shown]
-        return pd.DataFrame(
-            {"label": labels, "value": pd.Series(shown, dtype=float), "text": texts}
-        )
+        return pd.DataFrame({"label": labels, **marks.counted(counts)})
 
-    data = crowds.each(_in_panels(children), ["panel", "series"], bars)
+    data = aggregates.each(_in_panels(children), ["panel", "series"], bars)
     return Figure(name, "", Chart(marks.BARS, data, "Children", name))

@@ -45,18 +45,22 @@ def simulate_outcomes(
     leniency_sd: float = 0.3,
     pat_school_share: float = 0.35,
     early_school_share: float = 0.25,
+    sitting_share: float = 0.9,
+    lowest_threshold: float = TAU[0],
 ) -> SimulatedOutcomes:
     """Outcomes for students with a standard normal `theta` and a `speed`.
 
     `speed_effect` is the weight of standardised speed in attainment, beside 0.9 for `theta`.
     `leniency_sd` is how far schools differ in rating the same child, in logits.
     `early_school_share` of the PAT schools sit it in winter, with a third of a year still to learn.
+    `sitting_share` of their children sit it. Under `lowest_threshold` logits a child is rated 1.
     """
     truth = _attainment(students.reset_index(drop=True), rng, speed_effect)
     subgroups = [name for name in ("sex", "language") if name in students]
+    sittings = _sittings(truth, rng, pat_school_share, early_school_share, sitting_share)
     return SimulatedOutcomes(
-        pat=_pat_records(_sittings(truth, rng, pat_school_share, early_school_share), rng),
-        ratings=_ratings(truth, rng, leniency_sd),
+        pat=_pat_records(sittings, rng),
+        ratings=_ratings(truth, rng, leniency_sd, [lowest_threshold, *TAU[1:]]),
         roster=students[IDENTITY + subgroups].reset_index(drop=True),
         truth=truth[["student_id", "eta", "eta_z", "below_p25"]],
     )
@@ -76,12 +80,14 @@ def _attainment(
     )
 
 
-def _ratings(truth: pd.DataFrame, rng: np.random.Generator, leniency_sd: float) -> pd.DataFrame:
+def _ratings(
+    truth: pd.DataFrame, rng: np.random.Generator, leniency_sd: float, thresholds: list[float]
+) -> pd.DataFrame:
     """Teachers rate a child against the year level's standard, not on the PAT scale."""
     school, schools = pd.factorize(truth["school_id"])
     leniency = rng.normal(0, leniency_sd, len(schools))[school]
     impression = truth["year_level"].map(ALPHA) + LAMBDA * truth["eta_z"] + leniency
-    rating = 1 + np.searchsorted(TAU, impression + rng.logistic(size=len(truth)))
+    rating = 1 + np.searchsorted(thresholds, impression + rng.logistic(size=len(truth)))
     rated = rng.random(len(truth)) < RATED_SHARE
     return truth[IDENTITY].assign(rating=rating)[rated].reset_index(drop=True)
 
@@ -101,13 +107,17 @@ def _pat_records(sittings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFra
 
 
 def _sittings(
-    truth: pd.DataFrame, rng: np.random.Generator, school_share: float, early_share: float
+    truth: pd.DataFrame,
+    rng: np.random.Generator,
+    school_share: float,
+    early_share: float,
+    share: float,
 ) -> pd.DataFrame:
     """Most children of a minority of schools sit in spring; a few sit early, or twice."""
     schools = np.sort(truth["school_id"].unique())
     n_schools = max(1, round(school_share * len(schools)), min(MIN_PAT_SCHOOLS, len(schools) - 2))
     testing = rng.choice(schools, n_schools, replace=False)
-    sat = truth[truth["school_id"].isin(testing) & (rng.random(len(truth)) < 0.9)]
+    sat = truth[truth["school_id"].isin(testing) & (rng.random(len(truth)) < share)]
     classes = sat.groupby(["school_id", "year_level"]).ngroup().to_numpy()
     usual = rng.integers(5, 60, len(truth))[classes]
     usual[sat["school_id"].isin(testing[: int(early_share * n_schools)])] = EARLY_SCHOOL_DAYS

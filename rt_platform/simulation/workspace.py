@@ -48,6 +48,7 @@ def simulate_workspace(
     terms: Sequence[str] = TERMS,
     file_format: FileFormat = "csv",
     outcomes: bool = True,
+    outcome_options: Mapping[str, float] | None = None,
     speed_effect: float = 0.0,
     days: SchoolDays = ORDINARY,
     harder: float = 0.0,
@@ -92,7 +93,8 @@ def simulate_workspace(
     _write(pd.concat(sittings)[SITTING_COLUMNS], root / "truth/sittings.csv")
     _write(items, root / "truth/items.csv")
     if outcomes:
-        _write_outcomes(root, truth, seed, speed_effect, file_format)
+        options = {"speed_effect": speed_effect, **(outcome_options or {})}
+        _write_outcomes(root, truth, seed, options, file_format)
     return _policy()
 
 
@@ -108,9 +110,13 @@ def _with_faults(
 
 
 def _write_outcomes(
-    root: Path, students: pd.DataFrame, seed: int, speed_effect: float, file_format: FileFormat
+    root: Path,
+    students: pd.DataFrame,
+    seed: int,
+    options: dict[str, float],
+    file_format: FileFormat,
 ) -> None:
-    made = simulate_outcomes(students, _stream(seed, "outcomes"), speed_effect=speed_effect)
+    made = simulate_outcomes(students, _stream(seed, "outcomes"), **options)
     roster = made.roster.merge(students[["student_id", "class_id"]])
     for kind, frame in {"pat": made.pat, "ratings": made.ratings, "roster": roster}.items():
         _write(frame, root / "inbox" / kind / str(REFERENCE_DATE.year) / f"{kind}.{file_format}")

@@ -8,6 +8,7 @@ import pytest
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.reports.identifiers import readable_text
 from rt_platform.reports.mirror import mirror_pages
 from support.reports import page_of
 from support.terms import child, export, with_cell
@@ -62,22 +63,65 @@ def test_a_blocked_term_appears_with_its_reason_and_the_other_still_renders(buil
         ["Term 1", "40", "320", "Passed", "Passed", "Passed"],
         ["Term 3", "40", "320", "Passed", "Blocked", "Passed"],
     ]
-    assert "2025-T3/a.csv, row 7" in opened.texts(".notice.blocked")[0]
+    assert opened.texts("h2")[0] == "Part of this page is blocked"
+    assert opened.texts("body")[0].count("2025-T3/a.csv, row 7") == 1
+    (usable,) = (text for text in opened.texts("#conclusions li") if "can enter" in text)
+    assert usable.startswith("In Term 1,") and "leaves out what is blocked in Term 3" in usable
     assert opened.texts(".simulated") == []
     sections = built.export(REPORT).set_index("section")["status"]
     assert (sections["Exclusions by reason"], sections["Outcome files"]) == ("partial", "skipped")
 
 
-def test_a_small_count_is_hidden_with_its_complement_in_table_figure_and_prose(built, visit):
+def test_counts_are_rounded_in_table_figure_and_prose(built, visit):
     opened = visit(page_of(built, REPORT))
     assert opened.table("Delivered rows by reason") == [
-        ["Clean", "297 (92.8%)"],
-        ["No score", "hidden"],
-        ["Time of zero", "hidden"],
-        ["Delivered", "320 (100.0%)"],
+        ["Clean", "295 (92%)"],
+        ["No score", "20 (6%)"],
+        ["Time of zero", "under 10"],
+        ["Delivered", "320"],
     ]
-    assert opened.texts("figure text").count("hidden") == 2
-    assert "lost their time" not in opened.texts("#conclusions")[0]
+    assert {"295", "under 10"} <= set(opened.texts("figure text"))
+    assert "297" not in opened.texts("body")[0]
+
+
+def test_exact_pages_are_unrounded_marked_and_private(site, visit):
+    rounded = page_of(site, REPORT).read_bytes()
+    result = site.command("report", "--exact")
+    assert result.exit_code == 0, result.output
+    folder = site.workspace.restricted / "reports"
+    opened = visit(folder / "2025" / "data_quality.html")
+    assert [row[1] for row in opened.table("Delivered rows by reason")] == [
+        *("297 (92.8%)", "20 (6.2%)", "3 (0.9%)", "320")
+    ]
+    for path in folder.rglob("*.html"):
+        assert "<strong>Restricted: exact counts." in path.read_text()
+        assert path.stat().st_mode & 0o077 == 0
+    assert page_of(site, REPORT).read_bytes() == rounded
+
+
+def test_the_index_says_what_is_blocked_and_what_to_run(built, visit):
+    index = visit(built.workspace.reports / "index.html")
+    answers = dict(zip(index.texts("dt"), index.texts("dd"), strict=True))
+    assert answers["Is this year sound?"].startswith("No: part of it is blocked.")
+    assert answers["What is blocked?"].startswith(
+        "The recorded times, Term 3: 2025-T3/a.csv, row 7"
+    )
+    assert "rt-platform status --partition 2025" in index.texts("code")
+
+
+def test_refused_ratings_are_not_called_usable_and_a_missing_school_is_named(site):
+    ours = pd.DataFrame({"student_id": map(child, range(40)), "school_id": SCHOOL})
+    others = pd.DataFrame({"student_id": map(child, range(100, 120)), "school_id": "Unseen"})
+    roster = pd.concat([ours, others]).assign(year_level=delivery()["year_level"].iloc[0])
+    site.deliver("roster/2025/roster.csv", roster)
+    site.deliver("ratings/2025/ratings.csv", roster.assign(rating=9))
+    site.run(REPORT, expect=1)
+
+    text = readable_text(page_of(site, REPORT).read_text())
+    established, undecided = text.partition("Contents")[0].split("What cannot be concluded")
+    assert "checks on reading" not in established
+    assert "The teacher ratings failed the checks" in undecided
+    assert "1 of the roster&#39;s 2 schools has no responses (Term 1 and Term 3)" in mirrored(site)
 
 
 def test_a_page_that_would_show_an_id_is_refused(site):

@@ -27,12 +27,19 @@ def test_a_page_opens_cleanly_fetches_nothing_and_fits_the_paper(opened):
     assert opened.clipped_in_print() == []
 
 
+def test_on_a_phone_nothing_is_cut_off_and_no_chart_text_is_under_ten_pixels(opened):
+    least, cut_off = opened.on_a_phone()
+    assert least >= 10
+    assert cut_off == []
+
+
 def test_a_page_opens_with_conclusions_and_ends_with_lineage_and_assumptions(opened):
     headings = [text.lstrip("0123456789 ") for text in opened.texts(":not(#answer) > h2")]
     assert headings[:2] == ["What can be concluded", "What cannot be concluded"]
     assert headings[-2:] == ["Lineage", "Assumptions"]
     assert opened.texts("nav a") == headings[3:]
     assert opened.texts(".simulated strong") == ["Simulated data."]
+    assert re.search(r"Made on \d+ \w+ 20\d\d$", opened.texts(".kicker")[0])
 
 
 def test_every_figure_has_a_caption_alternative_text_and_both_axis_labels(opened):
@@ -59,18 +66,25 @@ def test_a_page_shows_no_code_name_missing_number_or_student_id(opened, finished
     assert re.findall(r"\b(?:nan|NaN|inf|NaT|\w+_\w+)\b|<NA>", without_policy_keys) == []
 
 
-def test_no_table_of_children_or_responses_shows_a_count_from_one_to_nine(opened):
-    tables = opened.page.locator("table").filter(has_not_text=re.compile("R-hat|Policy key"))
-    values = tables.locator("td.value > span:first-child").all_text_contents()
-    assert any(re.fullmatch(r"\d\d+", value) for value in values)
-    assert [value for value in values if re.fullmatch("≈?[1-9]", value)] == []
+def test_both_packs_precision_and_recall_can_be_read(finished_site, visit):
+    opened = visit(page_of(finished_site, "report_outcome_packs"))
+    for scoring in ("scored with their own PAT", "own PAT left out"):
+        rows = opened.table(f"at each threshold: {scoring}")
+        in_use = {row[0]: row[-3:-1] for row in rows if row[1] == "60%"}
+        assert list(in_use) == ["Pack A", "Pack B"]
+        assert all(re.search(r"\d% \(", rate) for rates in in_use.values() for rate in rates), rows
 
 
-def test_the_index_links_every_page(finished_site, visit):
+def test_the_index_answers_in_one_screen_and_links_every_page(finished_site, visit):
     index = visit(finished_site.workspace.reports / "index.html")
     links = index.page.locator("a").evaluate_all("all => all.map(a => a.href)")
     assert links == [page_of(finished_site, asset).as_uri() for asset in HEADINGS]
     assert (index.errors, index.texts(".simulated strong")) == ([], ["Simulated data."])
+    answers = dict(zip(index.texts("dt"), index.texts("dd"), strict=True))
+    assert answers["What is blocked?"] == "Nothing."
+    assert answers["May speed be reported?"].startswith("Speed may not be reported.")
+    assert answers["Does the screener work?"].startswith(("The screener", "There is too little"))
+    assert index.page.locator("dl").evaluate("list => list.getBoundingClientRect().bottom") < 800
 
 
 def test_the_outcome_page_has_the_twelve_figures_and_one_of_schools(finished_site, visit):
@@ -88,8 +102,8 @@ def test_the_parameters_on_the_page_are_the_stored_ones(finished_site, visit):
 
 def test_building_a_page_again_gives_the_same_bytes(finished_site):
     inputs = inputs_of(finished_site, "report_data_quality")
-    stored = page_of(finished_site, "report_data_quality").read_bytes()
-    assert inputs.recipe.build(inputs).files[PAGE_FILE] == stored
+    stored = inputs.resolver.state("report_data_quality", inputs.partition).version.file(PAGE_FILE)
+    assert inputs.recipe.build(inputs).files[PAGE_FILE] == stored.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -115,7 +129,8 @@ def test_a_blocked_input_is_named_and_costs_only_the_sections_that_read_it(
 
     touched = [any(read.table in lost for read in one.reads) for one in contents.SECTIONS]
     assert any(touched)
-    assert (sections["status"] != "complete").tolist() == touched
+    assert sections["reason"].str.contains("is blocked", na=False).tolist() == touched
+    assert "complete" not in sections.loc[touched, "status"].tolist()
     assert sections.loc[touched, "reason"].str.contains(f"{asset} is blocked: a fault.").all()
 
 

@@ -9,6 +9,7 @@ from rt_platform.base.policy.assumptions import assumptions
 from rt_platform.base.policy.loading import parse_policy
 from rt_platform.reports import cells, names
 from rt_platform.reports.identifiers import holds_an_id, readable_text
+from rt_platform.reports.outcome_packs import distributions
 from rt_platform.reports.response_times import bands
 from rt_platform.reports.response_times.not_reached import reach_figure
 
@@ -22,7 +23,7 @@ def hostile_figure():
 
 def test_a_probes_name_is_drawn_as_typed_and_never_as_markup_or_mathematics():
     drawing = ET.fromstring(hostile_figure().svg().replace("xlink:", ""))
-    assert HOSTILE in [text.text for text in drawing.iter("text")]
+    assert HOSTILE in "".join(text.text for text in drawing.iter("text"))
     assert not list(drawing.iter("script"))
 
 
@@ -44,8 +45,6 @@ def test_a_figure_is_drawn_alike_each_time_whatever_matplotlibs_settings():
         (cells.percent(0.999), ">99%"),
         (cells.percent(1), "100%"),
         (cells.estimate(0.5, -0.25, 1), "0.50 (−0.25 to 1.00)"),
-        (cells.about(2549), "≈2,550"),
-        (cells.about(9), "hidden"),
         (
             names.parameter("cor[theta,arithmetic]"),
             "Correlation of achievement with arithmetic speed",
@@ -80,6 +79,13 @@ def test_the_bands_are_called_harder_on_slow_children_only_beyond_chance(under_m
         group="Year 1", speed_quintile=1, band="high_risk", n_accurate=0, n_total=317
     )
     assert bands.finding(bands.at_risk(slowest)).established is established
+
+
+def test_the_children_past_the_limit_of_days_are_drawn_as_they_are_counted():
+    days = [20] * 80 + [140] * 3 + [150] * 7 + [151] * 4 + [250] * 6
+    children = pd.DataFrame({"pat_distance_days": days, "pack": "B", "year_level": "year1"})
+    bars = distributions.timing_figure(children, 150).chart.data.set_index("label")["value"]
+    assert bars.dropna().to_dict() == {"0 to 30": 80, "121 to 150": 10, "Over 150": 10}
 
 
 def test_assumptions_are_the_marked_keys_at_any_depth_with_the_policys_values():

@@ -14,6 +14,7 @@ from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.mirror import page_name
 
 PAGE_WIDTH_PX = 680  # A4 less the style sheet's margins
+PHONE_PX = 390
 
 
 def page_of(site, asset):
@@ -52,6 +53,16 @@ class Visit:
         rows = self.page.locator("table", has_text=caption).first.locator("tbody tr")
         return rows.evaluate_all("rows => rows.map(r => [...r.cells].map(c => c.textContent))")
 
+    def tables_with_commands(self):
+        """Each table that names an export: its caption, its commands, and its values' texts."""
+        return self.page.locator(".table:has(.export)").evaluate_all(
+            """all => all.map(table => {
+                const texts = found => [...table.querySelectorAll(found)].map(e => e.textContent)
+                return {caption: texts("caption")[0], commands: texts(".export code"),
+                        values: texts("td.value > span:first-child")}
+            })"""
+        )
+
     def clipped_in_print(self):
         """The captions of the tables that are wider than the paper."""
         self.page.emulate_media(media="print")
@@ -61,6 +72,20 @@ class Visit:
             ".map(t => t.caption.textContent)",
             PAGE_WIDTH_PX,
         )
+
+    def on_a_phone(self):
+        """The least height of a chart's text in pixels, and whatever is cut off at the side."""
+        self.page.emulate_media(media="screen")
+        self.page.set_viewport_size({"width": PHONE_PX, "height": 800})
+        sizes = self.page.locator("svg text").evaluate_all(
+            "all => all.map(t => parseFloat(getComputedStyle(t).fontSize)"
+            " * t.ownerSVGElement.getScreenCTM().a)"
+        )
+        cut_off = self.page.locator("html, .table").evaluate_all(
+            "all => all.filter(e => e.scrollWidth > e.clientWidth + 1)"
+            ".map(e => e.innerText.slice(0, 60))"
+        )
+        return min(sizes, default=None), cut_off
 
 
 def inputs_of(site, asset):

@@ -41,6 +41,8 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
         states=states,
         closed={s.partition.key for s in states if resolver.periods.closure(s.partition)},
         receipts=receipts,
+        checks=[(receipt, check) for receipt in receipts for check in receipt.checks],
+        sources=sorted({(s.name, s.sha256) for r in receipts for s in r.basis.sources}),
         trail=resolver.store.trail(),
         simulated=resolver.periods.policy.simulated,
         written_at=now(),

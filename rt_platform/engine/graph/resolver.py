@@ -27,7 +27,7 @@ from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
 from rt_platform.engine.graph.redelivery import Loss, is_in, losses
 from rt_platform.engine.graph.state import State, Status, what_changed
-from rt_platform.errors import ConsentError, DamagedError, InputError
+from rt_platform.errors import ConsentError, DamagedError, InputError, NotCurrentError
 from rt_platform.sampling.program import Program
 from rt_platform.workspace import Workspace
 
@@ -94,7 +94,8 @@ class Resolver:
         for recipe in reversed(self.catalogue.recipes.values()):
             for partition in [p for asset, p in wanted if asset == recipe.name]:
                 for read, state in self.inputs(recipe, partition):
-                    if earlier_terms or not read.previous_term:
+                    is_optional = self.catalogue.recipes[read.asset].on_request
+                    if not is_optional and (earlier_terms or not read.previous_term):
                         wanted[state.asset, state.partition] = state
         order = list(self.catalogue.recipes)
         return sorted(wanted.values(), key=lambda s: (order.index(s.asset), s.partition))
@@ -106,10 +107,28 @@ class Resolver:
     def inputs(self, recipe: Recipe, partition: Partition) -> list[tuple[Read, State]]:
         """The state of each partition that each of a recipe's reads covers."""
         return [
-            (read, self.state(read.asset, upstream))
+            (read, self._state_as_input(read, upstream))
             for read in self._reads(recipe, partition)
             for upstream in self._covered(read, partition)
         ]
+
+    def _state_as_input(self, read: Read, partition: Partition) -> State:
+        """Nothing waits for an asset that is built only on request."""
+        state = self.state(read.asset, partition)
+        if self.catalogue.recipes[read.asset].on_request and state.status is not Status.CURRENT:
+            reason = f"it is built on request: `rt-platform run --select {read.asset}`."
+            return State(read.asset, partition, Status.SKIPPED, reason)
+        return state
+
+    def basis_today(self, recipe: Recipe, partition: Partition) -> Basis:
+        """What today's code would build from, also where a closure holds an older version."""
+        try:
+            return self._basis(recipe, partition)
+        except _NoBasis as obstacle:
+            why = obstacle.fields["reason"]
+            raise NotCurrentError(
+                f"{recipe.name} {partition.key} cannot be made: {why} Run `rt-platform run`."
+            ) from None
 
     def policy(self, recipe: Recipe, partition: Partition) -> Policy:
         policy = self.periods.policy_for(partition)
@@ -274,7 +293,9 @@ class Resolver:
         self, recipe: Recipe, partition: Partition, reads: Iterable[Read]
     ) -> tuple[InputVersion, ...]:
         states = {
-            read: [self.state(read.asset, upstream) for upstream in self._covered(read, partition)]
+            read: [
+                self._state_as_input(read, upstream) for upstream in self._covered(read, partition)
+            ]
             for read in reads
         }
         pairs = [(read, state) for read, covered in states.items() for state in covered]

@@ -43,17 +43,29 @@ def _compose(results: Results) -> Blocks:
         export="term_changes",
     )
     if len(warnings):
-        kinds = "; ".join(names.inline(MEASURES[m]) for m in warnings["measure"].unique())
+        kinds = "; ".join(warnings_in_words(results))
         yield open_question("That the terms are comparable.", f"The warnings are: {kinds}.")
     elif compared:
         yield f"{compared} raised no warning."
         yield Finding(
             "The terms are consistent with one another.",
             f"In {compared}, no probe or school vanished, and no item drifted past the limits.",
+            of_all=True,
         )
     else:
         yield "There is no earlier term to compare with."
         yield open_question("Whether items have drifted.", "No term has an earlier one beside it.")
+
+
+def warnings_in_words(results: Results) -> list[str]:
+    """Such as "a school has no rows (Term 3)"."""
+    changes = results["term_changes"]
+    terms = changes[changes["warning"]].groupby("measure")["term"].unique()
+    return [
+        f"{names.inline(text)} ({cells.listed(map(names.term, terms[measure]))})"
+        for measure, text in MEASURES.items()
+        if measure in terms
+    ]
 
 
 def _place(row: Any) -> str:

@@ -1,7 +1,8 @@
 """The data-quality report's sections, and the policy that they show."""
 
-from rt_platform.reports.data_quality import changes, deliveries, exclusions, outcome_files
+from rt_platform.reports.data_quality import changes, deliveries, exclusions, outcome_files, verdict
 
+ANSWER = verdict.answer
 SECTIONS = (
     deliveries.SECTION,
     exclusions.BY_REASON,

@@ -5,8 +5,7 @@ import pandas as pd
 from rt_platform.reports import names
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.cells import BLANK, Cell, count, listed, verdict
-from rt_platform.reports.disclosure import Parts, is_small
-from rt_platform.reports.section import Results, Section, tolerant
+from rt_platform.reports.section import Results, Section, for_each, tolerant
 
 GATES = {"responses": "Responses", "clean_rt_rows": "Times", "live_bands": "Live bands"}
 
@@ -50,8 +49,7 @@ def _compose(results: Results) -> Blocks:
 def _sizes(students: pd.DataFrame, files: pd.DataFrame) -> list[Cell]:
     if files.empty:
         return [Cell(BLANK)] * 2
-    rows = Parts.of(files["n_rows"]).total
-    return [count(None if is_small(len(students)) else len(students)), count(rows)]
+    return [count(len(students)), count(files["n_rows"].sum())]
 
 
 def _gate(absent: str | None) -> Cell:
@@ -77,9 +75,30 @@ def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> B
             "How the platform records time.",
             f"Times are taken to be {names.ROUNDING[responses.rounding]}, which is unconfirmed.",
         )
-    yield open_question(
-        "That a delivery is complete.",
-        "A child or school that is missing from every export leaves no trace here.",
+    if missing := schools_missing(results):
+        yield open_question("That every school is covered.", f"{names.words(missing)}.", leads=True)
+    elif results["roster.students"].empty:
+        yield open_question(
+            "That a delivery is complete.",
+            "Without a roster, a school that is missing from every export leaves no trace.",
+        )
+
+
+def schools_missing(results: Results) -> str:
+    """In words, the terms in which a school of the roster has no screened child."""
+    enrolled, screened = results["roster.students"], results["responses.students"]
+    enrolled = enrolled[enrolled["year_level"].isin(screened["year_level"].unique())]
+    schools = set(enrolled["school_id"].dropna())
+    lacking: dict[int, list[str]] = {}
+    for term, sat in screened.groupby("term"):
+        # By child as well as by name, as an export may spell a school otherwise.
+        seen = enrolled.loc[enrolled["student_id"].isin(sat["student_id"]), "school_id"]
+        if n := len(schools - set(seen) - set(sat["school_id"])):
+            lacking.setdefault(n, []).append(names.term(term))
+    return "; ".join(
+        f"{n:,} of the roster's {len(schools):,} schools {'have' if n > 1 else 'has'} no responses "
+        f"({listed(terms)})"
+        for n, terms in lacking.items()
     )
 
 
@@ -88,7 +107,7 @@ SECTION = Section(
     _compose,
     (
         tolerant("responses.files"),
-        tolerant("responses.students", "student_id"),
+        *for_each("{}.students", ["responses", "roster"], "student_id", "school_id", "year_level"),
         tolerant("clean_rt_rows.summary"),
         tolerant("live_bands.cuts", "reason"),
     ),

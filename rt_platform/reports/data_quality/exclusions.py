@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from rt_platform.contract.tables import CLEAN
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Entries, Figure, Finding, Table
-from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports.cells import TOO_FEW, Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import Parts, hidden_rates, is_safe_rate
 from rt_platform.reports.section import Results, Section, tolerant
 
 LEDGER = "clean_rt_rows.summary"
@@ -29,30 +28,26 @@ REASONS = {
     "zero_rt": "Time of zero",
 }
 LOST = ("missing_rt", "zero_rt")
-# These fall in any probe, so no other table gives their counts: the best ones to hide with.
-SCATTERED = (*LOST, "not_scorable", "duplicate", "superseded", "practice")
 
 
-def by_reason(ledger: pd.DataFrame) -> dict[str, Parts]:
-    """Each term's delivered rows."""
+def _by_term(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Delivered rows, with a row for each reason and a column for each term."""
     sums = ledger.pivot_table("n_rows", "reason", "term", "sum", fill_value=0)
-    sums = sums.reindex([reason for reason in REASONS if reason in sums.index])
-    return {str(term): Parts.of(sums[term], first=SCATTERED) for term in sums}
+    return sums.reindex([reason for reason in REASONS if reason in sums.index])
 
 
 def reasons_figure(ledger: pd.DataFrame) -> Figure:
-    bars = [
-        (names.term(term), "", REASONS[reason], n, parts.counts.sum())
-        for term, parts in by_reason(ledger).items()
-        for reason, n in parts.counts.mask(parts.hidden).items()
-    ]
-    data = pd.DataFrame(bars, columns=["panel", "series", "label", "n", "total"])
-    share = data["n"] / data["total"]
-    text = share.map(cells.percent).mask(share.isna(), HIDDEN.text)
+    bars = _by_term(ledger).melt(value_name="n", ignore_index=False).reset_index()
+    data = bars.assign(
+        panel=bars["term"].map(names.term),
+        series="",
+        label=bars["reason"].map(REASONS),
+        **marks.counted(bars["n"]),
+    )
     return Figure(
         "What became of the delivered rows",
-        "Each bar is a share of its term's rows.",
-        Chart(marks.BARS, data.assign(value=100 * share, text=text), "Rows (%)", "Reason", 3),
+        "A row is one child's answer to one item.",
+        Chart(marks.BARS, data, "Rows", "Reason"),
     )
 
 
@@ -63,13 +58,12 @@ def _by_reason(results: Results) -> Blocks:
         "that applies. A scored answer with no usable time still counts in the live bands."
     )
     ledger = results[LEDGER]
-    terms = by_reason(ledger)
-    reasons = next(iter(terms.values())).counts.index
+    terms = _by_term(ledger)
     rows: list[Entries] = [
-        [REASONS[reason], *(cells.count(p.count(reason), p.total) for p in terms.values())]
-        for reason in reasons
+        [REASONS[reason], *map(cells.count, counts, terms.sum())]
+        for reason, counts in terms.iterrows()
     ]
-    totals = [cells.total(parts.total) for parts in terms.values()]
+    totals = [cells.total(n) for n in terms.sum()]
     yield Table(
         "Delivered rows by reason.",
         ["Reason"],
@@ -78,29 +72,26 @@ def _by_reason(results: Results) -> Blocks:
         export=LEDGER,
     )
     yield reasons_figure(ledger)
-    yield from _findings(list(terms.values()))
+    yield from _findings(terms)
 
 
-def _findings(terms: list[Parts]) -> Blocks:
-    counts = pd.concat([parts.counts for parts in terms]).groupby(level=0).sum()
+def _findings(terms: pd.DataFrame) -> Blocks:
+    counts, when = terms.sum(axis="columns"), cells.listed(map(names.term, terms.columns))
     clean, lost = counts.get(CLEAN, 0), counts.filter(LOST).sum()
-    if all(parts.count(CLEAN) is not None for parts in terms) and counts.sum():
+    if (usable := cells.share_of(clean, counts.sum())) is not TOO_FEW:
         yield Finding(
-            f"{cells.percent(clean / counts.sum())} of delivered rows can enter the speed models.",
-            f"That is {clean:,} rows. Each of the others has a recorded reason.",
+            f"In {when}, {usable} of delivered rows can enter the speed models.",
+            f"That is {cells.count(clean)} rows. Each of the others has a recorded reason.",
         )
-    if not lost and clean and all(parts.count(*LOST) is not None for parts in terms):
-        yield Finding("No timed answer lacks a time.", "None is missing, and none is zero.")
-    elif clean and all(parts.count(*LOST) is not None for parts in terms):
+    if clean and (timeless := cells.share_of(lost, lost + clean, 1)) is not TOO_FEW:
         yield Finding(
-            f"{cells.percent(lost / (lost + clean), 1)} of scored, timed answers lost their time.",
-            "It is missing, or recorded as zero.",
+            f"In {when}, {timeless} of scored, timed answers lost their time.",
+            "A time is lost when it is missing, or recorded as zero.",
         )
 
 
 def _by_probe(results: Results) -> Blocks:
     ledger = results[LEDGER]
-    terms = by_reason(ledger)
     yield Table(
         "Delivered and clean rows by term and probe.",
         ["Term", "Year level", "Probe"],
@@ -108,28 +99,23 @@ def _by_probe(results: Results) -> Blocks:
         [
             [names.term(term), *row]
             for term, rows in ledger.groupby("term")
-            for row in _probe_rows(rows.dropna(subset="probe"), terms[term].hidden.any())
+            for row in _probe_rows(rows.dropna(subset="probe"))
         ],
         remarks=["Commonest reason"],
-        note="Withdrawn rows and files set aside belong to no probe. Where the table of reasons "
-        "hides a count, that term's rows are rounded here.",
+        note="Withdrawn rows and files set aside belong to no probe.",
         export=LEDGER,
     )
 
 
-def _probe_rows(ledger: pd.DataFrame, rounded: bool) -> Iterator[Entries]:
+def _probe_rows(ledger: pd.DataFrame) -> Iterator[Entries]:
     sums = ledger.pivot_table("n_rows", ["year_level", "probe"], "reason", "sum", fill_value=0)
     delivered, excluded = sums.sum(axis="columns"), sums.drop(columns=CLEAN, errors="ignore")
     left_out = excluded.sum(axis="columns").astype(int)
-    hidden = ~is_safe_rate(left_out, delivered) if rounded else hidden_rates(left_out, delivered)
-    size = cells.about if rounded else cells.count
     for probe, n in delivered.items():
-        labels, out = [names.level(probe[0]), probe[1]], left_out[probe]
-        if hidden[probe]:
-            yield [*labels, cells.about(n), HIDDEN, HIDDEN, ""]
-        else:
-            reason = REASONS[excluded.loc[probe].idxmax()] if out else ""
-            yield [*labels, size(n), size(n - out), cells.percent(out / n), reason]
+        out = left_out[probe]
+        reason = REASONS[excluded.loc[probe].idxmax()] if out and rounding.is_enough(out) else ""
+        counts = [cells.count(n), cells.count(n - out), cells.count(out, n)]
+        yield [names.level(probe[0]), probe[1], *counts, reason]
 
 
 BY_REASON = Section("Exclusions by reason", _by_reason, (tolerant(LEDGER),))

@@ -3,7 +3,6 @@
 from rt_platform.outcomes.tables.deliveries import EXCLUSIONS
 from rt_platform.reports import cells
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
-from rt_platform.reports.disclosure import is_small
 from rt_platform.reports.names import inline
 from rt_platform.reports.section import Results, Section, for_each
 
@@ -21,25 +20,27 @@ def _compose(results: Results) -> Blocks:
         ["File"],
         ["Kept", "Consent withdrawn", "No result", "Repeated", "Superseded"],
         [[title, *_counts(results, asset)] for asset, title in accepted.items()],
-        note="Rows kept are rounded, as the outcome-pack report divides them further.",
     )
-    if accepted:
+    refused = [title for asset, title in FILES.items() if results.blocked(asset)]
+    awaited = [title for title in FILES.values() if title not in (*accepted.values(), *refused)]
+    if refused:
         yield open_question(
-            "That the outcome files agree with one another.",
-            "That is checked as the packs are built, and reported with them.",
+            "That the outcome files are usable.",
+            f"The {cells.listed(map(inline, refused))} failed the checks on reading, so no outcome "
+            "pack is built.",
+            leads=True,
         )
+    elif accepted:
         yield Finding(
-            "The outcome files are usable." if len(accepted) > 1 else "One outcome file is usable.",
             f"The {cells.listed(map(inline, accepted.values()))} passed the checks on reading.",
+            (f"Not delivered: the {cells.listed(map(inline, awaited))}. " if awaited else "")
+            + "Whether the files agree with one another is checked as the packs are built.",
         )
 
 
 def _counts(results: Results, asset: str) -> list[cells.Cell]:
-    """No total is shown, so a small count needs no other hidden beside it."""
     left_out = results[f"{asset}.excluded"]["reason"].value_counts()
-    counts = left_out.reindex(EXCLUSIONS, fill_value=0)
-    exact = [cells.count(None if is_small(n) else n) for n in counts]
-    return [cells.about(len(results[asset])), *exact]
+    return [cells.count(n) for n in (len(results[asset]), *left_out.reindex(EXCLUSIONS).fillna(0))]
 
 
 SECTION = Section(

@@ -9,11 +9,9 @@ from rt_platform.outcomes.tables.anchor import (
     UNTRUSTED_FRAME,
     WITH_OWN_PAT,
 )
-from rt_platform.outcomes.tables.eligibility import HAS_BOTH, HAS_PAT
-from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports import aggregates, cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import Parts, is_safe_rate
 from rt_platform.reports.outcome_packs import packs
 from rt_platform.reports.outcome_packs.comparison import DOT_KEY
 from rt_platform.reports.section import Results, Section, tolerant
@@ -24,11 +22,6 @@ SOURCES = {
     NO_PERCENTILE: "Scale score: no percentile was given",
     IMPOSSIBLE_PAIR: "Scale score: the percentile is impossible",
 }
-
-
-def is_anchored_hidden(results: Results) -> bool:
-    """Whether another table hides how many children have PAT."""
-    return packs.eligible(results[packs.ELIGIBILITY.table]).count(HAS_BOTH, HAS_PAT) is None
 
 
 def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
@@ -42,7 +35,7 @@ def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
         f"given unlike percentiles. The dashed line is P25. {DOT_KEY}",
         Chart(
             marks.POINTS,
-            crowds.dots(records, "scale_score", "percentile", "expected_percentile"),
+            aggregates.dots(records, "scale_score", "percentile", "expected_percentile"),
             "PAT scale score",
             "Provider's percentile",
             y_limits=(0, 102),
@@ -69,8 +62,8 @@ def _compose(results: Results) -> Blocks:
             [
                 *(row.pat_type, names.level(row.year_level)),
                 "Percentile" if row.trusted else "Scale score",
-                cells.about(row.n_records),
-                cells.share_of(row.share_impossible, row.n_pairs),
+                cells.count(row.n_records),
+                cells.share(row.share_impossible, row.n_pairs),
             ]
             for row in frames.itertuples()
         ],
@@ -78,15 +71,12 @@ def _compose(results: Results) -> Blocks:
     )
     if len(results["anchor_truth.provenance"]):
         yield _provenance(results)
-    faulty = frames[
-        (frames["n_impossible"] > 0) & is_safe_rate(frames["n_impossible"], frames["n_pairs"])
-    ]
+    faulty = frames[frames["n_impossible"] > 0]
     if len(faulty):
-        where = (f"{row.pat_type} in {names.level(row.year_level)}" for row in faulty.itertuples())
         yield open_question(
             "That the provider's percentiles are all sound.",
-            f"For {cells.listed(where)}, {cells.span(faulty['share_impossible'], cells.percent)} "
-            "do not fit their scale score.",
+            f"In {cells.count(faulty['n_impossible'].sum())} records, the percentile does not fit "
+            f"the scale score. They are of {cells.listed(faulty['pat_type'])}.",
         )
 
 
@@ -94,18 +84,13 @@ def _provenance(results: Results) -> Table:
     counts = results["anchor_truth.provenance"].set_index("truth_source")["n"]
     judged = results["anchor_benchmark.provenance"]
     judged = judged[(judged["pack"] == "B") & (judged["scoring"] == WITH_OWN_PAT)]
-    everyone = Parts.of(counts, total_hidden=is_anchored_hidden(results))
-    rows = packs.side_by_side({"": everyone}, SOURCES)
-    # Nearly the same children are counted twice, so the second count is rounded, and hidden alike.
-    conclusive = judged.set_index("truth_source")["n"]
-    for row, source in zip(rows, SOURCES, strict=True):
-        row.append(cells.HIDDEN if everyone.hidden[source] else cells.about(conclusive.get(source)))
+    conclusive = {"B": judged.set_index("truth_source")["n"]} if len(judged) else {}
     return Table(
         "What decided each child's truth.",
         ["Source of truth"],
-        ["Children with PAT", "Conclusive in Pack B"],
-        rows,
-        export="anchor_truth.provenance",
+        ["Children with PAT", *["Conclusive in Pack B"] * len(conclusive)],
+        packs.side_by_side({"": counts, **conclusive}, SOURCES),
+        export="anchor_truth.provenance" + " anchor_benchmark.provenance" * len(conclusive),
     )
 
 
@@ -117,6 +102,5 @@ SECTION = Section(
         tolerant("anchor_truth.frames"),
         tolerant("anchor_truth.provenance", "truth_source", "n"),
         tolerant("anchor_benchmark.provenance", "pack", "scoring", "truth_source", "n"),
-        packs.ELIGIBILITY,
     ),
 )

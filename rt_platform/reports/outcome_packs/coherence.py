@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports import aggregates, cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Table
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.outcome_packs import packs
 from rt_platform.reports.outcome_packs.decisions import DECISIONS
 from rt_platform.reports.outcome_packs.distributions import ATTAINMENT, BOX_KEY
@@ -14,12 +13,17 @@ from rt_platform.reports.section import Results, Section, for_each
 
 def _by_rating(children: pd.DataFrame) -> Figure:
     rated = packs.by_level_and_pack(children)
-    boxes = crowds.quantiles(rated.assign(label=rated["rating"]), "eta_z")
+    boxes = aggregates.quantiles(rated.assign(label=rated["rating"]), "eta_z")
     return Figure(
         "Estimated attainment by teacher's rating",
         f"The boxes should climb from left to right. {BOX_KEY} A box is flat where most children "
         "have only the rating.",
-        Chart(marks.BOXES, boxes.astype({"label": str}), "Rating (1 is lowest)", ATTAINMENT),
+        Chart(
+            marks.BOXES,
+            packs.in_pack_order(boxes.astype({"label": str})),
+            "Rating (1 is lowest)",
+            ATTAINMENT,
+        ),
     )
 
 
@@ -40,11 +44,12 @@ def _compose(results: Results) -> Blocks:
         ["Rated children", "With attainment", "With the probability of being below P25"],
         [
             [
-                *(f"Pack {row.pack}", cells.about(row.n)),
+                *(f"Pack {row.pack}", cells.count(row.n)),
                 *(cells.number(rho) for rho in (row.rho_eta_z, row.rho_p_below_p25)),
             ]
-            for row in coherence[coherence["n"] >= LEAST].itertuples()
+            for row in coherence[rounding.is_enough(coherence["n"])].itertuples()
         ],
+        export=packs.exports(".coherence", coherence["pack"]),
     )
     yield Table(
         "What Pack B says of a child who has only a rating.",
@@ -60,6 +65,7 @@ def _compose(results: Results) -> Blocks:
         ],
         remarks=["Decision"],
         note="These come from the model, whether or not any child has the rating.",
+        export="outcome_pack_b.by_rating",
     )
 
 

@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports import aggregates, cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST, Parts
 from rt_platform.reports.outcome_packs import packs
-from rt_platform.reports.outcome_packs.distributions import SHARE
+from rt_platform.reports.outcome_packs.distributions import CHILDREN
 from rt_platform.reports.section import Results, Section, tolerant
 
 ESTIMATES = {"eta_hat": "Attainment (PAT points)", "p_below_p25": "Probability below P25"}
@@ -24,7 +23,7 @@ def _by_level(children: pd.DataFrame) -> pd.DataFrame:
 
 
 def scatter_figure(children: pd.DataFrame, estimate: str = "eta_hat") -> Figure:
-    dots = crowds.dots(_by_level(children), f"{estimate}_a", f"{estimate}_b", f"{estimate}_a")
+    dots = aggregates.dots(_by_level(children), f"{estimate}_a", f"{estimate}_b", f"{estimate}_a")
     name = ESTIMATES[estimate]
     return Figure(
         f"{name} in the two packs",
@@ -46,9 +45,9 @@ def _differences(children: pd.DataFrame) -> Figure:
         "A narrow spread about the dashed zero means that the choice of pack matters little.",
         Chart(
             marks.HISTOGRAM,
-            crowds.histograms(rows, "difference"),
+            aggregates.histograms(rows, "difference"),
             "Pack A less Pack B (PAT points)",
-            SHARE,
+            CHILDREN,
             guides={panel: [0] for panel in rows["panel"].unique()},
         ),
     )
@@ -60,25 +59,25 @@ def _compose(results: Results) -> Blocks:
         "their estimates shows how much the extra schools pull on the model."
     )
     agreement = results["pack_comparison"]
-    agreement = agreement[agreement["n_overlap"] >= LEAST]
+    agreement = agreement[rounding.is_enough(agreement["n_overlap"])]
     if agreement.empty:
         return
-    overlap = packs.size(results, "A")
     yield Table(
         "Agreement on the children in both packs.",
         ["Estimate"],
         ["Children", "Pearson", "Spearman", "Mean absolute difference", "Mean of A less B"],
         [
             [
-                *(ESTIMATES[row.estimate], cells.count(overlap)),
+                *(ESTIMATES[row.estimate], cells.count(row.n_overlap)),
                 *(cells.number(r, 4) for r in (row.pearson, row.spearman)),
                 *(cells.number(gap, 3) for gap in (row.mae, row.mean_difference)),
             ]
             for row in agreement.itertuples()
         ],
+        export="pack_comparison",
     )
     flips = results["pack_comparison.flips"].groupby("flipped")["n"].sum()
-    changed = Parts.of(flips.rename({False: "same", True: "other"}), total_hidden=overlap is None)
+    changed = flips.rename({False: "same", True: "other"})
     yield Table(
         "Children whose decision depends on the pack.",
         ["Decision"],
@@ -91,17 +90,16 @@ def _compose(results: Results) -> Blocks:
     children = results["pack_comparison.students"]
     yield from (scatter_figure(children, estimate) for estimate in ESTIMATES)
     yield _differences(children)
-    yield _finding(agreement.set_index("estimate").loc["eta_hat"], changed.count("other"))
+    yield _finding(agreement.set_index("estimate").loc["eta_hat"], changed.get("other", 0))
 
 
-def _finding(attainment: pd.Series, changed: int | None) -> Finding:
+def _finding(attainment: pd.Series, changed: int) -> Finding:
     alike = bool(attainment["pearson"] >= ALIKE)
-    decisions = {None: "", 0: " No decision changes."}.get(changed)
     return Finding(
         "The packs agree on attainment." if alike else "That the packs are interchangeable.",
         f"Their estimates correlate {cells.number(attainment['pearson'], 4)}, and differ by "
-        f"{cells.number(attainment['mae'])} PAT points on average."
-        + (f" The decision changes for {changed:,} children." if decisions is None else decisions),
+        f"{cells.number(attainment['mae'])} PAT points on average. The decision "
+        f"changes for {cells.count(changed)} children.",
         established=alike,
     )
 
@@ -117,6 +115,5 @@ SECTION = Section(
             "year_level",
             *(f"{estimate}_{pack}" for estimate in ESTIMATES for pack in packs.SUFFIXES),
         ),
-        packs.ELIGIBILITY,
     ),
 )

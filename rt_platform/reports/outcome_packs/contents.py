@@ -13,6 +13,7 @@ from rt_platform.reports.outcome_packs import (
     schools,
 )
 
+ANSWER = None
 SECTIONS = (
     membership.SECTION,
     measurement.SECTION,

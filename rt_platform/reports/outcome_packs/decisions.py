@@ -12,7 +12,6 @@ from rt_platform.outcomes.tables.columns import (
 )
 from rt_platform.reports import cells, names
 from rt_platform.reports.blocks import Blocks, Finding, Notice, Table, open_question
-from rt_platform.reports.disclosure import Parts
 from rt_platform.reports.outcome_packs import packs
 from rt_platform.reports.section import Results, Section, for_each
 
@@ -22,11 +21,6 @@ DECISIONS = {
     NO_FLAG: "Not flagged",
     INCONCLUSIVE: "Inconclusive",
 }
-READS = (packs.ELIGIBILITY, *for_each("outcome_pack_{}.decisions", packs.SUFFIXES, "decision", "n"))
-
-
-def by_pack(results: Results) -> dict[str, Parts]:
-    return packs.divided(results, ".decisions", "decision", first=[NO_FLAG])
 
 
 def _compose(results: Results) -> Blocks:
@@ -39,7 +33,7 @@ def _compose(results: Results) -> Blocks:
         packs.side_by_side(bands, {band: f"{band} risk" for band in RISK_BANDS}),
         note=f"High risk is an estimate up to national percentile {rules.high_risk_percentile:g}, "
         f"and moderate risk one up to percentile {rules.moderate_risk_percentile:g}.",
-        export="outcome_pack_b.risk_bands",
+        export=packs.exports(".risk_bands", bands),
     )
     yield (
         f"A child is flagged when the probability of being below P25 is "
@@ -51,13 +45,13 @@ def _compose(results: Results) -> Blocks:
         + " A large standard error never takes a flag away."
         * rules.se_rule_spares_flags
     )
-    decided = by_pack(results)
+    decided = packs.divided(results, ".decisions", "decision")
     yield Table(
         "Children by decision.",
         ["Decision"],
         packs.titles(decided),
         packs.side_by_side(decided, DECISIONS),
-        export="outcome_pack_b.decisions",
+        export=packs.exports(".decisions", decided),
     )
     yield from _removed_whole(packs.both(results, ".groups"), rules.review_threshold)
     if "B" in decided:
@@ -90,15 +84,13 @@ def _ratings(groups: pd.DataFrame) -> str:
     )
 
 
-def _findings(decided: Parts) -> Blocks:
-    flagged, unsure = decided.count(HIGH_FLAG), decided.count(INCONCLUSIVE)
-    if flagged is not None and decided.total:
-        rest = f" Another {unsure:,} are inconclusive." if unsure else ""
+def _findings(decided: pd.Series) -> Blocks:
+    flagged, unsure = decided.get(HIGH_FLAG, 0), decided.get(INCONCLUSIVE, 0)
+    if (share := cells.share_of(flagged, decided.sum())) is not cells.TOO_FEW:
         yield Finding(
-            f"Pack B flags {cells.percent(flagged / decided.total)} of its children.",
-            f"These {flagged:,} are likely to be below the national 25th percentile.{rest}"
-            if flagged
-            else f"No conclusive child reaches the threshold.{rest.replace('Another ', '')}",
+            f"Pack B flags {share} of its children.",
+            f"It finds {cells.count(flagged)} children likely to be below the national 25th "
+            f"percentile, and calls {cells.count(unsure)} inconclusive.",
         )
 
 
@@ -108,6 +100,6 @@ SECTION = Section(
     (
         *for_each("outcome_pack_{}.risk_bands", packs.SUFFIXES, "risk_band", "n"),
         *for_each("outcome_pack_{}.groups", packs.SUFFIXES),
-        *READS,
+        *for_each("outcome_pack_{}.decisions", packs.SUFFIXES, "decision", "n"),
     ),
 )

@@ -15,7 +15,6 @@ from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Entries, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import Parts
 from rt_platform.reports.outcome_packs import packs
 from rt_platform.reports.section import Results, Section, for_each, tolerant
 
@@ -30,11 +29,8 @@ SOURCES = {BOTH: {HAS_BOTH}, PAT_ONLY: {HAS_PAT}, RATING_ONLY: {BACKED_SCHOOL, O
 
 
 def eligibility_figure(counts: pd.DataFrame) -> Figure:
-    children = packs.eligible(counts)
-    shown = [children.count(reason) for reason in REASONS]
-    data = pd.DataFrame({"label": REASONS.values(), "value": pd.Series(shown, dtype=float)}).assign(
-        panel="", series="", text=[cells.count(n).text for n in shown]
-    )
+    bars = marks.counted(packs.eligible(counts)[list(REASONS)])
+    data = pd.DataFrame({"panel": "", "series": "", "label": REASONS.values(), **bars})
     return Figure("Children by their evidence", "", Chart(marks.BARS, data, "Children", "Evidence"))
 
 
@@ -77,23 +73,23 @@ def _type_gate(types: pd.DataFrame) -> Table:
         ["PAT type", "In the packs"],
         ["Records"],
         [
-            [row.pat_type, "Accepted" if row.included else "Excluded", cells.about(row.n_records)]
+            [row.pat_type, "Accepted" if row.included else "Excluded", cells.count(row.n_records)]
             for row in types.sort_values("included", ascending=False, kind="stable").itertuples()
         ],
         note="The policy excludes a type whose norms do not fit the model's scale.",
     )
 
 
-def _eligibility(children: Parts) -> Table:
+def _eligibility(children: pd.Series) -> Table:
     rows: list[Entries] = [
         [
             label,
             cells.listed(pack for pack in PACKS if reason in PACK_REASONS[pack]) or "None",
-            cells.count(children.count(reason), children.total),
+            cells.count(children[reason], children.sum()),
         ]
         for reason, label in REASONS.items()
     ]
-    total: Entries = [Cell("All", tone="strong"), "", cells.total(children.total)]
+    total: Entries = [Cell("All", tone="strong"), "", cells.total(children.sum())]
     return Table(
         "The year's children, by their evidence.",
         ["Evidence", "Packs"],
@@ -103,14 +99,14 @@ def _eligibility(children: Parts) -> Table:
     )
 
 
-def _composition(results: Results, children: Parts) -> Blocks:
+def _composition(results: Results, children: pd.Series) -> Blocks:
     levels = packs.divided(results, ".composition", "year_level")
-    codes = sorted({code for parts in levels.values() for code in parts.counts.index})
-    sizes = {pack: packs.size(results, pack) for pack in levels}
+    codes = sorted({code for n in levels.values() for code in n.index})
+    sizes = {pack: n.sum() for pack, n in levels.items()}
 
     def of_source(source: str, pack: str) -> Cell:
         reasons = SOURCES[source].intersection(PACK_REASONS[pack])
-        return cells.count(children.count(*reasons), sizes[pack])
+        return cells.count(children[list(reasons)].sum(), sizes[pack])
 
     rows: list[Entries] = [["All", "", *map(cells.total, sizes.values())]]
     for row in packs.side_by_side(levels, {code: names.level(code) for code in codes}):
@@ -121,17 +117,19 @@ def _composition(results: Results, children: Parts) -> Blocks:
         yield Table("Children in each pack.", ["By", "Group"], packs.titles(levels), rows)
 
 
-def _findings(children: Parts) -> Blocks:
-    in_a, in_b = (children.count(*PACK_REASONS[pack]) for pack in PACKS)
-    if in_a and in_b and children.total:
+def _findings(children: pd.Series) -> Blocks:
+    in_a, in_b = (children[list(PACK_REASONS[pack])].sum() for pack in PACKS)
+    if (covered := cells.share_of(in_b, children.sum())) is not cells.TOO_FEW:
         yield Finding(
-            f"Pack B covers {cells.percent(in_b / children.total)} of the year's children.",
-            f"It has {in_b:,} of {children.total:,}, and Pack A has {in_a:,}.",
+            f"Pack B covers {covered} of the year's children.",
+            f"It has {cells.count(in_b)} of {cells.count(children.sum())}, and Pack A has "
+            f"{cells.count(in_a)}.",
         )
-    if in_b and (rated := children.count(*SOURCES[RATING_ONLY])):
+    rated = children[list(SOURCES[RATING_ONLY])].sum()
+    if rated and (share := cells.share_of(rated, in_b)) is not cells.TOO_FEW:
         yield open_question(
             "That the packs are independent of teachers' judgement.",
-            f"A rating is all that Pack B knows of {cells.percent(rated / in_b)} of its children.",
+            f"A rating is all that Pack B knows of {share} of its children.",
         )
 
 

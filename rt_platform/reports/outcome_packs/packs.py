@@ -1,6 +1,6 @@
 """The two packs' tables side by side, and the counts that several sections share."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -8,7 +8,6 @@ from rt_platform.outcomes.tables import eligibility
 from rt_platform.outcomes.tables.columns import BOTH, PACKS, PAT_ONLY, RATING_ONLY
 from rt_platform.reports import cells, names
 from rt_platform.reports.blocks import Entries
-from rt_platform.reports.disclosure import Parts
 from rt_platform.reports.section import Results, for_each, tolerant
 
 SUFFIXES = tuple(pack.lower() for pack in PACKS)
@@ -35,38 +34,32 @@ def by_level_and_pack(children: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def eligible(counts: pd.DataFrame) -> Parts:
+def eligible(counts: pd.DataFrame) -> pd.Series:
     """The year's children by reason. Every pack's size, and its sources, are sums of these."""
-    n = counts.set_index("reason")["n"].reindex(eligibility.REASONS, fill_value=0)
-    # Hiding within Pack A first leaves both packs' sizes in view.
-    in_a = n[list(eligibility.PACK_REASONS["A"])]
-    small_in_a = Parts.of(in_a).hidden.any()
-    return Parts.of(n, first=list(in_a.sort_values().index) if small_in_a else ())
+    return counts.set_index("reason")["n"].reindex(eligibility.REASONS, fill_value=0)
 
 
-def size(results: Results, pack: str) -> int | None:
-    return eligible(results[ELIGIBILITY.table]).count(*eligibility.PACK_REASONS[pack])
+def divided(results: Results, part: str, column: str) -> dict[str, pd.Series]:
+    """Each pack's children, counted by this column of one of its tables."""
+    return {pack: rows.set_index(column)["n"] for pack, rows in both(results, part).groupby("pack")}
 
 
-def divided(
-    results: Results, part: str, column: str, first: Iterable[Hashable] = ()
-) -> dict[str, Parts]:
-    """Each pack's children, divided by this column of one of its tables."""
-    return {
-        pack: Parts.of(
-            rows.set_index(column)["n"], first=list(first), total_hidden=size(results, pack) is None
-        )
-        for pack, rows in both(results, part).groupby("pack")
-    }
-
-
-def side_by_side(packs: Mapping[str, Parts], labels: Mapping[str, str]) -> list[Entries]:
+def side_by_side(packs: Mapping[str, pd.Series], labels: Mapping[str, str]) -> list[Entries]:
     """A row for each part, with its count and share in each pack."""
     return [
-        [label, *(cells.count(parts.count(part), parts.total) for parts in packs.values())]
+        [label, *(cells.count(n.get(part, 0), n.sum()) for n in packs.values())]
         for part, label in labels.items()
         if packs
     ]
+
+
+def exports(part: str, packs: Iterable[str]) -> str:
+    return " ".join(f"outcome_pack_{pack.lower()}{part}" for pack in packs)
+
+
+def in_pack_order(marks: pd.DataFrame) -> pd.DataFrame:
+    """So that a pack keeps its colour, even if the other has the first mark."""
+    return marks.astype({"series": pd.CategoricalDtype(titles(PACKS), ordered=True)})
 
 
 def titles(packs: Iterable[str]) -> list[str]:

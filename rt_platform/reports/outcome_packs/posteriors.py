@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.outcomes.tables.columns import RISK_BANDS
-from rt_platform.reports import crowds, marks, names
+from rt_platform.reports import aggregates, marks, names
 from rt_platform.reports.blocks import Blocks, Figure
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.outcome_packs.packs import SOURCE_NAMES
@@ -27,7 +27,7 @@ def averaged(points: pd.DataFrame) -> pd.DataFrame:
         columns=["curve", "n", "mean"],
     ).sort_values("mean", kind="stable")
     pieces = []
-    for number, group in about.groupby(crowds.in_groups(about["n"], MOST_CURVES)):
+    for number, group in about.groupby(aggregates.in_groups(about["n"], MOST_CURVES)):
         centred = [
             (curves[row.curve]["eta"] - row.mean, curves[row.curve]) for row in group.itertuples()
         ]
@@ -46,7 +46,7 @@ def _chart(densities: pd.DataFrame, column: str, labels: Mapping[str, str]) -> C
         panel=densities["year_level"].map(names.level), series=densities[column].map(labels)
     )
     curves = in_order(
-        crowds.each(points, ["panel", "series"], averaged), panel=None, series=labels.values()
+        aggregates.each(points, ["panel", "series"], averaged), panel=None, series=labels.values()
     )
     return Chart(marks.CURVES, curves, "Attainment (PAT points)", "Posterior density")
 

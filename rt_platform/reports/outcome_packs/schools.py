@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from rt_platform.reports import cells, marks
+from rt_platform.reports import cells, marks, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 MOST_SCHOOLS = 120
@@ -19,7 +18,9 @@ MEASURES = {
 
 
 def _departures(schools: pd.DataFrame) -> Figure:
-    rows = schools[schools["n"] >= LEAST].sort_values("departure", kind="stable", ignore_index=True)
+    rows = schools[rounding.is_enough(schools["n"])].sort_values(
+        "departure", kind="stable", ignore_index=True
+    )
     stride = len(rows) // MOST_SCHOOLS + 1
     data = rows.assign(
         panel="",
@@ -43,7 +44,10 @@ def _departures(schools: pd.DataFrame) -> Figure:
 
 
 def _value(measure: str, value: float, lower: float, upper: float) -> Cell:
-    return (cells.estimate if measure == GAP else cells.rate)(value, lower, upper)
+    if measure == GAP:
+        return cells.estimate(value, lower, upper)
+    # A share of variance counts nobody.
+    return Cell(cells.percent(value), cells.estimate(value, 100 * lower, 100 * upper, 0).aside)
 
 
 def _compose(results: Results) -> Blocks:
@@ -57,7 +61,7 @@ def _compose(results: Results) -> Blocks:
     )
     yield _departures(schools)
     spread = results["pack_comparison.school_spread"].dropna(subset="estimate")
-    spread = in_order(spread[spread["n"] >= LEAST], measure=MEASURES)
+    spread = in_order(spread[rounding.is_enough(spread["n"])], measure=MEASURES)
     values = {
         r.measure: _value(r.measure, r.estimate, r.lower, r.upper) for r in spread.itertuples()
     }
@@ -65,8 +69,8 @@ def _compose(results: Results) -> Blocks:
         "Differences between schools in rating.",
         ["Measure"],
         ["Children", "Estimate"],
-        [[MEASURES[r.measure], cells.about(r.n), values[r.measure]] for r in spread.itertuples()],
-        export="pack_comparison.schools",
+        [[MEASURES[r.measure], cells.count(r.n), values[r.measure]] for r in spread.itertuples()],
+        export="pack_comparison.school_spread",
     )
     if not schools["pat_backed_school"].all():
         measured = (

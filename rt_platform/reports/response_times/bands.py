@@ -6,9 +6,8 @@ from rt_platform.achievement.tables import AT_RISK
 from rt_platform.outcomes.rates import rate
 from rt_platform.reports import cells, marks
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table
-from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import hidden_rates, is_safe_rate
 from rt_platform.reports.names import FIFTHS
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
@@ -16,14 +15,11 @@ SCORES = {"m0": "Live bands (M0)", "a2": "Bands from A2"}
 
 
 def at_risk(bands: pd.DataFrame) -> pd.DataFrame:
-    """A row for each group, score and speed fifth; `share` is blank where it must be hidden."""
+    """A row for each group, score and speed fifth."""
     rows = bands[bands["band"].isin(AT_RISK)].groupby(["group", "score", "speed_quintile"])
     found = rows.agg(n=("n", "sum"), accurate=("n_accurate", "sum"), total=("n_total", "max"))
     found = in_order(found.reset_index(), group=None, score=SCORES, speed_quintile=None)
-    hidden = pd.Series(False, found.index)
-    for _, own in found.groupby(["group", "score"]):
-        hidden[own.index] = hidden_rates(own["n"], own["total"])
-    return found.assign(share=(found["n"] / found["total"]).mask(hidden), hidden=hidden)
+    return found.assign(share=found["n"] / found["total"])
 
 
 def figure(bands: pd.DataFrame) -> Figure:
@@ -32,8 +28,7 @@ def figure(bands: pd.DataFrame) -> Figure:
         panel=risk["group"],
         series=risk["score"].map(SCORES),
         label=risk["speed_quintile"].map(FIFTHS),
-        value=100 * risk["share"],
-        text=risk["share"].map(cells.percent).mask(risk["hidden"], HIDDEN.text),
+        **marks.rated(risk["share"], risk["total"]),
     )
     return Figure(
         "Children banded at risk, by speed",
@@ -69,10 +64,11 @@ def _compose(results: Results) -> Blocks:
 
 def finding(risk: pd.DataFrame) -> Finding | None:
     """The bands are called harder only where M0's share lies above the interval of A2's."""
-    slowest = risk[(risk["speed_quintile"] == 1) & ~risk["hidden"]]
+    slowest = risk[risk["speed_quintile"] == 1]
     m0, a2 = (slowest[slowest["score"] == score].set_index("group") for score in SCORES)
     m0, a2 = m0.align(a2, join="inner", axis="index")
-    if m0.empty:
+    live, ignoring = (cells.share_span(rows["share"], rows["total"]) for rows in (m0, a2))
+    if not (live and ignoring):
         return None
     harder = m0["share"] > rate("share", a2["n"], a2["total"])["share_upper"]
     where = "" if harder.all() else f" in {cells.listed(harder.index[harder])}"
@@ -80,25 +76,17 @@ def finding(risk: pd.DataFrame) -> Finding | None:
         f"The live bands are harder on slow children{where}."
         if harder.any()
         else "That the live bands are harder on slow children.",
-        f"Of the slowest fifth, {cells.span(m0['share'], cells.percent)} are banded at risk. "
-        "With a score that ignores unreached items (A2), it would be "
-        f"{cells.span(a2['share'], cells.percent)}.",
+        f"Of the slowest fifth, {live} are banded at risk. "
+        f"With a score that ignores unreached items (A2), it would be {ignoring}.",
         established=bool(harder.any()),
         leads=bool(harder.any()),
     )
 
 
 def _cells(scores: pd.DataFrame) -> list[Cell]:
-    counts = {
-        row.Index: HIDDEN if row.hidden else cells.count(row.n, row.total)
-        for row in scores.itertuples()
-    }
+    counts = {row.Index: cells.count(row.n, row.total) for row in scores.itertuples()}
     shown = [counts.get(score, Cell(cells.BLANK)) for score in SCORES]
-    live = scores.loc["m0"]
-    if not live["n"] and not live["hidden"]:
-        return [*shown, Cell(cells.BLANK)]
-    is_safe = not live["hidden"] and is_safe_rate(live["accurate"], live["n"])
-    return [*shown, Cell(cells.percent(live["accurate"] / live["n"])) if is_safe else HIDDEN]
+    return [*shown, cells.count(scores.loc["m0", "accurate"], scores.loc["m0", "n"])]
 
 
 SECTION = Section("Live bands and speed", _compose, (tolerant("bands_by_speed"),))

@@ -5,10 +5,8 @@ import pandas as pd
 from rt_platform.base.policy.profiles import Profiles
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Table
-from rt_platform.reports.cells import Cell, percent
+from rt_platform.reports.cells import percent
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST, Parts, is_safe_rate, is_small
-from rt_platform.reports.response_times import profiles
 from rt_platform.reports.section import Results, Section, tolerant
 
 NAMES = {
@@ -17,12 +15,6 @@ NAMES = {
     "rapid_risk": "Rapid risk",
     "high_trailing_high_accuracy": "Accurate, few reached",
     "rapid_risk_legacy": "Rapid risk, legacy flag",
-}
-# These cohorts are the very children of a profile under a flag, and are hidden when it is.
-SAME_AS = {
-    "slow_accurate": ("rapid_j2b", "slow_accurate"),
-    "rapid_risk": ("rapid_j2b", "rapid_risk"),
-    "rapid_risk_legacy": ("rapid_j2a", "rapid_risk"),
 }
 ACCURACY = ("low", "middle", "high")
 
@@ -59,13 +51,12 @@ def surface_figure(surface: pd.DataFrame) -> Figure | None:
     )["n"]
     grid = pd.MultiIndex.from_product([counts.index.unique("panel"), ACCURACY, names.FIFTHS])
     rows = counts.reindex(grid, fill_value=0).rename_axis(counts.index.names).reset_index()
-    rounded = ((rows["n"] + LEAST // 2) // LEAST).mask(is_small(rows["n"]))
+    rows = rows.assign(**marks.counted(rows["n"]))
     data = rows.assign(
         series="",
         label=rows["speed_quintile"].map(names.FIFTHS),
         row=rows["accuracy"].map(names.words),
-        value=(rounded / rounded.groupby(rows["panel"]).transform("max")).astype(float),
-        text=[cells.about(n).text for n in rows["n"]],
+        value=rows["value"] / rows.groupby("panel")["value"].transform("max"),
     )
     return Figure(
         "Sittings by accuracy and speed",
@@ -75,24 +66,17 @@ def surface_figure(surface: pd.DataFrame) -> Figure | None:
     )
 
 
-def _count(n: int, total: int, flags: dict[str, Parts], cohort: str) -> Cell:
-    flag, profile = SAME_AS.get(cohort, ("", ""))
-    hidden = not is_safe_rate(n, total) or (flag in flags and flags[flag].count(profile) is None)
-    return cells.count(None if hidden else n, total)
-
-
 def _compose(results: Results) -> Blocks:
     yield (
         "Audit cohorts ask whether accuracy and time together pick out different ways of working. "
         "They may overlap, and they call for no action on any child."
     )
     yield _definitions(results.policy.profiles)
-    labelled, rows = profiles.by_family(results["profiles.by_flag"]), []
+    rows = []
     for (group, family), own in results["audit_cohorts.by_family"].groupby(["group", "family"]):
         n, total = own.set_index("audit_cohort")["n"], int(own["n_total"].max())
-        counts = [_count(n[c], total, labelled.get((group, family), {}), c) for c in NAMES]
-        size = cells.count(None if is_small(total) else total)
-        rows.append([group, names.words(family), size, *counts])
+        counts = [cells.count(n[cohort], total) for cohort in NAMES]
+        rows.append([group, names.words(family), cells.count(total), *counts])
     yield Table(
         "Sittings in each audit cohort.",
         ["Year level", "Family"],
@@ -109,6 +93,5 @@ SECTION = Section(
     (
         tolerant("audit_cohorts.by_family"),
         tolerant("audit_cohorts.surface", "family", "accuracy", "speed_quintile", "n"),
-        *profiles.SECTION.reads,
     ),
 )

@@ -17,6 +17,7 @@ from rt_platform.reports.response_times import (
     thresholds,
 )
 
+ANSWER = gates.answer
 SECTIONS = (
     coverage.SECTION,
     thresholds.SECTION,

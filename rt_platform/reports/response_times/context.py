@@ -19,7 +19,7 @@ def _over_the_year(counts: pd.DataFrame, by: list[str], column: str) -> pd.DataF
 def _rows(counts: pd.DataFrame, columns: Mapping[str, str]) -> Iterator[Entries]:
     for row in counts.reset_index().to_dict("records"):
         labels = [names.level(row["year_level"]), *([row["probe"]] if "probe" in row else [])]
-        yield [*labels, *(cells.about(row[column]) for column in columns)]
+        yield [*labels, *(cells.count(row[column]) for column in columns)]
 
 
 def _states(results: Results) -> Blocks:
@@ -90,10 +90,10 @@ def _readiness(results: Results) -> Blocks:
         ["Times lost", "At the commonest time", "Fastest right", "Others right", "Checks"],
         [
             [
-                *(row.group, row.probe, cells.share_of(row.lost_share, row.n_rows, 1)),
-                cells.share_of(row.tied_share, row.n_rows),
-                cells.share_of(row.fastest_accuracy, row.n_fastest),
-                cells.share_of(row.other_accuracy, row.n_rows - row.n_fastest),
+                *(row.group, row.probe, cells.share(row.lost_share, row.n_rows, 1)),
+                cells.share(row.tied_share, row.n_rows),
+                cells.share(row.fastest_accuracy, row.n_fastest),
+                cells.share(row.other_accuracy, row.n_rows - row.n_fastest),
                 *(STATUSES[row.status], row.evidence),
             ]
             for row in deferred.itertuples()

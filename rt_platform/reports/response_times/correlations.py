@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import pandas as pd
 
 from rt_platform.models import MODELS
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Figure
-from rt_platform.reports.cells import BLANK, HIDDEN, Cell
+from rt_platform.reports.cells import BLANK, TOO_FEW, Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.section import Results, in_order, tolerant
 
 TABLES = ("speed_comparisons", "achievement_comparisons")
@@ -32,7 +31,7 @@ def stored(results: Results) -> pd.DataFrame:
 
 
 def shown(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[(rows["n"] >= LEAST) & rows["correlation"].notna()]
+    return rows[(rounding.is_enough(rows["n"])) & rows["correlation"].notna()]
 
 
 def against(rows: pd.DataFrame, measures: Iterable[str]) -> list[Cell]:
@@ -41,8 +40,8 @@ def against(rows: pd.DataFrame, measures: Iterable[str]) -> list[Cell]:
         row.against: cells.estimate(
             row.correlation, row.lower, row.upper, 3 if row.correlation > 0.99 else 2
         )
-        if row.n >= LEAST
-        else HIDDEN
+        if rounding.is_enough(row.n)
+        else TOO_FEW
         for row in rows.itertuples()
     }
     return [found.get(measure, Cell(BLANK)) for measure in measures]

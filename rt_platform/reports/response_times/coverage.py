@@ -49,7 +49,7 @@ def _compose(results: Results) -> Blocks:
             [
                 names.words(family),
                 ", ".join(rows["probe"].unique()),
-                cells.about(rows["clean"].sum()),
+                cells.count(rows["clean"].sum()) if timing == "timed" else cells.BLANK,
                 TREATMENTS[timing],
             ]
             for (timing, family), rows in families.groupby(["timing", "family"], sort=False)

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from rt_platform.analysis.evidence.verdict import MET, NOT_MET
+from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.base.policy.profiles import Evidence
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import (
     Blocks,
     Entries,
@@ -17,15 +17,15 @@ from rt_platform.reports.blocks import (
     Table,
     open_question,
 )
-from rt_platform.reports.cells import HIDDEN
+from rt_platform.reports.cells import TOO_FEW
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST, hidden_rates
 from rt_platform.reports.response_times.gates import JUDGED, STATUSES
 from rt_platform.reports.response_times.profiles import NAMES
-from rt_platform.reports.section import Results, Section, in_order, tolerant
+from rt_platform.reports.section import Results, Section, for_each, in_order, tolerant
 
 POPULATIONS = {"conclusive": "Conclusive children", "with_follow_up": "With follow-up children"}
 SCHOOL = "school_id"
+_GATE_IS = {NOT_MET: "is not met", NO_EVIDENCE: "lacks evidence", MET: "is met"}
 
 
 def _compose(results: Results) -> Blocks:
@@ -74,7 +74,7 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
         ["Children", "AUC", "Gain in AUC", "Brier score", "Gain in Brier score"],
         [
             [
-                *(row.group, row.label, cells.about(row.n_students), cells.number(row.auc, 3)),
+                *(row.group, row.label, cells.count(row.n_students), cells.number(row.auc, 3)),
                 cells.estimate(row.auc_gain, row.auc_gain_lower, row.auc_gain_upper, 3),
                 cells.number(row.brier, 3),
                 cells.estimate(row.brier_gain, row.brier_gain_lower, row.brier_gain_upper, 3),
@@ -97,17 +97,17 @@ def _validity(gains: pd.DataFrame, rules: Evidence) -> Blocks:
 
 
 def _subgroup_rows(groups: pd.DataFrame, count: str, *rates: str) -> Iterator[Entries]:
-    for (group, grouping), own in groups.groupby(["group", "grouping"]):
-        hidden = hidden_rates(own[count], own["n"]) | (own["n_students"] < LEAST)
-        for row in own[own["n_students"] >= LEAST].itertuples():
-            rate = cells.percent(getattr(row, count) / row.n)
-            ratio = cells.estimate(row.ratio, row.lower, row.upper)
-            yield [
-                *(group, f"{names.words(grouping)}: {row.subgroup}", cells.about(row.n_students)),
-                *(cells.percent(getattr(row, name)) for name in rates),
-                *([HIDDEN] * 2 if hidden[row.Index] else [rate, ratio]),
-                STATUSES[row.status],
-            ]
+    listed = groups[rounding.is_enough(groups["n_students"])]
+    for row in in_order(listed, group=None, grouping=None).itertuples():
+        share = cells.share(getattr(row, count) / row.n, row.n_students)
+        yield [
+            *(row.group, f"{names.words(row.grouping)}: {row.subgroup}"),
+            cells.count(row.n_students),
+            *(cells.share(getattr(row, name), row.n_students) for name in rates),
+            share,
+            share if share is TOO_FEW else cells.estimate(row.ratio, row.lower, row.upper, 1),
+            STATUSES.get(row.status, cells.BLANK),  # the first release gave none
+        ]
 
 
 def _fairness(results: Results, rules: Evidence) -> Blocks:
@@ -118,9 +118,11 @@ def _fairness(results: Results, rules: Evidence) -> Blocks:
         f"term. The limit of {rules.max_adverse_ratio:g} times is met when the whole interval is "
         "within it, and not met when the whole interval is over it."
     )
-    for export, labels, count, rates in (
-        ("evidence_gates.band_fairness", "at-risk bands", "n_at_risk", {}),
+    gates = results["evidence_gates"].query("gate == 'fairness'")
+    for model, export, labels, count, rates in (
+        ("live_bands", "evidence_gates.band_fairness", "at-risk bands", "n_at_risk", {}),
         (
+            "profiles",
             "evidence_gates.fairness",
             "adverse profiles",
             "n_adverse",
@@ -138,35 +140,37 @@ def _fairness(results: Results, rules: Evidence) -> Blocks:
             export=export,
         )
         yield from _schools(groups[groups["grouping"] == SCHOOL], labels)
-        yield _fairness_finding(subgroups, labels, rules.max_adverse_ratio)
+        yield _fairness_finding(gates[gates["model"] == model], labels, rules.max_adverse_ratio)
 
 
 def _schools(schools: pd.DataFrame, labels: str) -> Blocks:
     for group, own in schools.dropna(subset="lower").groupby("group"):
         if over := own["credibly_over"].sum():
             yield (
-                f"{group}: {over:,} of {len(own):,} schools {'are' if over > 1 else 'is'} credibly "
-                f"over the limit in {labels}, and the export says which. Schools are compared for "
-                "audit, and do not decide the gate."
+                "Schools are no part of the fairness gate, and are compared only for audit. In "
+                f"{group}, {labels} are unusually common in {over:,} of {len(own):,} schools, "
+                "which the export names."
             )
 
 
-def _fairness_finding(subgroups: pd.DataFrame, labels: str, limit: float) -> Finding:
-    claim, status = f"That {labels} fall evenly on all children.", subgroups["status"]
-
-    def by(rows: pd.Series) -> str:
-        return cells.listed(subgroups.loc[rows, "grouping"].str.replace("_", " "))
-
-    if (status == NOT_MET).any():
-        why = f"By {by(status == NOT_MET)}, a group's rate is credibly over the limit."
-        return open_question(claim, why, leads=True)
-    if subgroups["lower"].isna().all():
-        return open_question(claim, "No subgroup could be compared with the rest.")
-    if (status != MET).any():
-        return open_question(claim, f"By {by(status != MET)}, a group is too small to tell.")
-    return Finding(
-        f"{labels.capitalize()} fall evenly on the subgroups.",
-        f"A rate over {limit:g} times that of like children is ruled out for each.",
+def _fairness_finding(gates: pd.DataFrame, labels: str, limit: float) -> Finding:
+    """From the gate itself, so that the page has one verdict on it."""
+    if len(gates) and (gates["status"] == MET).all():
+        return Finding(
+            f"{labels.capitalize()} fall evenly on the subgroups.",
+            f"In {cells.listed(gates['group'])}, a rate over {limit:g} times that of like children "
+            "is ruled out for each.",
+            of_all=True,
+        )
+    states = [
+        f"{_GATE_IS[status]} in {cells.listed(own['group'])}"
+        for status in _GATE_IS
+        if len(own := gates[gates["status"] == status])
+    ]
+    return open_question(
+        f"That {labels} fall evenly on the subgroups.",
+        f"Their fairness gate {', and '.join(states) or 'was not judged'}.",
+        leads=bool((gates["status"] == NOT_MET).any()),
     )
 
 
@@ -176,7 +180,7 @@ def _terms(row: Any) -> str:
 
 def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> Blocks:
     yield Subheading("Stability")
-    speeds = speeds[(speeds["model"] == "t1c") & (speeds["n"] >= LEAST)]
+    speeds = speeds[(speeds["model"] == "t1c") & (rounding.is_enough(speeds["n"]))]
     if speeds.empty:
         yield "Too few children have a T1c speed in two terms for its stability to be judged."
         yield open_question("Whether a child's speed lasts.", "Too few have a speed in two terms.")
@@ -189,14 +193,14 @@ def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> B
         ["Children", "Correlation of T1c speeds", "Agreement of profiles (kappa)"],
         [
             [
-                *(row.group, names.words(row.family), _terms(row), cells.about(row.n)),
+                *(row.group, names.words(row.family), _terms(row), cells.count(row.n)),
                 cells.estimate(row.correlation, row.lower, row.upper),
                 cells.number(row.kappa),
             ]
             for row in both.itertuples()
         ],
         note="Kappa is 0 for agreement by chance, and 1 for full agreement.",
-        export="evidence_gates.stability",
+        export="evidence_gates.stability evidence_gates.profile_stability",
     )
     stable = speeds["correlation"].min() >= rules.min_stability
     yield Finding(
@@ -233,15 +237,9 @@ def _label_stability(labels: pd.DataFrame, rules: Evidence) -> Blocks:
 SECTION = Section(
     "Validity, fairness and stability",
     _compose,
-    tuple(
-        tolerant(f"evidence_gates.{part}")
-        for part in (
-            "external_validity",
-            "fairness",
-            "band_fairness",
-            "stability",
-            "profile_stability",
-            "label_stability",
-        )
+    (
+        tolerant("evidence_gates"),
+        *for_each("evidence_gates.{}", ("external_validity", "fairness", "band_fairness")),
+        *for_each("evidence_gates.{}", ("stability", "profile_stability", "label_stability")),
     ),
 )

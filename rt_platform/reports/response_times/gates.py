@@ -6,7 +6,7 @@ from rt_platform.analysis.evidence.tables import GATES
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.models import MODELS
 from rt_platform.reports import cells, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
+from rt_platform.reports.blocks import Answer, Blocks, Figure, Table
 from rt_platform.reports.cells import BLANK, Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.section import Results, Section, in_order, tolerant
@@ -34,7 +34,9 @@ def figure(gates: pd.DataFrame) -> Figure:
         value=rows["status"].map(_SHADES),
         text=rows["status"].map({MET: "Met", NOT_MET: "Not met", NO_EVIDENCE: "Unknown"}),
     )
-    return Figure("Evidence gates", "Dark is met.", Chart(marks.SURFACE, data, "Model", "Gate", 1))
+    return Figure(
+        "Evidence gates", "Dark is met.", Chart(marks.SURFACE, data, "Model", "Gate", width=9)
+    )
 
 
 def _compose(results: Results) -> Blocks:
@@ -64,28 +66,38 @@ def _compose(results: Results) -> Blocks:
             ],
             remarks=["Evidence"],
         )
-    yield from _findings(gates[~gates["model"].isin(["a2", "live_bands"])])
 
 
-def _findings(gates: pd.DataFrame) -> Blocks:
-    met = (gates["status"] == MET).groupby([gates["group"], gates["model"]], sort=False).all()
-    if met.any():
-        cleared = (f"{names.model(model)} ({group})" for group, model in met[met].index)
-        yield Finding(
-            f"Every evidence gate is met by {cells.listed(cleared)}.",
-            "Whether to report from them is the board's decision. Live bands still read no time.",
-            leads=True,
+def answer(results: Results) -> Answer:
+    """May speed be reported?"""
+    gates = results["evidence_gates"]
+    gates = gates[~gates["model"].isin(["a2", "live_bands"])]
+    if gates.empty:
+        why = "are blocked" if results.blocked() else "need response times, and there are none"
+        return Answer("Speed may not be reported.", f"The speed models {why}.", [], NO_EVIDENCE)
+    short = (gates["status"] != MET).groupby([gates["group"], gates["model"]], sort=False).sum()
+    if len(cleared := short[short == 0]):
+        who = cells.listed(f"{names.model(model)} ({group})" for group, model in cleared.index)
+        return Answer(
+            f"Speed may be reported from {who}.",
+            "No other model meets every evidence gate. Live bands still read no time."
+            if short.any()
+            else "Every evidence gate is met. Live bands still read no time.",
+            [f"Decide whether to report speed from {who}."],
+            MET,
         )
-    unmet = in_order(gates[(gates["model"] == "profiles") & (gates["status"] != MET)], gate=GATES)
-    if len(unmet):
-        yield open_question(
-            "That the profiles are ready to be reported."
-            if met.any()
-            else "That any speed or profile is ready to be reported.",
-            f"The profiles have yet to meet these gates: "
-            f"{cells.listed(names.inline(_gate(gate)) for gate in unmet['gate'])}.",
-            leads=True,
-        )
+    nearest = short.groupby("model", sort=False).sum().idxmin()
+    unmet = in_order(gates[(gates["model"] == nearest) & (gates["status"] != MET)], gate=GATES)
+    return Answer(
+        "Speed may not be reported.",
+        f"No model meets every evidence gate. The nearest, {names.model(nearest)}, has yet to meet "
+        f"these: {cells.listed(names.inline(_gate(gate)) for gate in unmet['gate'])}.",
+        [
+            "Give no speed or profile to a school. `rt-platform export evidence_gates "
+            f"--partition {results.inputs.partition.year}` says what each gate lacks."
+        ],
+        NOT_MET,
+    )
 
 
 SECTION = Section("Evidence gates", _compose, (tolerant("evidence_gates"),))

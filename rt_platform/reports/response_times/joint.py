@@ -39,11 +39,12 @@ def _behaviour(joint: pd.DataFrame) -> Blocks:
         ["Year level", "Model"],
         ["Sittings", "Correlation with A2"],
         [
-            [group, names.model(model), cells.about(rows["n"].max()), *against(rows, ["a2"])]
+            [group, names.model(model), cells.count(rows["n"].max()), *against(rows, ["a2"])]
             for (group, model), rows in joint[is_theta].groupby(["group", "model"], sort=False)
         ],
         note="A2 uses every probe but the speed anchors, and no time. The joint models see only "
         "the timed probes.",
+        export="achievement_comparisons",
     )
     speeds = joint[~is_theta].groupby(["group", "model", "trait"], sort=False)
     yield Table(

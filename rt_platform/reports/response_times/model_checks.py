@@ -3,14 +3,14 @@
 import pandas as pd
 
 from rt_platform.models import MODELS
-from rt_platform.reports import cells, fits, marks, names
+from rt_platform.reports import cells, fits, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import is_safe_rate
 from rt_platform.reports.response_times.diagnostics import FITTED
 from rt_platform.reports.section import Results, Section, for_each, in_order
 
 CANDIDATES = ("j2b", "j1", "t1c", "t1b")  # the first that has checks is drawn
+FINEST_GAP = 0.001
 _COLUMNS = (
     *("level", "family", "statistic", "n", "observed"),
     *("replicated", "lower", "upper", "passed"),
@@ -19,9 +19,9 @@ _COLUMNS = (
 
 def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     rows = checks[checks["level"] == "family"]
-    rows = rows[is_safe_rate(rows["observed"] * rows["n"], rows["n"])]
     rows = in_order(rows, statistic=names.STATISTICS, group=None, family=None)
-    points = 100 * rows[["replicated", "lower", "upper"]].sub(rows["observed"], axis="index")
+    gaps = rows[["replicated", "lower", "upper"]].sub(rows["observed"], axis="index")
+    points = gaps.apply(lambda gap: 100 * rounding.rates(gap, rows["n"], FINEST_GAP))
     data = points.rename(columns={"replicated": "value"}).assign(
         panel=rows["group"],
         series=rows["family"].map(names.words),
@@ -91,7 +91,9 @@ def _predictive_finding(families: pd.DataFrame) -> Blocks:
         )
     elif len(families):
         yield Finding(
-            "The models reproduce the data.", "Every family passes every predictive check."
+            "The models reproduce the data.",
+            "Every family passes every predictive check.",
+            of_all=True,
         )
 
 

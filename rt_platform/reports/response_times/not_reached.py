@@ -3,23 +3,21 @@
 import pandas as pd
 
 from rt_platform.achievement.not_reached.tables import COUNTS_ONLY
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST, is_safe_rate
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 ALTERNATIVES = {"latent_regression": "Latent regression", "imputation": "Scored as wrong"}
 
 
 def reach_figure(probes: pd.DataFrame) -> Figure:
-    rows = probes[(probes["n_students"] >= LEAST) & probes["trailing_rate"].notna()]
+    rows = probes[(rounding.is_enough(probes["n_students"])) & probes["trailing_rate"].notna()]
     data = rows.assign(
         panel=rows["year_level"].map(names.level),
         series=rows["term"].map(names.term),
         label=rows["probe"],
-        value=(100 * rows["trailing_rate"]).round(),
-        text=rows["trailing_rate"].map(cells.percent),
+        **marks.rated(rows["trailing_rate"], rows["n_students"]),
     )
     return Figure(
         "Items never reached",
@@ -34,7 +32,7 @@ def _from_ignoring(shifts: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(shift=rows["mean_shift"] * rows["n"])
     keys = ["group", "speed_quintile", "to_method"]
     sums = rows.groupby(keys, as_index=False)[["n", "n_changed", "shift"]].sum()
-    sums = sums.assign(shift=(sums["shift"] / sums["n"]).where(sums["n"] >= LEAST))
+    sums = sums.assign(shift=(sums["shift"] / sums["n"]).where(rounding.is_enough(sums["n"])))
     return in_order(sums, group=None, speed_quintile=None, to_method=ALTERNATIVES)
 
 
@@ -72,8 +70,8 @@ def _compose(results: Results) -> Blocks:
         ["Scores", *ALTERNATIVES.values()],
         [
             [
-                *(group, names.FIFTHS[fifth], cells.about(rows["n"].max())),
-                *(cells.share_of(row.n_changed / row.n, row.n) for row in rows.itertuples()),
+                *(group, names.FIFTHS[fifth], cells.count(rows["n"].max())),
+                *(cells.count(row.n_changed, row.n) for row in rows.itertuples()),
             ]
             for (group, fifth), rows in sums[sums["n"] > 0].groupby(["group", "speed_quintile"])
         ],
@@ -81,11 +79,10 @@ def _compose(results: Results) -> Blocks:
         export="not_reached_shifts",
     )
     moved, scores = sums.loc[sums["to_method"] == "imputation", ["n_changed", "n"]].sum()
-    if moved and is_safe_rate(moved, scores):
+    if moved and (part := cells.share_of(moved, scores)) is not cells.TOO_FEW:
         yield open_question(
             "Which treatment of unreached items is right.",
-            f"Scoring them as wrong moves {cells.percent(moved / scores)} of probe scores to "
-            "another fifth.",
+            f"Scoring them as wrong moves {part} of probe scores to another fifth.",
         )
 
 
@@ -96,9 +93,9 @@ def _completion(probes: pd.DataFrame) -> Table:
         ["Children", "Finished the probe", "Items not reached"],
         [
             [
-                *(row.group, row.probe, names.term(row.term), cells.about(row.n_students)),
-                cells.share_of(row.completion_rate, row.n_students),
-                cells.percent(row.trailing_rate) if row.n_students >= LEAST else cells.HIDDEN,
+                *(row.group, row.probe, names.term(row.term), cells.count(row.n_students)),
+                cells.share(row.completion_rate, row.n_students),
+                cells.share(row.trailing_rate, row.n_students),
             ]
             for row in in_order(probes, group=None, probe=None, term=None).itertuples()
             if pd.notna(row.trailing_rate) or pd.isna(row.counts_only)

@@ -1,17 +1,12 @@
 """The candidate profiles, each with its meaning, teacher action and misuse warning."""
 
-from functools import reduce
-from operator import or_
-
 import pandas as pd
 
 from rt_platform.analysis.profiles.wording import PROFILES
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table
-from rt_platform.reports.cells import HIDDEN
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import Parts
-from rt_platform.reports.section import Results, Section, tolerant
+from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 ISSUED = "rapid_j2b"
 NAMES = {
@@ -22,42 +17,29 @@ NAMES = {
     "completion_constrained": "Completion constrained",
     "inconclusive": "Inconclusive",
 }
-# Hidden beside a small count, as they say least and no other table gives them.
-SPARE = ("inconclusive", "efficient_accurate")
-Family = tuple[str, str]  # a group and a task family
 
 
-def by_family(by_flag: pd.DataFrame) -> dict[Family, dict[str, Parts]]:
-    """The counts under each flag. Most are alike under all, so one hidden is hidden in all."""
-    found = {}
-    for family, rows in by_flag.groupby(["group", "family"]):
-        table = rows.pivot(index="profile", columns="flag", values="n").reindex(list(NAMES))
-        counts = {flag: table[flag].fillna(0).astype(int) for flag in names.FLAGS if flag in table}
-        hidden = pd.Series(False, table.index)
-        for _ in NAMES:  # each pass hides another profile, or is the last to change anything
-            flags = {flag: Parts.of(n, also=hidden, first=SPARE) for flag, n in counts.items()}
-            hidden = reduce(or_, (parts.hidden for parts in flags.values()))
-        found[family] = flags
-    return found
+def _counts(by_flag: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group, family and flag, and a column for each profile."""
+    by = ["group", "family", "flag"]
+    table = by_flag.pivot_table("n", by, "profile", "sum").reindex(columns=list(NAMES)).fillna(0)
+    return in_order(table.reset_index(), group=None, family=None, flag=names.FLAGS).set_index(by)
 
 
 def figure(by_flag: pd.DataFrame) -> Figure:
-    bars = [
-        (group, names.words(family), NAMES[profile], n / flags[ISSUED].counts.sum())
-        for (group, family), flags in by_family(by_flag).items()
-        for profile, n in flags[ISSUED].counts.mask(flags[ISSUED].hidden).items()
-    ]
-    data = pd.DataFrame(bars, columns=["panel", "series", "label", "share"])
-    text = data["share"].map(cells.percent).mask(data["share"].isna(), HIDDEN.text)
+    issued = _counts(by_flag[by_flag["flag"] == ISSUED])
+    bars = issued.melt(var_name="profile", value_name="n", ignore_index=False).reset_index()
+    data = bars.assign(
+        panel=bars["group"],
+        series=bars["family"].map(names.words),
+        label=bars["profile"].map(NAMES),
+        **marks.counted(bars["n"]),
+    )
+    data = in_order(data, group=None, profile=NAMES, family=None)
     return Figure(
         "Profiles, for audit only: never for ranking, banding or disciplining children",
-        "Each bar is a share of its family's sittings.",
-        Chart(
-            marks.BARS,
-            data.assign(value=100 * data["share"], text=text),
-            "Sittings (%)",
-            "Profile",
-        ),
+        "A sitting is one child in one term.",
+        Chart(marks.BARS, data, "Sittings", "Profile"),
     )
 
 
@@ -79,7 +61,7 @@ def _compose(results: Results) -> Blocks:
         remarks=["Meaning", "Teacher action", "Warning"],
     )
     by_flag = results["profiles.by_flag"]
-    families = by_family(by_flag)
+    counts = _counts(by_flag)
     yield figure(by_flag)
     yield Table(
         "Sittings by profile, under each rapid flag.",
@@ -88,21 +70,22 @@ def _compose(results: Results) -> Blocks:
         [
             [
                 *(group, names.words(family), names.FLAGS[flag]),
-                *(cells.count(parts.count(profile)) for profile in NAMES),
+                *map(cells.count, own),
             ]
-            for (group, family), flags in families.items()
-            for flag, parts in flags.items()
+            for (group, family, flag), own in counts.iterrows()
         ],
         note="The J2b flag gives the profiles. Its 4% and 6% forms appear where the "
         "threshold is unsteady.",
         export="profiles.by_flag",
     )
-    issued = [flags[ISSUED] for flags in families.values()]
-    slow = [n / parts.counts.sum() for parts in issued if (n := parts.count("slow_accurate"))]
-    if slow and len(slow) == len(issued):
+    issued = _counts(by_flag[by_flag["flag"] == ISSUED])
+    slow, sittings = issued["slow_accurate"], issued.sum(axis="columns")
+    if slow.sum() >= rounding.LEAST_COUNT and (
+        share := cells.share_span(slow / sittings, sittings)
+    ):
         yield Finding(
             "Some slow children are accurate, and need protecting.",
-            f"They make up {cells.span(pd.Series(slow), cells.percent)} of sittings in a family. "
+            f"They make up {share} of sittings in a family. "
             "No child with high accuracy has an adverse profile.",
         )
 

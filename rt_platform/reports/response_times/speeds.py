@@ -45,12 +45,12 @@ def _pooled(t1b: pd.DataFrame) -> Blocks:
         ["Year level"],
         ["Sittings", "Fixed-effects speed", MEASURES["m0"], MEASURES["a2"]],
         [
-            [group, cells.about(rows["n"].max()), *against(rows, measures)]
+            [group, cells.count(rows["n"].max()), *against(rows, measures)]
             for group, rows in t1b.groupby("group")
         ],
         note=f"{SITTING} Fixed-effects speed is a least-squares estimate with no priors. These "
         "correlations describe this sample, and say nothing of cause.",
-        export="speed_comparisons",
+        export="speed_comparisons achievement_comparisons",
     )
     r = dict(list(correlations.shown(t1b).groupby("against")["correlation"]))
     if FIXED_EFFECTS in r:
@@ -79,14 +79,14 @@ def _by_family(t1c: pd.DataFrame) -> Blocks:
         ["Sittings", "Pooled speed", *(MEASURES[measure] for measure in measures)],
         [
             [
-                *(group, names.words(family), cells.about(rows["n"].max())),
+                *(group, names.words(family), cells.count(rows["n"].max())),
                 *against(rows, (f"t1b:{POOLED}", *measures)),
             ]
             for (group, family), rows in t1c.groupby(["group", "trait"])
         ],
         note="The valid rate is the share of offered items that were scored, and the trailing "
         "rate is the share never reached.",
-        export="achievement_comparisons",
+        export="speed_comparisons achievement_comparisons",
     )
     pairs = correlations.shown(t1c[t1c["comparison"] == "family_vs_family"])
     yield Table(
@@ -97,12 +97,13 @@ def _by_family(t1c: pd.DataFrame) -> Blocks:
             [
                 row.group,
                 names.words(f"{row.trait} and {row.against.partition(':')[2]}"),
-                cells.about(row.n),
+                cells.count(row.n),
                 cells.estimate(row.correlation, row.lower, row.upper),
             ]
             for row in pairs.itertuples()
         ],
         note="Error in each estimate lowers these. The joint models estimate them free of it.",
+        export="speed_comparisons",
     )
     trailing = correlations.shown(t1c[t1c["against"] == "trailing_rate"])["correlation"]
     if trailing.abs().max() >= ENTANGLED:

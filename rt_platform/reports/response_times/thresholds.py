@@ -1,14 +1,11 @@
 """The distribution of times, the rapid thresholds, and accuracy on either side of them."""
 
-from typing import Any
-
 import pandas as pd
 
-from rt_platform.reports import cells, crowds, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table, open_question
-from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.disclosure import LEAST, is_safe_rate
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 SHARE_DRAWN = 0.99
@@ -20,35 +17,33 @@ def distribution_figure(bins: pd.DataFrame, families: pd.DataFrame) -> Figure | 
     bins = bins.assign(
         panel=names.panels(bins), series="", start=bins["rt_from"], end=bins["rt_to"]
     )
+    bins["value"] = rounding.counts(bins["n"]) / (bins["end"] - bins["start"])
     by_end = bins.groupby("end")["n"].sum().cumsum()
     longest = by_end.index[by_end >= SHARE_DRAWN * by_end.max()][0]
     cuts = dict(zip(names.panels(families), families["family_p05_rt"], strict=True))
     return Figure(
         "Recorded times, with each family's rapid threshold",
         "The dashed line is the family's 5th percentile. A bar holds the times up to its right "
-        "edge, thin bars are joined, and up to 1% of times lie off the scale.",
+        "edge, and up to 1% of times lie off the scale.",
         Chart(
             marks.HISTOGRAM,
-            crowds.each(bins, ["panel", "series"], lambda rows: crowds.widened(rows, 1)),
+            bins,
             "Recorded time (seconds)",
-            "Answers (% per second)",
+            "Answers per second of the scale",
             x_limits=(0, longest),
             guides={panel: [cut] for panel, cut in cuts.items()},
         ),
     )
 
 
-def _is_safe(accuracy: Any) -> Any:
-    return is_safe_rate(accuracy.n_correct, accuracy.n) & (accuracy.n_students >= LEAST)
-
-
 def accuracy_figure(bands: pd.DataFrame) -> Figure | None:
     if bands.empty:
         return None
     bands = in_order(bands, rt_from=None, group=None, family=None)
-    shown = 100 * bands[["accuracy", "q025", "q975"]].where(_is_safe(bands)).round(2)
     ends = bands["rt_to"].map("≤{:g}".format)
-    data = shown.set_axis(["value", "lower", "upper"], axis="columns").assign(
+    data = bands.assign(
+        **marks.rated(bands["accuracy"], bands["n_students"]),
+        **marks.bounded(bands["q025"], bands["q975"], bands["n_students"]),
         panel=bands["group"],
         series=bands["family"].map(names.words),
         label=ends.where(bands["rt_to"].notna(), bands["rt_from"].map(">{:g}".format)),
@@ -56,7 +51,7 @@ def accuracy_figure(bands: pd.DataFrame) -> Figure | None:
     return Figure(
         "Accuracy by time band",
         "A fall on the left is the mark of guessing. It tests the flags and never defines them. "
-        "A band is left blank if it has too few right or wrong answers to show.",
+        "A band is left blank if too few children answered in it.",
         Chart(marks.TREND, data, "Time band (seconds)", "Correct (%)", y_limits=(0, 102)),
     )
 
@@ -83,18 +78,20 @@ def _compose(results: Results) -> Blocks:
 
 def _thresholds(families: pd.DataFrame, items: pd.DataFrame) -> Table:
     # A thin item's percentile is one child's time.
-    by_family = dict(list(items[items["n"] >= LEAST].groupby(["group", "family"])["threshold"]))
+    by_family = dict(
+        list(items[rounding.is_enough(items["n"])].groupby(["group", "family"])["threshold"])
+    )
     rows = [
         [
             row.group,
             names.words(row.family),
-            cells.about(row.n),
+            cells.count(row.n),
             cells.number(row.family_p05_rt, 1),
             cells.span(
                 by_family.get((row.group, row.family), pd.Series()), lambda s: cells.number(s, 1)
             ),
             *(
-                cells.share_of(share, row.n, 1)
+                cells.share(share, row.n, 1)
                 for share in (row.flagged_rate, row.flagged_rate_lower, row.flagged_rate_upper)
             ),
         ]
@@ -109,7 +106,7 @@ def _thresholds(families: pd.DataFrame, items: pd.DataFrame) -> Table:
         ],
         rows,
         note="Tied times raise the share from 5%, and taking the lesser threshold lowers it.",
-        export="item_p05_thresholds",
+        export="item_p05_thresholds.families item_p05_thresholds",
     )
 
 
@@ -117,7 +114,7 @@ def _by_term(rates: pd.DataFrame) -> Table:
     terms = sorted(rates["term"].unique())
     rows = []
     for (group, family), own in rates.groupby(["group", "family"]):
-        shares = {row.term: cells.share_of(row.flagged_rate, row.n, 1) for row in own.itertuples()}
+        shares = {row.term: cells.share(row.flagged_rate, row.n, 1) for row in own.itertuples()}
         rows.append([group, names.words(family), *(shares.get(t, cells.BLANK) for t in terms)])
     return Table(
         "Answers flagged by J2b, by term.",
@@ -125,14 +122,15 @@ def _by_term(rates: pd.DataFrame) -> Table:
         [names.term(term) for term in terms],
         rows if len(terms) > 1 else [],
         note="One set of thresholds serves all terms, so the share rises as children speed up.",
+        export="item_p05_thresholds.by_term",
     )
 
 
 def _accuracy(rows: pd.DataFrame) -> Cell:
     if rows.empty:
-        return Cell("none flagged", tone="muted")
+        return cells.share(None, 0)
     (row,) = rows.itertuples()
-    return cells.rate(row.accuracy, row.q025, row.q975) if _is_safe(row) else HIDDEN
+    return cells.rate(row.accuracy, row.q025, row.q975, row.n_students)
 
 
 def _by_flag(flags: pd.DataFrame) -> Blocks:
@@ -152,15 +150,21 @@ def _by_flag(flags: pd.DataFrame) -> Blocks:
         note="The intervals allow for answers that come from the same child.",
         export="accuracy_by_time_band.flags",
     )
-    j2b = flags[(flags["flag"] == "rapid_j2b") & _is_safe(flags)]
+    j2b = flags[
+        (flags["flag"] == "rapid_j2b")
+        & pd.notna(rounding.rates(flags["accuracy"], flags["n_students"]))
+    ]
     both = j2b[j2b["flagged"]].merge(j2b[~j2b["flagged"]], on=["group", "family"])
     lower = both["q975_x"] < both["q025_y"]
     if len(clear := both[lower]):
         where = "" if lower.all() else f" This holds in {len(clear)} of {len(both)} comparisons."
+        flagged, others = (
+            cells.share_span(clear[f"accuracy_{side}"], clear[f"n_students_{side}"])
+            for side in "xy"
+        )
         yield Finding(
             "Rapid answers are less often right.",
-            f"Of those flagged, {cells.span(clear['accuracy_x'], cells.percent)} are correct, "
-            f"against {cells.span(clear['accuracy_y'], cells.percent)} of the rest.{where}",
+            f"Of those flagged, {flagged} are correct, against {others} of the rest.{where}",
         )
     if len(unclear := both[~lower]):
         yield open_question(

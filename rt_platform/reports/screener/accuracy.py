@@ -5,12 +5,12 @@ import pandas as pd
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.analysis.screener import accuracy
 from rt_platform.analysis.screener.criteria import PACK_B
-from rt_platform.reports import cells, marks, names
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Notice, Table, open_question
+from rt_platform.reports import cells, marks, names, rounding
+from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.screener import figures
-from rt_platform.reports.screener.figures import CRITERIA, RATES, SITTING, rate, rounded, span
+from rt_platform.reports.screener.figures import CRITERIA, RATES, SITTING, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 STANDARDS = {
@@ -24,7 +24,7 @@ EVIDENCE = {accuracy.PAT: "PAT", accuracy.RATING_ONLY: "A rating only", accuracy
 
 def _at_risk(table: pd.DataFrame) -> pd.DataFrame:
     rows = table[table["rule"] == accuracy.AT_RISK_ONCE]
-    return rounded(in_order(rows, group=None, term=None, criterion=CRITERIA))
+    return in_order(rows, group=None, term=None, criterion=CRITERIA)
 
 
 def figure(table: pd.DataFrame, target: float | None = None) -> Figure:
@@ -33,9 +33,7 @@ def figure(table: pd.DataFrame, target: float | None = None) -> Figure:
         panel=rows["group"],
         series=rows["criterion"].map(CRITERIA),
         label=rows["term"].map(names.term),
-        value=100 * rows["sensitivity"],
-        lower=100 * rows["sensitivity_lower"],
-        upper=100 * rows["sensitivity_upper"],
+        **figures.drawn(rows, "sensitivity"),
     ).dropna(subset="value")
     return Figure(
         "Children who fell behind, and whom the bands found",
@@ -58,9 +56,6 @@ def _compose(results: Results) -> Blocks:
             "Whether the bands find the right children.", "No accuracy could be computed."
         )
         return
-    lacks = results["band_accuracy.absent"].query("input in ['anchor_truth', 'outcome_pack_b']")
-    for lack in lacks.drop_duplicates("input").itertuples():
-        yield Notice(f"Judged without {names.plain(lack.input)}.", lack.reason, lack.status)
     yield figure(table, results.policy.screening.min_sensitivity)
     yield Table(
         "The bands against each criterion. A child is flagged at high or moderate risk.",
@@ -68,7 +63,7 @@ def _compose(results: Results) -> Blocks:
         ["Children", "Behind", *RATES.values(), "AUC"],
         [
             [
-                *(row.group, names.term(row.term), CRITERIA[row.criterion], cells.about(row.n)),
+                *(row.group, names.term(row.term), CRITERIA[row.criterion], cells.count(row.n)),
                 *(rate(row, name) for name in ("base_rate", *RATES)),
                 figures.auc(row),
                 STANDARDS.get(row.standard, Cell(cells.BLANK)),
@@ -95,7 +90,7 @@ def _stricter_rules(best: pd.DataFrame) -> Blocks:
         list(RATES.values()),
         [
             [row.group, names.term(row.term), RULES[row.rule], *(rate(row, n) for n in RATES)]
-            for row in rounded(rows).itertuples()
+            for row in rows.itertuples()
         ],
         note="On adjusted Pack B where there is one, and otherwise on PAT.",
         export="band_accuracy",
@@ -118,11 +113,13 @@ def _coverage(coverage: pd.DataFrame) -> Blocks:
         ["Children", "Flagged", "Mean percentile"],
         [
             [
-                *(row.group, names.term(row.term), EVIDENCE[row.evidence], cells.about(row.n)),
+                *(row.group, names.term(row.term), EVIDENCE[row.evidence], cells.count(row.n)),
                 rate(row, "flag_rate"),
-                cells.HIDDEN if pd.isna(row.flag_rate) else cells.number(row.mean_percentile, 0),
+                cells.number(row.mean_percentile, 0)
+                if rounding.is_enough(row.n)
+                else cells.TOO_FEW,
             ]
-            for row in rounded(rows).itertuples()
+            for row in rows.itertuples()
         ],
         note="Children who resemble their year level have a mean percentile near 50.",
         export="band_accuracy.coverage",
@@ -145,5 +142,8 @@ SECTION = Section(
     (
         tolerant("live_bands", "year_level"),
         *(tolerant(f"band_accuracy{part}") for part in ("", ".coverage", ".absent")),
+        # Read only so that the page says why a criterion is absent.
+        tolerant("anchor_truth.provenance", "truth_source"),
+        tolerant("outcome_pack_b.decisions", "decision"),
     ),
 )

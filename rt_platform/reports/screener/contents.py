@@ -11,6 +11,7 @@ from rt_platform.reports.screener import (
     verdict,
 )
 
+ANSWER = verdict.answer
 # The verdict refers to the first five by number.
 SECTIONS = (
     verdict.SECTION,

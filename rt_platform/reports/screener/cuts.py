@@ -7,7 +7,7 @@ from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Code, Figure, Finding, Table
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.screener import figures
-from rt_platform.reports.screener.figures import RATES, SCORES, rate, rounded, span
+from rt_platform.reports.screener.figures import RATES, SCORES, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 DRAWN_EVERY = 5  # percentiles
@@ -15,14 +15,15 @@ DRAWN_EVERY = 5  # percentiles
 
 def _figure(curves: pd.DataFrame, proposed: pd.DataFrame, target: float) -> Figure:
     drawn = curves[curves["cut"] % DRAWN_EVERY == 0]
-    rows = rounded(in_order(drawn, group=None, term=None, score=SCORES, cut=None))
+    rows = in_order(drawn, group=None, term=None, score=SCORES, cut=None)
     data = rows.assign(
         panel=rows["sitting"],
         series=rows["score"].map(SCORES),
         curve=0,
-        x=100 * rows["flag_rate"],
-        value=100 * rows["sensitivity"],
+        x=figures.drawn(rows, "flag_rate")["value"],
+        value=figures.drawn(rows, "sensitivity")["value"],
     ).dropna(subset="value")
+    workloads = zip(proposed["sitting"], figures.drawn(proposed, "flag_rate")["value"], strict=True)
     return Figure(
         "Children found, against workload",
         "A higher curve finds more for the same work. The level dashed line is the standard, and "
@@ -32,11 +33,10 @@ def _figure(curves: pd.DataFrame, proposed: pd.DataFrame, target: float) -> Figu
             data,
             "Children flagged (%)",
             "Found, of those behind (%)",
-            across=min(3, curves["term"].nunique() + 1),
             x_limits=(0, 100),
             y_limits=(0, 102),
             reference=100 * target,
-            guides={row.sitting: [100 * row.flag_rate] for row in rounded(proposed).itertuples()},
+            guides={sitting: [x] for sitting, x in workloads if pd.notna(x)},
         ),
     )
 
@@ -67,9 +67,7 @@ def _compose(results: Results) -> Blocks:
                 *(row.group, names.term(row.term), SCORES[row.score], str(row.cut)),
                 *(rate(row, name) for name in RATES),
             ]
-            for row in rounded(
-                in_order(proposals, group=None, term=None, score=SCORES)
-            ).itertuples()
+            for row in in_order(proposals, group=None, term=None, score=SCORES).itertuples()
         ],
         note="With under five schools, children are left out in turn instead.",
         export="band_accuracy.proposals",

@@ -8,7 +8,7 @@ from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.screener import figures
-from rt_platform.reports.screener.figures import RATES, SCORES, SITTING, rate, rounded, span
+from rt_platform.reports.screener.figures import RATES, SCORES, SITTING, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 _GATE_CLAIMS = {
@@ -48,10 +48,10 @@ def _by_subgroup(groups: pd.DataFrame) -> Blocks:
         [
             [
                 *(row.group, f"{names.words(row.grouping)}: {row.subgroup}", names.term(row.term)),
-                cells.about(row.n),
+                cells.count(row.n),
                 *(rate(row, name) for name in ("base_rate", *RATES)),
             ]
-            for row in rounded(groups).itertuples()
+            for row in groups.itertuples()
         ],
         note="On adjusted Pack B where there is one. Groups too small to judge are left out.",
         export="band_accuracy.by_group",
@@ -65,12 +65,12 @@ def _by_subgroup(groups: pd.DataFrame) -> Blocks:
 
 
 def _by_speed(speeds: pd.DataFrame) -> Blocks:
-    rows = rounded(in_order(speeds, group=None, term=None, score=SCORES, speed_quintile=None))
+    rows = in_order(speeds, group=None, term=None, score=SCORES, speed_quintile=None)
     data = rows.assign(
         panel=rows["sitting"],
         series=rows["score"].map(SCORES),
         label=rows["speed_quintile"].astype(str),
-        value=100 * rows["sensitivity"],
+        **figures.drawn(rows, "sensitivity"),
     )
     yield (
         "Under a time limit, a child who answers quickly reaches more items and so scores more, "
@@ -86,7 +86,6 @@ def _by_speed(speeds: pd.DataFrame) -> Blocks:
             data,
             "Speed fifth (1 is slowest)",
             "Found, of those behind (%)",
-            across=min(3, speeds["term"].nunique() + 1),
             y_limits=(-3, 103),
         ),
     )
@@ -113,9 +112,10 @@ def _compose(results: Results) -> Blocks:
         grounds = [f"{gate.group}: {names.plain(gate.evidence)}" for gate in gates.itertuples()]
         yield from grounds
         yield Finding(
-            f"{_GATE_CLAIMS[status]}.",
-            f"This is the fairness gate of the live bands in {cells.listed(gates['group'])}.",
+            f"{_GATE_CLAIMS[status]} in {cells.listed(gates['group'])}.",
+            "This is the fairness gate of the live bands.",
             established=status != NO_EVIDENCE,
+            of_all=status == MET,
         )
     yield from _by_subgroup(_groups(results))
     if len(speeds := figures.best(results, "band_accuracy_by_speed")):

@@ -1,14 +1,13 @@
-"""The accuracy tables as a page may show them. Every rate on the page comes through `rounded`."""
+"""The accuracy tables as a page may show them."""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rt_platform.analysis.screener.criteria import ADJUSTED, ANCHOR_TRUTH, PACK_B, on_best_criterion
 from rt_platform.analysis.screener.cuts import A2, M0, RISK_MODEL
-from rt_platform.reports import cells, names
-from rt_platform.reports.cells import HIDDEN, Cell
+from rt_platform.reports import cells, marks, names
+from rt_platform.reports.cells import TOO_FEW, Cell
 from rt_platform.reports.section import Results
 
 CRITERIA = {ADJUSTED: "Pack B, adjusted", ANCHOR_TRUTH: "PAT", PACK_B: "Pack B as it stands"}
@@ -21,37 +20,18 @@ RATES = {
 }
 SITTING = ["group", "term"]
 # The children of whom each rate is a share.
-BASES = {
-    "base_rate": "n",
-    "flag_rate": "n",
-    "sensitivity": "n_low",
-    "specificity": "n - n_low",
-    "ppv": "n_flagged",
-    "gain": "n_low",
-}
-LEAST_BASE, LEAST_MODELLED_BASE, CHILDREN_IN_A_STEP = 20, 10, 5
-STEPS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.25])
+BASES = {"base_rate": "n", "flag_rate": "n", "sensitivity": "n_low", "ppv": "n_flagged"}
 
 
-def rounded(table: pd.DataFrame) -> pd.DataFrame:
-    """Each rate to a step that is worth several children, and blank on a small base.
+def _base(rows: Any, name: str) -> Any:
+    return rows.n - rows.n_low if name == "specificity" else getattr(rows, BASES[name])
 
-    On Pack B, all but the flag rate are sums of probabilities, from which no count follows.
-    """
-    on_pack_b = table.reindex(columns=["criterion"])["criterion"].isin([PACK_B, ADJUSTED])
-    table = table.copy()
-    for name in BASES.keys() & set(table):
-        base = table.eval(BASES[name]).astype(float)
-        coarse_enough = np.searchsorted(STEPS, CHILDREN_IN_A_STEP / base.clip(lower=LEAST_BASE))
-        step = pd.Series(STEPS[coarse_enough], table.index).where(base >= LEAST_BASE)
-        is_modelled = on_pack_b & (name != "flag_rate")
-        step = step.mask(is_modelled & (base >= LEAST_MODELLED_BASE), STEPS[0])
-        for suffix, way in {"": np.round, "_lower": np.floor, "_upper": np.ceil}.items():
-            exact = table[name + suffix]
-            table[name + suffix] = step * way(exact / step).mask(
-                is_modelled, (exact / step).round()
-            )
-    return table
+
+def drawn(rows: pd.DataFrame, name: str) -> dict[str, Any]:
+    """The columns of marks for one rate."""
+    base = _base(rows, name)
+    ends = marks.bounded(rows[f"{name}_lower"], rows[f"{name}_upper"], base)
+    return marks.rated(rows[name], base) | ends
 
 
 def of_the_year(results: Results, table: str) -> pd.DataFrame:
@@ -79,18 +59,16 @@ def places(rows: pd.DataFrame) -> str:
 
 
 def rate(row: Any, name: str) -> Cell:
-    """A cell from a rounded row."""
     value, lower, upper = (getattr(row, name + suffix) for suffix in ("", "_lower", "_upper"))
-    return HIDDEN if pd.isna(value) else cells.rate(value, lower, upper)
+    return cells.rate(value, lower, upper, _base(row, name))
 
 
 def auc(row: Any) -> Cell:
-    if pd.isna(row.sensitivity) or pd.isna(row.specificity):
-        return HIDDEN
+    if TOO_FEW in (rate(row, "sensitivity"), rate(row, "specificity")):
+        return TOO_FEW
     return cells.estimate(row.auc, row.auc_lower, row.auc_upper)
 
 
 def span(rows: pd.DataFrame, name: str) -> str:
     """The least and greatest of a rate, for a sentence; empty if none can be shown."""
-    shown = rounded(rows)[name].dropna()
-    return cells.span(shown, cells.percent) if len(shown) else ""
+    return cells.share_span(rows[name], _base(rows, name))

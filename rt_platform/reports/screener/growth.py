@@ -4,9 +4,8 @@ import pandas as pd
 
 from rt_platform.achievement.tables import BANDS
 from rt_platform.analysis.screener.reliability_tables import APPROXIMATE
-from rt_platform.reports import cells, names
+from rt_platform.reports import cells, names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
-from rt_platform.reports.disclosure import LEAST
 from rt_platform.reports.screener import figures
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
@@ -24,7 +23,7 @@ def _steps(steps: pd.DataFrame) -> Blocks:
         ["Children", "Growth", "In SDs", "Linking error", "Shared items"],
         [
             [
-                *(row.group, _between(row.previous_term, row.term), cells.about(row.n)),
+                *(row.group, _between(row.previous_term, row.term), cells.count(row.n)),
                 cells.estimate(row.growth, row.growth_lower, row.growth_upper),
                 *map(cells.number, (row.effect_size, row.linking_error)),
                 cells.number(row.n_link_items, 0),
@@ -87,7 +86,7 @@ def _moves(moves: pd.DataFrame) -> Table:
         [
             [
                 *(row.group, _between(row.previous_term, row.term), names.words(row.previous_band)),
-                *(cells.about(getattr(row, band)) for band in BANDS),
+                *(cells.count(getattr(row, band)) for band in BANDS),
             ]
             for row in in_order(counts, group=None, term=None, previous_band=BANDS).itertuples()
         ],
@@ -104,7 +103,7 @@ def _compose(results: Results) -> Blocks:
         "share."
     )
     terms = in_order(figures.of_the_year(results, "growth"), group=None, term=None)
-    terms = terms[terms["n"] >= LEAST]
+    terms = terms[rounding.is_enough(terms["n"])]
     if len(steps := terms.dropna(subset="previous_term")):
         yield from _steps(steps)
     else:

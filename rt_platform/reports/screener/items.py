@@ -25,14 +25,14 @@ def _by_probe(items: pd.DataFrame) -> Table:
         [
             [
                 *(str(group), str(probe), str(own["item_id"].nunique())),
-                cells.percent(round(20 * own["p_correct"].median()) / 20),
+                cells.share(own["p_correct"].median(), own["n"].median()),
                 *(cells.number(own["r_rest"].median()), cells.span(own["infit"])),
                 str(own.dropna(subset="flag")["item_id"].nunique()),
             ]
             for (group, probe), own in items.groupby(["group", "probe"])
         ],
-        note=f"Items that at least {LEAST_CHILDREN} children reached in a term. Shares are to the "
-        "nearest 5%. The correlation is with the child's accuracy on their other items. An infit "
+        note=f"Items that at least {LEAST_CHILDREN} children reached in a term. "
+        "The correlation is with the child's accuracy on their other items. An infit "
         "of 1 is as the model expects, and one over 1.3 marks a noisy item.",
         export="item_analysis",
     )
@@ -50,7 +50,7 @@ def _keys(items: pd.DataFrame) -> Blocks:
         [
             [
                 *(row.group, row.probe, row.item_id, names.term(row.term)),
-                *(cells.about(row.n), cells.number(row.r_rest)),
+                *(cells.count(row.n), cells.number(row.r_rest)),
             ]
             for row in wrong.sort_values([*ITEM, "term"]).itertuples()
         ],

@@ -1,6 +1,6 @@
 """How many bands would hold if the children sat the screener again."""
 
-from rt_platform.reports import cells, names
+from rt_platform.reports import cells, names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.screener import figures
 from rt_platform.reports.section import Results, Section, in_order, tolerant
@@ -8,7 +8,7 @@ from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 def _compose(results: Results) -> Blocks:
     terms = in_order(figures.of_the_year(results, "band_reliability"), group=None, term=None)
-    terms = terms[terms["n"] >= figures.LEAST_BASE]
+    terms = terms[rounding.is_enough(terms["n"])]
     yield (
         "A short test gives a child a somewhat different score each time, so a child near a cut "
         "may fall on either side of it. Reliability is the share of the differences between "
@@ -21,7 +21,7 @@ def _compose(results: Results) -> Blocks:
         ["Children", "M0", "A2", "Same band", "Same side of the at-risk cut", "At risk again"],
         [
             [
-                *(row.group, names.term(row.term), cells.about(row.n)),
+                *(row.group, names.term(row.term), cells.count(row.n)),
                 *map(cells.number, (row.m0_reliability, row.a2_reliability)),
                 *map(cells.percent, (row.consistency, row.at_risk_consistency, row.at_risk_again)),
             ]

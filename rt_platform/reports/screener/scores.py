@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 
 from rt_platform.analysis.screener.cuts import A2, M0, RISK_MODEL
-from rt_platform.reports import cells, names
+from rt_platform.reports import cells, names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.screener import figures
-from rt_platform.reports.screener.figures import RATES, SCORES, places, rate, rounded, span
+from rt_platform.reports.screener.figures import RATES, SCORES, places, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 _RIVALS = {RISK_MODEL: "the risk model", A2: "A2"}
@@ -18,7 +18,11 @@ _RIVALS = {RISK_MODEL: "the risk model", A2: "A2"}
 def _gain(row: Any) -> Cell:
     if row.score == M0 or pd.isna(row.gain):
         return Cell(cells.BLANK)
-    return cells.estimate(100 * row.gain, 100 * row.gain_lower, 100 * row.gain_upper, 0)
+    gain = rounding.rates(row.gain, row.n_low)
+    lower, upper = rounding.intervals(row.gain_lower, row.gain_upper, row.n_low)
+    return (
+        cells.TOO_FEW if pd.isna(gain) else cells.estimate(100 * gain, 100 * lower, 100 * upper, 0)
+    )
 
 
 def _finding(name: str, own: pd.DataFrame, band: pd.DataFrame) -> Finding:
@@ -55,7 +59,7 @@ def _compose(results: Results) -> Blocks:
                 *(row.group, names.term(row.term), SCORES[row.score]),
                 *(rate(row, "sensitivity"), _gain(row), rate(row, "ppv"), figures.auc(row)),
             ]
-            for row in rounded(scores).itertuples()
+            for row in scores.itertuples()
         ],
         note="On adjusted Pack B where there is one, and otherwise on PAT.",
         export="band_accuracy.scores",

@@ -35,14 +35,13 @@ def judged_sittings(results: Results) -> pd.DataFrame:
 
 def answer(results: Results) -> Answer:
     judged = judged_sittings(results)
-    blocked = [
-        entry
-        for entry in results.inputs.lineage
-        if entry.table in ("live_bands", "band_accuracy") and entry.absent == BLOCKED
-    ]
-    mend = "Have the blocked data mended. The command “rt-platform status” gives the cause."
+    lacks = results["band_accuracy.absent"]
+    blocked = bool(
+        results.blocked("live_bands", "band_accuracy") or (lacks["status"] == BLOCKED).any()
+    )
+    mend = "Have the blocked data mended. `rt-platform status` gives the cause."
     if judged.empty and blocked:
-        grounds = "Some of the data that it needs were refused. Section 2 says which."
+        grounds = "Some of the data that it needs were refused."
         return Answer("The screener cannot be judged.", grounds, [mend], NO_EVIDENCE)
     if judged.empty:
         return Answer(
@@ -55,9 +54,10 @@ def answer(results: Results) -> Answer:
             NO_EVIDENCE,
         )
     unjudged = _unjudged_levels(results, judged)
-    status, headline = _headline(set(judged["standard"]), bool(unjudged))
+    status, headline = _headline(set(judged["standard"]), bool(unjudged) or blocked)
     grounds = [f"{unjudged} could not be judged."] if unjudged else []
-    actions = [*[mend] * bool(blocked), *_actions(results, judged)]
+    grounds += ["This leaves out the data that are blocked."] * blocked
+    actions = [*[mend] * blocked, *_actions(results, judged)]
     return Answer(headline, " ".join([*grounds, *_grounds(results, judged)]), actions, status)
 
 
@@ -134,7 +134,6 @@ def _actions(results: Results, judged: pd.DataFrame) -> Iterator[str]:
 
 def _compose(results: Results) -> Blocks:
     standard = results.policy.screening
-    yield answer(results)
     yield (
         "A child is flagged when their band is high or moderate risk. A child falls behind when "
         "they end the year under the 25th percentile of the national norm for PAT, the "

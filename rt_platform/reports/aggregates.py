@@ -1,13 +1,14 @@
-"""Children as figures may show them: in bins, groups and quantiles of ten or more."""
+"""Children as figures may show them: counted in bins, or averaged in groups."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.reports.disclosure import LEAST, merged
+from rt_platform.reports import rounding
 
-MOST_BINS = 30
+FEWEST_BINS, MOST_BINS = 6, 30
+CHILDREN_IN_A_BIN = 15  # on average, so that few bins are too thin to draw
 MOST_DOTS = 40
 QUANTILES = {"lowest": 0.1, "lower": 0.25, "value": 0.5, "upper": 0.75, "highest": 0.9}
 
@@ -24,15 +25,6 @@ def each(
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=list(by))
 
 
-def widened(bins: pd.DataFrame, width: float) -> pd.DataFrame:
-    """Bins (start, end, n) joined until none is thin. `value` is the percentage in each `width`."""
-    joined = bins.groupby(merged(bins[["n"]])).agg(
-        start=("start", "min"), end=("end", "max"), n=("n", "sum")
-    )
-    share = joined["n"] / bins["n"].sum()
-    return joined.assign(value=100 * share * width / (joined["end"] - joined["start"]))
-
-
 def histograms(
     frame: pd.DataFrame, column: str, limits: tuple[float, float] | None = None
 ) -> pd.DataFrame:
@@ -41,27 +33,37 @@ def histograms(
     Without `limits`, values beyond three SDs count at that distance: an extreme is one child's.
     """
     frame = frame.dropna(subset=column)
-    if len(frame) < LEAST:
+    if frame.empty or not rounding.is_enough(len(frame)):
         return pd.DataFrame()
     values = frame[column].astype(float)
-    reach = 3 * values.std() or 0.5
+    reach = 3 * values.std(ddof=0) or 0.5
     low, high = limits or (values.mean() - reach, values.mean() + reach)
     typical = frame.groupby(["panel", "series"], observed=True).size().mean()
-    edges = np.linspace(low, high, int(np.clip(typical // LEAST, 10, MOST_BINS)) + 1)
+    edges = np.linspace(
+        low, high, int(np.clip(typical // CHILDREN_IN_A_BIN, FEWEST_BINS, MOST_BINS)) + 1
+    )
 
     def histogram(rows: pd.DataFrame) -> pd.DataFrame:
         n, _ = np.histogram(rows[column].astype(float).clip(low, high), edges)
-        bins = pd.DataFrame({"start": edges[:-1], "end": edges[1:], "n": n})
-        return widened(bins, edges[1] - edges[0])
+        return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "value": rounding.counts(n)})
 
     return each(frame, ["panel", "series"], histogram)
 
 
-def in_groups(weights: pd.Series, most: int = MOST_DOTS) -> pd.Series:
-    """Numbers for runs of ordered rows that each stand for ten children or more."""
-    size = max(LEAST, weights.sum() / most)
-    runs = (weights.cumsum() - weights) // size
-    return runs.map(merged(weights.groupby(runs).sum().to_frame())).dropna()
+def in_groups(
+    weights: pd.Series, most: int = MOST_DOTS, least: int = rounding.LEAST_COUNT
+) -> pd.Series:
+    """Numbers for runs of ordered rows that each stand for `least` children or more."""
+    size, left = max(least, weights.sum() / most), weights.sum()
+    if not rounding.is_enough(left):
+        return pd.Series(dtype=int)
+    numbers, group, held = [], 0, 0
+    for weight in weights:
+        if held >= size and left >= least:
+            group, held = group + 1, 0
+        numbers.append(group)
+        held, left = held + weight, left - weight
+    return pd.Series(numbers, weights.index)
 
 
 def dots(frame: pd.DataFrame, x: str, y: str, expected: str) -> pd.DataFrame:
@@ -85,6 +87,6 @@ def quantiles(frame: pd.DataFrame, column: str) -> pd.DataFrame:
 
     def box(rows: pd.DataFrame) -> pd.DataFrame:
         found = rows[column].quantile(list(QUANTILES.values())).to_numpy()
-        return pd.DataFrame([found] if len(rows) >= LEAST else [], columns=list(QUANTILES))
+        return pd.DataFrame([found] * int(rounding.is_enough(len(rows))), columns=list(QUANTILES))
 
     return each(frame, ["label", "panel", "series"], box)

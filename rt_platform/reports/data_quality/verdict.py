@@ -1,0 +1,34 @@
+"""Are the year's data sound?"""
+
+from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.reports import cells, names
+from rt_platform.reports.blocks import Answer
+from rt_platform.reports.data_quality import changes, deliveries
+from rt_platform.reports.section import Results
+
+
+def answer(results: Results) -> Answer:
+    year = results.inputs.partition.year
+    doubts = [*filter(None, [deliveries.schools_missing(results)])]
+    doubts += changes.warnings_in_words(results)
+    if len(set_aside := results["responses.files"].dropna(subset="set_aside_reason")):
+        doubts.append(f"files were set aside ({cells.listed(map(names.term, set_aside['term']))})")
+    grounds = f"{names.words('; '.join(doubts))}." if doubts else ""
+    ask = (
+        "Ask for what is missing, or why it changed. "
+        f"`rt-platform export term_changes --partition {year}` lists the changes, and "
+        f"`rt-platform export school_lists --partition {year}` the children who were not assessed."
+    )
+    if results.blocked():
+        return Answer(
+            "Some of the data were refused.",
+            f"Nothing is computed from them. {grounds}".strip(),
+            [
+                "Correct what is blocked, or deliver it again. Then run `rt-platform run`.",
+                *[ask] * bool(doubts),
+            ],
+            NOT_MET,
+        )
+    if doubts:
+        return Answer("The data passed their gates, with warnings.", grounds, [ask], NO_EVIDENCE)
+    return Answer("The data are sound.", "Every delivered file passed its gates.", [], MET)
