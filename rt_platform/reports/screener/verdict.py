@@ -55,10 +55,10 @@ def answer(results: Results) -> Answer:
         )
     unjudged = _unjudged_levels(results, judged)
     status, headline = _headline(set(judged["standard"]), bool(unjudged) or blocked)
-    grounds = [f"{unjudged} could not be judged."] if unjudged else []
+    gaps = [f"{unjudged} could not be judged."] if unjudged else []
     grounds += ["This leaves out the data that are blocked."] * blocked
     actions = [*[mend] * blocked, *_actions(results, judged)]
-    return Answer(headline, " ".join([*grounds, *_grounds(results, judged)]), actions, status)
+    return Answer(headline, " ".join([*gaps, *_grounds(results, judged)]), actions, status)
 
 
 def _unjudged_levels(results: Results, judged: pd.DataFrame) -> str:
