@@ -64,7 +64,7 @@ def one_year(students: int, seed: int) -> dict[str, float]:
     miskeyed = set(keys.dropna(subset="flag")["item_id"])
     biased = set(dif.loc[dif["size"] != "negligible", "item_id"])
     judged = set(keys.loc[keys["n"] >= items.LEAST_CHILDREN, "item_id"]) - {WRONG_KEY, BIASED}
-    fitted = TermMeans.approximate(rows, POLICY)
+    fitted = TermMeans.approximate(rows[rows["item_id"] != WRONG_KEY], POLICY)
     means, theta = fitted.mean, truth[truth["trait"] == "theta"].groupby("term")["value"]
     growth, true_growth = (m.iloc[-1] - m.iloc[0] for m in (means, theta.mean()))
     found = {
