@@ -13,7 +13,8 @@ def find_versions(rows: pd.DataFrame, probe: str) -> pd.DataFrame:
     """The items of each version in one probe's reached rows. The commonest has the probe's name."""
     child, _ = pd.factorize(rows["student_id"], sort=True)
     item, item_ids = pd.factorize(rows["item_id"], sort=True)
-    found, unplaced = [], np.ones(child.max() + 1, dtype=bool)
+    found: list[np.ndarray] = []
+    unplaced = np.ones(child.max() + 1, dtype=bool)
     while unplaced.any() and len(found) < MAX_VERSIONS:
         found.append(_grow_version(child, item, unplaced))
         unplaced &= _overlap(child, found[-1][item], found[-1].sum()) == 0

@@ -56,12 +56,13 @@ def against_truth(site, truth, year):
         }
     )
     print(f"\n{year}: {scored['student_id'].nunique()} children\n{found.round(3)}")
-    assert found["risk_model"] > max(found["band"] + 0.04, found["best"] - 0.01)
-    assert found["calibration_error"] <= level_error + 0.01
-    return scored
+    return scored, found
 
 
-def test_a_risk_model_is_frozen_when_it_can_be_and_scores_the_next_year(tmp_path):
+@pytest.fixture(scope="module")
+def two_years(tmp_path_factory):
+    """A model that was frozen when it could be, and has scored the next year."""
+    tmp_path = tmp_path_factory.mktemp("two_years")
     source = tmp_path / "simulated"
     policy = simulate_workspace(source, students=2550, year_levels=("year1",))
     truth = pd.read_csv(source / "truth/outcomes.csv")
@@ -83,13 +84,26 @@ def test_a_risk_model_is_frozen_when_it_can_be_and_scores_the_next_year(tmp_path
     deliver(site, source, "responses", "2026")
     site.change_policy("calibration.frozen", {"2025": "whole", "2026": "whole"})
     assert site.settle(validate) == []
+    return site, {year: against_truth(site, truth, year) for year in ("2025", "2026")}
 
-    assert_both_years_are_scored_well(site, truth)
+
+@pytest.mark.xfail(strict=True, reason="This year misses both targets: see docs/validation.md.")
+def test_the_risk_model_gains_eight_points_and_is_calibrated_within_three(two_years):
+    for _, found in two_years[1].values():
+        assert found["risk_model"] >= found["band"] + 0.08
+        assert found["calibration_error"] <= 0.03
 
 
-def assert_both_years_are_scored_well(site, truth):
-    assert set(against_truth(site, truth, "2025")["fitted_on"]) == {"other_schools"}
-    later = against_truth(site, truth, "2026")
+def test_the_risk_model_loses_little_beyond_what_its_scores_and_pack_b_lose(two_years):
+    for _, found in two_years[1].values():
+        assert found["risk_model"] > max(found["band"] + 0.04, found["best"] - 0.01)
+        assert found["calibration_error"] <= found["level_error_of_pack_b"] + 0.01
+
+
+def test_a_frozen_model_scores_the_next_year_and_its_cuts_keep_their_promise(two_years):
+    site, years = two_years
+    (first, _), (later, _) = years.values()
+    assert set(first["fitted_on"]) == {"other_schools"}
     assert set(later["fitted_on"]) == {"frozen"}
     promises = site.table("band_accuracy.proposals", "2025")
     for promise in promises.query("score == 'm0' and criterion == 'pack_b_adjusted'").itertuples():
