@@ -42,6 +42,7 @@ class Table:
     note: str = ""
     export: str = ""  # the stored tables that have its figures, with spaces between
     number: int = 0
+    commands: Sequence[str] = ()  # that export them
 
     @property
     def aside_lengths(self) -> list[int]:

@@ -120,6 +120,10 @@ def _opening(grounds: str) -> str:
     return f"{whole}." if stop else shortened(grounds, LONGEST_GROUNDS)
 
 
+def _first_sentence(reason: str) -> str:
+    return shortened("".join(reason.partition(". ")[:2]), LONGEST_REASON)
+
+
 def _blocked(states: list[State], pages: dict[str, Entry]) -> list[str]:
     bases = [page.state.basis for page in pages.values() if page.link and page.state.basis]
     shown = {held.reason for basis in bases for held in basis.inputs if held.absent}
@@ -129,7 +133,7 @@ def _blocked(states: list[State], pages: dict[str, Entry]) -> list[str]:
     for state in causes[:MOST_BLOCKED]:
         part = _PARTS.get(state.asset, f"`{state.asset}`")
         is_quoted = state.reason in shown or state.cause in shown
-        reason = f": {shortened(state.reason, LONGEST_REASON)}" if is_quoted else "."
+        reason = f": {_first_sentence(state.reason)}" if is_quoted else "."
         lines.append(f"{part}, {names.partition(state.partition.key)}{reason}")
     if more := len(causes[MOST_BLOCKED:]):
         lines.append(f"And {more:,} more.")
@@ -151,8 +155,6 @@ def _soundness(resolver: Resolver, page: Entry, states: list[State], is_blocked:
             f"Mend what is blocked: `rt-platform status --partition {year}` gives each cause and "
             "its remedy. Then run `rt-platform run`."
         )
-        held = sum(state.status is Status.BLOCKED or state.withheld for state in states)
-        grounds = f"Results held back: {held:,}. {grounds}".strip()
         return Answer("No: part of it is blocked.", _opening(grounds), [mend, *actions], NOT_MET)
     if doubts:
         return Answer("Not yet certain.", _opening(grounds), actions, NO_EVIDENCE)

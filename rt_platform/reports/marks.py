@@ -24,6 +24,13 @@ def rated(rates: pd.Series, bases: pd.Series) -> dict[str, Any]:
     return {"value": 100 * rounding.rates(rates, bases), "text": texts}
 
 
+def shared(n: pd.Series, totals: pd.Series) -> dict[str, Any]:
+    """The same for the shares of counts that a table gives, to which the marks add nothing."""
+    shown = [cells.count(*pair) for pair in zip(n, totals, strict=True)]
+    texts = [cell.aside.strip("()") or cells.TOO_FEW.text for cell in shown]
+    return {"value": 100 * rounding.shares(n, totals), "text": texts}
+
+
 def bounded(lower: pd.Series, upper: pd.Series, bases: pd.Series) -> dict[str, Any]:
     """The `lower` and `upper` of those marks."""
     low, high = rounding.intervals(lower, upper, bases)

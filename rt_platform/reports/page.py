@@ -1,5 +1,6 @@
 """Puts a report's sections together, under what is blocked, the answer and the findings."""
 
+import shlex
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -54,11 +55,26 @@ def compose(sections: Sequence[Section], results: Results) -> list[Composed]:
             notices = [Notice("No data.", "No screener export was delivered this year.", SKIPPED)]
         has_rows = not tables or any(entry.version for entry in held)
         made = [b for b in (section.compose(results) if has_rows else ()) if b is not None]
+        made = [_with_commands(block, results) for block in made]
         shown = [*notices, *_numbered(made, numbered)] or ["This year has nothing to show here."]
         findings = [_qualified(block, absent) for block in made if isinstance(block, Finding)]
         status = _status(held, bool(tables))
         composed.append(Composed(number, section.title, status, absent, shown, findings))
     return composed
+
+
+def _with_commands(block: Block, results: Results) -> Block:
+    """An export of the year would be refused if part is blocked. Then the others are named."""
+    if not isinstance(block, Table):
+        return block
+    commands = []
+    for table in block.export.split():
+        held = [entry for entry in results.inputs.lineage if entry.table == table]
+        keys = [entry.partition for entry in held if not entry.absent]
+        if not any(entry.absent == BLOCKED for entry in held):
+            keys = [results.inputs.partition.year] * bool(keys)
+        commands += [f"rt-platform export {table} --partition {shlex.quote(key)}" for key in keys]
+    return replace(block, commands=commands)
 
 
 def _qualified(finding: Finding, absent: list[InputVersion]) -> Finding:
@@ -98,7 +114,10 @@ def _causes(absent: Iterable[InputVersion]) -> dict[str, list[InputVersion]]:
 
 def _notices(absent: list[InputVersion]) -> list[Notice]:
     """The reason for what is blocked stands once, at the top of the page."""
-    skipped = _causes(entry for entry in absent if not is_blocked(entry))
+    skipped: dict[str, list[InputVersion]] = {}
+    for cause, entries in _causes(entry for entry in absent if not is_blocked(entry)).items():
+        anywhere = cause.replace(f" {entries[0].partition} is ", " is ")
+        skipped.setdefault(anywhere, []).extend(entries)
     notices = [
         Notice(f"No data: {_places(entries)}.", f"Reason: {cause}", SKIPPED)
         for cause, entries in skipped.items()

@@ -68,6 +68,8 @@ def test_a_blocked_term_appears_with_its_reason_and_the_other_still_renders(buil
     (usable,) = (text for text in opened.texts("#conclusions li") if "can enter" in text)
     assert usable.startswith("In Term 1,") and "leaves out what is blocked in Term 3" in usable
     assert opened.texts(".simulated") == []
+    in_full = opened.texts(".export code")[0]
+    assert in_full == "rt-platform export clean_rt_rows.summary --partition 2025-T1"
     sections = built.export(REPORT).set_index("section")["status"]
     assert (sections["Exclusions by reason"], sections["Outcome files"]) == ("partial", "skipped")
 

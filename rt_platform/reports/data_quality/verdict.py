@@ -15,9 +15,8 @@ def answer(results: Results) -> Answer:
         doubts.append(f"files were set aside ({cells.listed(map(names.term, set_aside['term']))})")
     grounds = f"{names.words('; '.join(doubts))}." if doubts else ""
     ask = (
-        "Ask for what is missing, or why it changed. "
-        f"`rt-platform export term_changes --partition {year}` lists the changes, and "
-        f"`rt-platform export school_lists --partition {year}` the children who were not assessed."
+        f"Ask for what is missing, or why it changed. `rt-platform status --partition {year}` "
+        "gives each warning, and the school lists show who was not assessed."
     )
     if results.blocked():
         return Answer(

@@ -48,7 +48,7 @@ def _states(results: Results) -> Blocks:
     elif totals[STOPPED_EARLY] < totals["timed_out"]:
         yield Finding(
             "Most unfinished sittings ran out of time.",
-            "Those that stopped early are listed in response_states, for review.",
+            "Those that stopped early are listed in the table `response_states`, for review.",
         )
 
 

@@ -140,7 +140,9 @@ def _fairness(results: Results, rules: Evidence) -> Blocks:
             export=export,
         )
         yield from _schools(groups[groups["grouping"] == SCHOOL], labels)
-        yield _fairness_finding(gates[gates["model"] == model], labels, rules.max_adverse_ratio)
+        # The first release called a gate met on too little evidence, and gave groups no status.
+        judged = gates[(gates["model"] == model) & subgroups["status"].notna().all()]
+        yield _fairness_finding(judged, labels, rules.max_adverse_ratio)
 
 
 def _schools(schools: pd.DataFrame, labels: str) -> Blocks:

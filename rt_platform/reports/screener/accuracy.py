@@ -74,7 +74,8 @@ def _compose(results: Results) -> Blocks:
         note=(
             "Intervals allow for the likeness of schoolmates where there are five schools or more. "
             "Pack B as it stands understates the screener, so it gets no verdict. PAT understates "
-            "it a little, as one test is itself a noisy measure."
+            "it a little, as one test is itself a noisy measure. The standard is judged on "
+            "the exact intervals, which rounding widens."
         ),
         export="band_accuracy",
     )
