@@ -28,7 +28,7 @@ def report(
         pages = [INDEX, *(page_name(state.asset, state.partition.key) for state in states)]
         paths = [resolver.workspace.reports / name for name in pages]
     for state in resolver.overlapping(HEADINGS, partition):
-        if state.pending:
+        if state.pending and not exact:
             typer.echo(
                 f"Warning: {state.label} is {state.status}. Run `rt-platform run`.", err=True
             )

@@ -1,5 +1,6 @@
 """The same pages with nothing rounded, under restricted/. They are made afresh, and not stored."""
 
+import logging
 from pathlib import Path
 
 from rt_platform.base.schema.result import Skip
@@ -7,10 +8,13 @@ from rt_platform.engine.exporting import writing
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
+from rt_platform.errors import NotCurrentError
 from rt_platform.reports import mirror, rounding
 from rt_platform.reports.index import Entry, index_page, today
 from rt_platform.reports.page import dated
 from rt_platform.reports.tables import HEADINGS, PAGE_FILE
+
+log = logging.getLogger(__name__)
 
 
 def write_exact_pages(resolver: Resolver, within: str | None) -> list[Path]:
@@ -30,11 +34,12 @@ def write_exact_pages(resolver: Resolver, within: str | None) -> list[Path]:
 
 def _page(resolver: Resolver, state: State) -> tuple[Entry, bytes]:
     recipe = resolver.catalogue.recipes[state.asset]
-    if state.basis is None:  # its inputs are yet to be built
-        return Entry(state, status=mirror.WHY_ABSENT[state.status], reason=state.reason), b""
-    basis = resolver.basis_today(recipe, state.partition)
     try:
+        basis = resolver.basis_today(recipe, state.partition)
         result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
+    except NotCurrentError as error:
+        log.warning("Warning: %s", error)
+        return Entry(state, status=mirror.WHY_ABSENT[Status.MISSING]), b""
     except Skip as skip:
         return Entry(state, status=mirror.WHY_ABSENT[Status.SKIPPED], reason=str(skip)), b""
     made_on = today(resolver)

@@ -70,7 +70,7 @@ def test_both_packs_precision_and_recall_can_be_read(finished_site, visit):
     opened = visit(page_of(finished_site, "report_outcome_packs"))
     for scoring in ("scored with their own PAT", "own PAT left out"):
         rows = opened.table(f"at each threshold: {scoring}")
-        in_use = {row[0]: row[-3:-1] for row in rows if row[1] == "60%"}
+        in_use = {row[0]: row[-3:-1] for row in rows if row[1] == "60% (in use)"}
         assert list(in_use) == ["Pack A", "Pack B"]
         assert all(re.search(r"\d% \(", rate) for rates in in_use.values() for rate in rates), rows
 

@@ -31,7 +31,7 @@ def calibration_figure(calibration: pd.DataFrame) -> Figure:
         "Calibration of the packs",
         "Dots on the dashed line are probabilities that come true as often as they should. Above "
         "it, the pack understates risk. Each dot is a group of children with like probabilities, "
-        "and its line is a 95% interval.",
+        "and its line is a 95% interval. Where the packs agree, one dot hides the other.",
         Chart(
             marks.POINTS,
             in_order(points, panel=SCORINGS.values()),
@@ -72,7 +72,8 @@ def _figures(row: Any) -> list[Cell]:
 
 
 def _threshold(value: float, in_use: float) -> Cell:
-    return Cell(cells.percent(value), tone="strong" if value == in_use else "")
+    shown = cells.percent(value)
+    return Cell(shown, "(in use)", "strong") if value == in_use else Cell(shown)
 
 
 def _compose(results: Results) -> Blocks:
@@ -128,7 +129,7 @@ def _scoring(scoring: str, benchmark: pd.DataFrame, in_use: float) -> Blocks:
             [f"Pack {row.pack}", _threshold(row.threshold, in_use), *_figures(row)]
             for row in whole.itertuples()
         ],
-        note=f"{RATES_KEY} The threshold in bold is the one in use.",
+        note=RATES_KEY,
         export="anchor_benchmark",
     )
     if benchmark["year_level"].nunique() > 1:
