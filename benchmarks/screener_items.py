@@ -12,8 +12,9 @@ import pandas as pd
 
 from rt_platform.achievement import bands, m0
 from rt_platform.achievement.a2.rows import a2_rows
+from rt_platform.achievement.item_statistics import LEAST_CHILDREN, item_statistics
 from rt_platform.analysis.evidence.children import memberships
-from rt_platform.analysis.screener import item_bias, items, reliability
+from rt_platform.analysis.screener import item_bias, reliability
 from rt_platform.analysis.screener.growth import TermMeans
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
@@ -59,11 +60,11 @@ def banded(responses: pd.DataFrame, term: str) -> tuple[pd.DataFrame, pd.DataFra
 def one_year(students: int, seed: int) -> dict[str, float]:
     responses, children, truth = simulated(students, seed)
     rows = a2_rows(responses, POLICY)
-    keys = items.item_statistics(rows)
+    keys = item_statistics(rows)
     dif = item_bias.item_bias(rows, memberships(children, [], SUBGROUPS)[SUBGROUPS])
     miskeyed = set(keys.dropna(subset="flag")["item_id"])
     biased = set(dif.loc[dif["size"] != "negligible", "item_id"])
-    judged = set(keys.loc[keys["n"] >= items.LEAST_CHILDREN, "item_id"]) - {WRONG_KEY, BIASED}
+    judged = set(keys.loc[keys["n"] >= LEAST_CHILDREN, "item_id"]) - {WRONG_KEY, BIASED}
     fitted = TermMeans.approximate(rows[rows["item_id"] != WRONG_KEY], POLICY)
     means, theta = fitted.mean, truth[truth["trait"] == "theta"].groupby("term")["value"]
     growth, true_growth = (m.iloc[-1] - m.iloc[0] for m in (means, theta.mean()))

@@ -3,8 +3,8 @@
 from rt_platform.achievement import bands, m0, tables
 from rt_platform.achievement.credit import ASSESSED_POLICY, CREDIT_POLICY
 from rt_platform.achievement.fixed_cuts import check_fixed_cuts
+from rt_platform.achievement.item_statistics import term_items
 from rt_platform.achievement.recount import recounted
-from rt_platform.analysis.screener.items import term_items
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result

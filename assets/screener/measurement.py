@@ -60,8 +60,7 @@ def item_analysis(inputs: Inputs) -> Result:
     rows = a2_rows(inputs.table("responses"), policy)
     if not can_be_fitted(rows):
         raise Skip("it needs scorable responses from at least two children and on two items.")
-    fit = items.item_fit(calibration_sample(rows, policy), policy)
-    table = items.item_statistics(rows).merge(fit, how="left", on=items.KEY)
+    table = items.analyse_items(rows, policy)
 
     students, roster = inputs.table("responses.students"), inputs.table("roster")
     groups = memberships(students, [roster], subgroups)[subgroups]

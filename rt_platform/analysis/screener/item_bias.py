@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.a2.rows import numbered
+from rt_platform.achievement.item_statistics import credits
 from rt_platform.analysis.screener.item_tables import ITEM_DIF, LARGE, MODERATE, NEGLIGIBLE
-from rt_platform.analysis.screener.items import credits
 from rt_platform.base.intervals import Z
 from rt_platform.base.schema.columns import PERSON
 

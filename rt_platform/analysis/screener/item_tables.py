@@ -1,9 +1,10 @@
 """The tables on how each item behaves."""
 
+from rt_platform.achievement import item_statistics
 from rt_platform.base.schema.columns import ITEM_ID, PROBE, TERM, count, share
 from rt_platform.base.schema.table import Column, Table
 
-WRONG_KEY, POSSIBLE_BIAS = FLAGS = ("likely_wrong_key", "possible_bias")
+WRONG_KEY, POSSIBLE_BIAS = FLAGS = (item_statistics.WRONG_KEY, "possible_bias")
 NEGLIGIBLE, MODERATE, LARGE = SIZES = ("negligible", "moderate", "large")
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.achievement.equating import Population, linked_groups
+from rt_platform.achievement.item_statistics import credits
 from rt_platform.achievement.tables import AT_RISK, BANDS
-from rt_platform.analysis.screener.items import credits
 
 MAX_RELIABILITY = 0.99
 
