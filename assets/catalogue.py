@@ -11,7 +11,13 @@ from rt_platform.assets import (
     rt_contract,
 )
 from rt_platform.assets.achievement import a2, bands, not_reached
-from rt_platform.assets.model_checks import fit_checks, rounding, speed_comparisons
+from rt_platform.assets.model_checks import (
+    fit_checks,
+    model_comparison,
+    rounding,
+    speed_comparisons,
+    temporal,
+)
 from rt_platform.assets.outcomes import anchors, delivered, packs, students
 from rt_platform.assets.screener import accuracy, lists, measurement, risk
 from rt_platform.assets.speed_models import fits, fixed_effects
@@ -60,7 +66,9 @@ CATALOGUE = Catalogue(
     fit_checks.prior_sensitivity_j4,
     fit_checks.prior_sensitivity_a2,
     speed_comparisons.speed_comparisons,
+    model_comparison.model_comparison,
     rounding.rounding_sensitivity,
+    temporal.temporal_generalisation,
     comparisons.bands_by_speed,
     comparisons.achievement_comparisons,
     comparisons.not_reached_shifts,

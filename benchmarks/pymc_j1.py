@@ -1,4 +1,4 @@
-"""J1 in PyMC, as its formulae read, for nutpie to sample."""
+"""J1 in PyMC, tuned as a careful user would tune it, for nutpie to sample."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions.dist_math import log_diff_normal_cdf
 
 from benchmarks.literal import literal_data
 
@@ -28,12 +27,16 @@ def j1(rows: pd.DataFrame) -> pm.Model:
         traits = (pm.Normal("z", shape=(data["n_persons"], n_traits)) @ factor.T).ravel()
         theta, speed = traits[person * n_traits], traits[person * n_traits + 1 + family]
         pm.Bernoulli("score", logit_p=b0 + theta - b[item], observed=data["score"])
-        upper, lower = (pt.constant(np.log(data[name])) for name in ("rt_upper", "rt_lower"))
-        location = beta0 + beta[item] - speed
-        pm.Potential("time", log_diff_normal_cdf(location, sigma_rt[family], upper, lower).sum())
+        location, scale = beta0 + beta[item] - speed, sigma_rt[family] * np.sqrt(2)
+        lower, upper = (
+            (np.log(data[name]) - location) / scale for name in ("rt_lower", "rt_upper")
+        )
+        # From the nearer tail: far quicker than a difference of log CDFs, and as exact here.
+        near, far = pt.maximum(lower, -upper), pt.maximum(upper, -lower)
+        pm.Potential("time", pt.log(pt.erfc(near) - pt.erfc(far)).sum())
     return model
 
 
 def _centred(name: str, size: int) -> pt.TensorVariable:
-    raw = pm.Normal(f"{name}_tilde", shape=size)
-    return pm.Exponential(f"sigma_{name}", 1) * (raw - raw.mean())
+    """Centred, since most items have hundreds of rows."""
+    return pm.ZeroSumNormal(name, pm.Exponential(f"sigma_{name}", 1), shape=size)

@@ -1,4 +1,4 @@
-"""Checks on each fit. Only the rounding refits' diagnostics gate blocks anything."""
+"""Checks on each fit. Only the refits' diagnostics gate blocks anything."""
 
 from rt_platform.expectations.rule import Rule, expect, true
 from rt_platform.expectations.sampling import gate_rules
@@ -41,5 +41,5 @@ RULES = (
         remedy="Compare fixed-effects speeds only within one `component`.",
         blocking=False,
     ),
-    *gate_rules("rounding_sensitivity"),
+    *gate_rules("rounding_sensitivity", "temporal_generalisation"),
 )

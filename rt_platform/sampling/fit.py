@@ -22,7 +22,7 @@ from rt_platform.sampling.program import compiled
 
 __all__ = ["Fit", "Problem", "fit"]
 
-_FEWEST_STEPS, _MOST_STEPS = 4, 24
+_FEWEST_STEPS, _MOST_STEPS = 6, 24
 
 log = logging.getLogger(__name__)
 

@@ -56,7 +56,7 @@ class PersonPosterior:
     def given(self, draw: Draw) -> Normal:
         """The posterior under one draw: each site moves as the likelihood's derivatives do."""
         gradient, information = derivatives(self._rows, draw, self.mean)
-        least = np.minimum(self._precision, 0)
+        least = np.clip(self._precision, _least_precision(draw), 0)
         precision = np.maximum(self._precision + information - self._information, least)
         shift = self._shift + gradient - self._gradient + (precision - self._precision) * self.mean
         return _combine(self._rows, draw, precision, shift)
@@ -80,8 +80,6 @@ def _sites(rows: Responses, draw: Draw) -> tuple[np.ndarray, np.ndarray, np.ndar
     grid = mode + sd * nodes[:, None, None]
     log_mass = np.stack([log_likelihood(rows, draw, traits) for traits in grid])
     log_mass += log_weights[:, None, None] + np.log(sd)
-    # A site may widen a posterior, but never so far that the product with the others is improper.
-    least = -0.5 / np.linalg.eigvalsh(draw.covariance)[-1]
     for _ in range(SWEEPS):
         # The cavity is what the population and the person's other traits say of this one.
         current = _combine(rows, draw, precision, shift)
@@ -90,9 +88,16 @@ def _sites(rows: Responses, draw: Draw) -> tuple[np.ndarray, np.ndarray, np.ndar
         weights = softmax(log_mass + cavity_shift * grid - cavity_precision * grid**2 / 2, axis=0)
         mean = (weights * grid).sum(axis=0)
         variance = (weights * (grid - mean) ** 2).sum(axis=0)
-        precision = np.maximum(1 / variance - cavity_precision, least)
+        precision = np.maximum(1 / variance - cavity_precision, _least_precision(draw))
         shift = mean * (precision + cavity_precision) - cavity_shift
     return precision, shift, _log_evidence(rows, draw, precision, shift, grid, log_mass)
+
+
+def _least_precision(draw: Draw) -> np.ndarray:
+    """A site may widen a posterior, but never so far that its product with others is improper."""
+    variance = np.diag(draw.covariance)
+    correlation = draw.covariance / np.sqrt(np.outer(variance, variance))
+    return -0.7 / (variance * np.linalg.eigvalsh(correlation)[-1])
 
 
 def _log_evidence(

@@ -138,6 +138,8 @@ class _Estimate:
             step[free] = np.linalg.solve(
                 precision[np.ix_(free, free)], (gradient - precision @ step)[free]
             )
+            # Persons follow the spread's slope a step late, and a full step would overshoot.
+            step[layout.residual[3]] *= 0.6
         longest = np.full(layout.size, _LONGEST_STEP)
         longest[layout.residual] = _LONGEST_SHAPE_STEP
         return step / max(1, np.abs(step / longest).max())

@@ -12,6 +12,8 @@ from rt_platform.speed.layout import LEAST_SD, Layout
 _LEAST_LOG_STRETCH, _MOST_MODES = 0.3, 40
 # Persons follow a direction if, held still, they would add this share to its precision.
 _LEAST_DRAG, _MOST_SHIFTS_OF_A_TRAIT = 0.3, 8
+# The persons' own coordinates hold these back, so they are sent further than their SDs suggest.
+_WIDER_POPULATION, _WIDER_SHAPE = 1.12, 1.3
 
 
 def coordinates(layout: Layout, approximation: Approximation) -> dict[str, Any]:
@@ -43,6 +45,9 @@ def _modes(layout: Layout, approximation: Approximation) -> dict[str, Any]:
     origin[at], scale[at] = 0, 1
     values, vectors = _eigen(precision * np.outer(scale, scale))
     kept = _largest(np.abs(np.log(values)), _LEAST_LOG_STRETCH, _MOST_MODES)
+    scale[layout.population] *= _WIDER_POPULATION
+    scale[layout.residual[0]] *= _WIDER_POPULATION
+    scale[layout.residual[1:]] *= _WIDER_SHAPE
     return {
         "n_shared": layout.size,
         "origin": origin,

@@ -22,6 +22,7 @@ _JITTER = 2.0
 # both a draw and its square nearly independent of the last, even if the scale is rather low.
 _TURN = 1.8
 _LEAST_PERSON_TURN = 1.05
+_SHAPED_ACCEPTANCE = 0.88  # J4's posterior is less nearly normal
 
 
 def stan_problem(design: Design, priors: Priors) -> Problem:
@@ -46,6 +47,7 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
         inverse_metric=_inverse_metric(layout.size, persons[0] * persons[1]),
         shortcuts={"max_treedepth": 4},
         trajectory=_TURN,
+        min_acceptance=_SHAPED_ACCEPTANCE * design.model.shaped,
         digits=7,
         name=design.model.asset,
     )

@@ -54,6 +54,32 @@ def test_scores_are_the_moments_of_the_posterior(rows):
     assert scores["sd"].to_numpy() == pytest.approx(sd, rel=0.01)
 
 
+@pytest.mark.parametrize("seconds", [[4, 5, 7], [1, 1, 1, 6, 9], [3, 4, 200], [1], [300, 400]])
+def test_a_speed_under_j4s_residual_has_the_moments_of_its_posterior(seconds):
+    skew, tail_weight, slope = shape = (-0.2, 0.7, 0.4)
+    population = Population(cor=(0, 0, 0), shape=shape)
+    rows = ONE_CHILD.head(1).merge(pd.DataFrame({"seconds": seconds}), how="cross")
+    rows = rows.assign(rt_lower=rows["seconds"] - 0.5, rt_upper=rows["seconds"] + 0.5)
+    family = population.families.index(rows["family"][0])
+    sd, rate = population.sd_person[1 + family], np.sqrt(skew**2 + tail_weight**2 + 0.01**2)
+    su = stats.johnsonsu(-np.arctanh(skew / rate) / rate, 1 / rate)
+    speed = np.linspace(-8, 8, 1601)[:, None] * sd
+    mu = SIMULATION.parameters["beta0"] + rows.merge(SIMULATION.items)["beta"][0] - speed
+    scale = population.sigma_rt[family] * np.exp(slope * (mu - population.beta0)) / su.std()
+    lower, upper = (
+        su.sf(su.mean() + (np.log(rows[bound].to_numpy()) - mu) / scale)
+        for bound in ("rt_lower", "rt_upper")
+    )
+    weights = (lower - upper).prod(axis=1) * stats.norm.pdf(speed[:, 0], scale=sd)
+    mean = np.average(speed[:, 0], weights=weights)
+    spread = np.sqrt(np.average((speed[:, 0] - mean) ** 2, weights=weights))
+
+    score = score_persons(known_calibration(SIMULATION, "j4", population), rows).iloc[1 + family]
+
+    assert score["mean"] == pytest.approx(mean, abs=0.01 * spread)
+    assert score["sd"] == pytest.approx(spread, rel=0.01)
+
+
 def test_a_score_does_not_depend_on_who_else_is_scored():
     together = score_persons(J2B, ROWS)
     shuffled = score_persons(J2B, ROWS.sample(frac=1, random_state=0), chunk_persons=7)

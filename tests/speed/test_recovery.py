@@ -11,6 +11,7 @@ from rt_platform.speed.flags import residual_flag
 ONE_SPEED = Population(("pooled",), sigma_rt=(0.5,), sd_person=(1.0, 0.35), cor=(0.4,))
 INDEPENDENT = Population(cor=(0, 0, 0))
 WITH_RAPID = Population(gamma_rapid=-1.04)
+SHAPED = Population(gamma_rapid=-1.04, shape=(0.2, 0.45, -0.4))
 HALF_SAT = {"persons": 400, "items": 12, "first_family_share": 0.5}
 long = pytest.mark.long
 
@@ -27,7 +28,8 @@ def assert_near_truth(estimates, truth, spread):
     ("name", "population", "design"),
     [
         ("t1b", ONE_SPEED, Design(300, 12, rounding="ceiling", cap_sec=10)),
-        ("j2b", WITH_RAPID, Design(**HALF_SAT)),
+        ("j4", SHAPED, Design(**HALF_SAT)),
+        pytest.param("j2b", WITH_RAPID, Design(**HALF_SAT), marks=long),
         pytest.param("t1b", ONE_SPEED, Design(300, 12, rounding="exact", cap_sec=10), marks=long),
         pytest.param("t1c", INDEPENDENT, Design(**HALF_SAT), marks=long),
         # With 400 children the error in θ's SD, which all share, alone moves that spread by 0.1.
@@ -42,6 +44,10 @@ def test_a_model_recovers_its_truth(name, population, design):
     assert fitted.fit.status == "pass"
 
     scalars = fitted.summary.dropna(subset="r_hat")
+    if population.shape:  # the truth holds at beta0, and the estimate at the family's mean
+        for family, at in zip(population.families, fitted.calibration.reference, strict=True):
+            widening = np.exp(population.shape[2] * (at - population.beta0))
+            truth.parameters[f"sigma_rt[{family}]"] *= widening
     assert_near_truth(scalars, scalars["parameter"].map(truth.parameters), spread=0.8)
     persons = fitted.persons.merge(truth.persons)
     assert len(persons) == len(fitted.persons) == design.persons * len(fitted.calibration.traits)

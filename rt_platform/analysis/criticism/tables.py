@@ -213,3 +213,56 @@ ROUNDING_DIAGNOSTICS = replace(
     key=("convention",),
     columns=(_CONVENTION, *_DIAGNOSTICS.columns),
 )
+
+TEMPORAL = Table(
+    "temporal_generalisation",
+    "a term and family, scored from the other terms' calibration and set against the full fit",
+    ("term", "family"),
+    (
+        TERM,
+        FAMILY,
+        count("n", "Person-administrations with rows in the family."),
+        count("n_scored", "Those on probes whose items the other terms also had."),
+        _correlation("correlation", "The correlation of their speeds with the full fit's."),
+        replace(_log_seconds("mean_shift", "How much faster they look on average"), minimum=None),
+        _log_seconds("mean_abs_shift", "How far a speed moves on average"),
+        share("flag_rate", "The share of responses under the other terms' J2b thresholds."),
+        share("flag_rate_full", "The share under the cohort's own thresholds."),
+        share("flag_changed", "The share of responses whose J2b flag changes."),
+        share("profile_changed", "The share of those scored whose profile changes.").optional(),
+        FIT_STATUS,
+    ),
+)
+
+TEMPORAL_DIAGNOSTICS = replace(
+    diagnostics_table(TEMPORAL.name),
+    grain="the fit without one term, even a failed one",
+    key=("term",),
+    columns=(TERM, *_DIAGNOSTICS.columns),
+)
+
+MODEL_COMPARISON = Table(
+    "model_comparison",
+    "a published model",
+    ("model",),
+    (
+        MODEL,
+        count("n", "Person-administrations whose times and scores are predicted."),
+        Column(
+            "elpd",
+            "number",
+            "Their expected log predictive density as new children, with traits integrated out.",
+        ).using("rounding_bounds", "rt_lower", "rt_upper", "score"),
+        Column("optimism", "number", "What was taken off for their part in the fit.", minimum=0),
+        Column("gain", "number", "Its elpd less that of the simplest model."),
+        Column("gain_se", "number", "The standard error of that gain.", minimum=0),
+        Column("behind", "number", "The highest elpd less its own.", minimum=0),
+        Column("behind_se", "number", "The standard error of that gap.", minimum=0),
+        Column(
+            "preferred",
+            "boolean",
+            "True for the simplest model that is behind by at most 2 standard errors, or by 4.",
+        ),
+        FIT_STATUS,
+    ),
+)

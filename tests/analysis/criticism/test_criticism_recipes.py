@@ -7,6 +7,7 @@ from rt_platform.expectations.validation import validate
 from rt_platform.models import MODELS
 from rt_platform.simulation.speed import Design, Population, simulate
 from support.contract import Given
+from support.direct import Direct, catalogue_of
 from support.workspaces import Site
 
 PROBES = {
@@ -28,11 +29,11 @@ def warnings_of(site, asset):
     return {check.name: check.messages for check in receipt.checks if not check.passed}
 
 
-def test_each_model_has_its_checks_and_only_the_rounding_refits_wait_for_a_request():
+def test_each_model_has_its_checks_and_only_the_refits_wait_for_a_request():
     default = set(CATALOGUE.default_assets())
     for kind in ("predictive_checks", "prior_sensitivity"):
         assert {f"{kind}_{model}" for model in MODELS} <= default
-    assert "rounding_sensitivity" not in default
+    assert {"rounding_sensitivity", "temporal_generalisation"}.isdisjoint(default)
 
 
 def test_a_fit_to_data_from_the_model_passes_its_predictive_check(tmp_path):
@@ -84,7 +85,8 @@ def test_an_unlinked_design_raises_a_warning():
 @pytest.mark.long
 def test_failed_fits_are_named_and_do_not_block_the_comparisons(tmp_path):
     site = site_with(tmp_path, Design(persons=40), sampler={"draws": 10, "max_attempts": 1})
-    site.run("speed_comparisons", expect=1)
+    site.run("speed_comparisons", "model_comparison", expect=1)
+    assert site.status()["model_comparison", "2025.foundation"]["status"] == "skipped"
     assert site.status()["speed_comparisons", "2025.foundation"]["status"] == "current"
     absent = site.export("speed_comparisons.absent").set_index("model")["status"]
     assert absent.to_dict() == dict.fromkeys(MODELS, "blocked")
@@ -109,3 +111,40 @@ def test_a_rounding_refit_that_fails_its_diagnostics_is_not_published(tmp_path):
     site.run("rounding_sensitivity", expect=1)
     assert site.status()["rounding_sensitivity", "2025.foundation"]["status"] == "blocked"
     assert site.export("rounding_sensitivity.diagnostics")["status"].tolist() == ["fail"]
+
+
+def three_terms(root, *assets, **policy):
+    """Missing number has other items in the first term."""
+    forms = (("2025-T1", (0, 1)), ("2025-T3", (0, 0)), ("2025-T4", (0, 0)))
+    population = Population(term_means=((0, -0.3, 0), (0, 0.1, 0), (0, 0.2, 0)))
+    rows = simulate(7, Design(persons=240, items=6, forms=forms), population).rows
+    site = Direct.empty(
+        root, {"probes": PROBES | {"MISSING_NUMBER2": PROBES["MISSING_NUMBER"]}, **policy}
+    )
+    site.catalogue = catalogue_of(*assets)
+    for term, own in rows.assign(year_level="foundation", rt=rows["rt_sec"]).groupby("term"):
+        columns = ["student_id", "school_id", "year_level", "probe", "item_id", "score", "rt"]
+        site.deliver(f"responses/{term}/a.csv", own[columns])
+    return site
+
+
+def test_a_term_left_out_keeps_its_speeds_where_other_terms_had_its_items(tmp_path):
+    site = three_terms(tmp_path, "temporal_generalisation")
+    assert not site.settle(validate)
+    table = site.table("temporal_generalisation").set_index(["term", "family"])
+    unshared = ("2025-T1", "missing_number")
+    assert table.loc[unshared, ["n", "n_scored"]].tolist() == [80, 0]
+    shared = table.drop(index=unshared)
+    assert shared["n_scored"].tolist() == [80] * 5
+    assert shared["correlation"].min() > 0.99
+    assert shared["mean_shift"].abs().max() < 0.02
+    assert shared[["flag_changed", "profile_changed"]].max(axis=None) < 0.1
+
+
+@pytest.mark.long
+def test_every_published_model_is_compared_and_one_is_preferred(tmp_path):
+    site = three_terms(tmp_path, "model_comparison")
+    assert not site.settle(validate)
+    table = site.table("model_comparison").set_index("model")
+    assert set(table.index) == set(MODELS)
+    assert (table["preferred"].sum(), table.loc["t1b", "gain"], table["behind"].min()) == (1, 0, 0)
