@@ -48,6 +48,9 @@ def _modes(layout: Layout, approximation: Approximation) -> dict[str, Any]:
     scale[layout.population] *= _WIDER_POPULATION
     scale[layout.residual[0]] *= _WIDER_POPULATION
     scale[layout.residual[1:]] *= _WIDER_SHAPE
+    # Near 0 a tail weight's posterior has a flat shelf, which its curvature does not show.
+    tails = layout.residual[2:3]
+    scale[tails] *= 1 + 2 * np.minimum(scale[tails] / origin[tails], 0.3)
     return {
         "n_shared": layout.size,
         "origin": origin,
