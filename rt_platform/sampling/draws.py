@@ -120,7 +120,8 @@ def _stats(draws: Variables) -> dict[str, np.ndarray]:
 def _element(draws: Variables, element: str) -> np.ndarray:
     """Such as cor[1,2], which Stan numbers from 1."""
     name, _, indices = element.removesuffix("]").partition("[")
-    return draws[name][:, *(int(index) - 1 for index in indices.split(",") if index)]
+    at = tuple(int(index) - 1 for index in indices.split(",") if index)
+    return np.moveaxis(draws[name], 0, -1)[at]
 
 
 def _columns_by_variable(header: list[str]) -> dict[str, tuple[slice, list[int]]]:

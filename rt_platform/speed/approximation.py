@@ -88,8 +88,8 @@ class _Estimate:
         slope, weight, residual, terms = self._quadratics()
         shape, size = self._traits.shape, self._traits.size
         information = np.bincount(self._cell, weight, size).reshape(shape)
-        pull = np.bincount(self._cell, self._sign * slope, size).reshape(shape)
-        pull += information * self._traits
+        slopes = np.bincount(self._cell, self._sign * slope, size).reshape(shape)
+        pull = slopes + information * self._traits
         among_persons = np.linalg.inv(population.covariance(shared[layout.population], shape[1]))
         covariances = np.linalg.inv(among_persons + information[:, :, None] * np.eye(shape[1]))
         variance = np.diagonal(covariances, axis1=1, axis2=2)
