@@ -34,7 +34,7 @@ class Drawing(Protocol):
     def draw(self, sheets: "list[FigureBase]") -> None: ...
 
 
-_STYLE: dict[str, Any] = {
+_STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a probe may be named "$5 coins$"
     "svg.fonttype": "none",
     "svg.hashsalt": "rt-platform",

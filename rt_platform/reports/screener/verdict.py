@@ -41,8 +41,8 @@ def answer(results: Results) -> Answer:
     )
     mend = "Have the blocked data mended. `rt-platform status` gives the cause."
     if judged.empty and blocked:
-        grounds = "Some of the data that it needs were refused."
-        return Answer("The screener cannot be judged.", grounds, [mend], NO_EVIDENCE)
+        why = "Some of the data that it needs were refused."
+        return Answer("The screener cannot be judged.", why, [mend], NO_EVIDENCE)
     if judged.empty:
         return Answer(
             "The screener cannot be judged yet.",
@@ -56,7 +56,7 @@ def answer(results: Results) -> Answer:
     unjudged = _unjudged_levels(results, judged)
     status, headline = _headline(set(judged["standard"]), bool(unjudged) or blocked)
     gaps = [f"{unjudged} could not be judged."] if unjudged else []
-    grounds += ["This leaves out the data that are blocked."] * blocked
+    gaps += ["This leaves out the data that are blocked."] * blocked
     actions = [*[mend] * blocked, *_actions(results, judged)]
     return Answer(headline, " ".join([*gaps, *_grounds(results, judged)]), actions, status)
 
