@@ -96,14 +96,14 @@ def rough_fit(design: Design, policy: Policy) -> RoughFit:
 
         # MacKay's update: the estimates' squares over their reliabilities. It outruns EM's.
         reliability = 1 - own_variance / theta_variance
-        theta_variance = _bounded(theta @ theta / reliability.sum(), MIN_VARIANCE)
+        theta_variance = _bounded(theta @ theta / reliability.sum())
         precision = within * kept * (1 - within * kept * own_variance[person])  # of each effect
         if design.has_testlets:
             reliabilities = testlet_variance * np.bincount(probe, precision)
             squares = np.bincount(probe, effect**2)
-            testlet_variance = _bounded(squares / reliabilities, MIN_TESTLET_VARIANCE)
+            testlet_variance = np.clip(squares / reliabilities, MIN_TESTLET_VARIANCE, MAX_VARIANCE)
         unknown = np.diag(covariance)[:n_items].mean() - covariance[:n_items, :n_items].mean()
-        item_variance = _bounded(estimate[:n_items].var() + unknown, MIN_VARIANCE)
+        item_variance = _bounded(estimate[:n_items].var() + unknown)
     return RoughFit(
         estimate=estimate,
         information=information,
@@ -163,5 +163,5 @@ def _damped(change: np.ndarray) -> np.ndarray:
     return np.clip(change, -1, 1)
 
 
-def _bounded(variance: np.ndarray, least: float) -> np.ndarray:
-    return np.clip(variance, least, MAX_VARIANCE)
+def _bounded(variance: float) -> float:
+    return min(max(variance, MIN_VARIANCE), MAX_VARIANCE)
