@@ -114,7 +114,7 @@ class Store:
             return Pointer()
         except DamagedError:
             log = self._publications_by_receipts(asset, partition)
-        left = []
+        left: list[Version] = []
         for entry in log:
             with suppress(DamagedError):
                 left += filter(None, [self.surviving(asset, partition, entry.key)])

@@ -17,7 +17,7 @@ from rt_platform.base.policy.selection import values_of
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.hashing import remembered_hash
 from rt_platform.base.store.memo import Memo
-from rt_platform.base.store.pins import PinKind, slot
+from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.base.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
 from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
@@ -93,6 +93,8 @@ class Resolver:
         wanted = {(state.asset, state.partition): state for state in chosen}
         for recipe in reversed(self.catalogue.recipes.values()):
             for partition in [p for asset, p in wanted if asset == recipe.name]:
+                if self._pin_of(recipe, partition):
+                    continue  # it needs nothing, though a later release may give it new inputs
                 for read, state in self.inputs(recipe, partition):
                     is_optional = self.catalogue.recipes[read.asset].on_request
                     if not is_optional and (earlier_terms or not read.previous_term):
@@ -180,10 +182,12 @@ class Resolver:
             return self.periods.term_before(partition)
         return self.periods.overlapping(partition, self.catalogue.recipes[read.asset].scope)
 
+    def _pin_of(self, recipe: Recipe, partition: Partition) -> Pin | None:
+        place, closures = slot(recipe.name, partition.key), self.periods.closures(partition)
+        return next((p for p in closures if p.versions.get(place) or place in p.not_issued), None)
+
     def _pinned(self, recipe: Recipe, partition: Partition) -> State | None:
-        place = slot(recipe.name, partition.key)
-        closures = self.periods.closures(partition)
-        pin = next((p for p in closures if p.versions.get(place) or place in p.not_issued), None)
+        place, pin = slot(recipe.name, partition.key), self._pin_of(recipe, partition)
         if pin is None:
             return None  # it is open, or newer than the closure and made from what that pinned
         if reason := pin.not_issued.get(place):

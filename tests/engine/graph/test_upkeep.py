@@ -46,3 +46,11 @@ def test_a_run_takes_its_partition_as_it_was_before_the_erasure(small_site):
     assert "Warning: withdrawn/list.csv, row 3" in result.stderr
     assert "Error: expectations/live_band.json is not read" in result.stderr
     assert result.exit_code == 1
+
+
+def test_selecting_a_closed_result_asks_for_nothing_upstream_of_it(site):
+    site.close("2025-T3")
+
+    states = site.resolver.with_upstream(["centre"], None)
+
+    assert [state.asset for state in states] == ["score_m0", "centre"]
