@@ -28,8 +28,7 @@ from rt_platform.reports.tables import (
 
 
 def _build(asset: str, sections: Sequence[Section], contents: ModuleType, inputs: Inputs) -> Result:
-    tables = {read.table for section in sections for read in section.reads}
-    held = [entry for entry in inputs.lineage if entry.table in tables]
+    held = [entry for entry in inputs.lineage if entry.table in contents.STUDENTS_IN]
     if all(entry.absent == SKIPPED for entry in held):
         raise Skip(held[0].reason if held else f"{inputs.partition.year} has no responses.")
     results = Results(inputs)

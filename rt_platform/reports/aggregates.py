@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.reports import rounding
+from rt_platform.reports import marks, rounding
 
 FEWEST_BINS, MOST_BINS = 6, 30
 CHILDREN_IN_A_BIN = 15  # on average, so that few bins are too thin to draw
@@ -45,7 +45,7 @@ def histograms(
 
     def histogram(rows: pd.DataFrame) -> pd.DataFrame:
         n, _ = np.histogram(rows[column].astype(float).clip(low, high), edges)
-        return pd.DataFrame({"start": edges[:-1], "end": edges[1:], "value": rounding.counts(n)})
+        return pd.DataFrame({"start": edges[:-1], "end": edges[1:], **marks.binned(n)})
 
     return each(frame, ["panel", "series"], histogram)
 

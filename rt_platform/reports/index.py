@@ -109,6 +109,8 @@ def _answer_of(page: Entry) -> Answer:
     if page.link:
         grounds = f"An earlier release made the page “{page.heading.title}”. Read its conclusions."
         return Answer("Not summarised.", grounds, [], NO_EVIDENCE)
+    if page.state.status is Status.SKIPPED:
+        return Answer("There is nothing to judge.", page.reason, [], NO_EVIDENCE)
     return Answer("Not known.", "The page that answers this is absent.", [], NO_EVIDENCE)
 
 
@@ -159,7 +161,7 @@ def _soundness(resolver: Resolver, page: Entry, states: list[State], is_blocked:
     if doubts:
         return Answer("Not yet certain.", _opening(grounds), actions, NO_EVIDENCE)
     terms = listed(names.term(term) for term in resolver.periods.terms if term.startswith(year))
-    covered = f" It covers {terms}." if terms else ""
+    covered = f" It covers {terms}." if terms else " No screener export has been delivered."
     return Answer("Yes.", f"Every delivery passed its gates, with no warning.{covered}", [], MET)
 
 

@@ -6,11 +6,19 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.reports import cells, rounding
-from rt_platform.reports.canvas import INK
+from rt_platform.reports.canvas import FAINT, INK
 from rt_platform.reports.charts import Marks, Pen
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+BIN_KEY = "A grey bin holds under ten."
+
+
+def binned(n: Any, width: Any = 1) -> dict[str, Any]:
+    """The `value` and `ceiling` of a histogram's bins."""
+    return {"value": rounding.counts(n) / width, "ceiling": rounding.LEAST_COUNT / width}
 
 
 def counted(n: pd.Series) -> dict[str, Any]:
@@ -67,9 +75,11 @@ def _trend(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _histogram(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: start, end, value."""
+    """Columns: start, end, value (blank where withheld), ceiling (what a withheld bin is under)."""
     edges = np.unique(rows[["start", "end"]])
-    heights = rows.set_index("start")["value"].reindex(edges[:-1]).fillna(0)
+    bins = rows.set_index("start").reindex(edges[:-1])
+    heights, withheld = bins["value"].fillna(0), bins["ceiling"].where(bins["value"].isna())
+    axes.stairs(withheld.fillna(0), edges, fill=True, color=FAINT, zorder=0.9)
     axes.stairs(heights, edges, fill=True, color=pen.colour, alpha=0.15)
     return axes.stairs(heights, edges, color=pen.colour, linestyle=pen.dashes, linewidth=1.3)
 

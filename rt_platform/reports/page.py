@@ -79,7 +79,8 @@ def _with_commands(block: Block, results: Results) -> Block:
 
 def _qualified(finding: Finding, absent: list[InputVersion]) -> Finding:
     """A finding from part of its data says so, and one about the whole is left open."""
-    if not (blocked := [entry for entry in absent if is_blocked(entry)]):
+    blocked = [entry for entry in absent if is_blocked(entry)]
+    if not blocked or (finding.leads and not finding.established):
         return finding
     grounds = f"{finding.grounds} This leaves out what is blocked in {_places(blocked)}."
     if finding.of_all and finding.established:
@@ -95,7 +96,8 @@ def _status(held: list[InputVersion], has_reads: bool) -> str:
 
 
 def _places(entries: Iterable[InputVersion]) -> str:
-    return listed(names.partition(entry.partition) for entry in entries)
+    keys = [entry.partition for entry in entries]
+    return listed("the end-of-year data" if key.isdigit() else names.partition(key) for key in keys)
 
 
 def shortened(reason: str, length: int = LONGEST_REASON) -> str:

@@ -42,7 +42,8 @@ def _differences(children: pd.DataFrame) -> Figure:
     rows = _by_level(children).assign(difference=children["eta_hat_a"] - children["eta_hat_b"])
     return Figure(
         "The difference in attainment between the packs",
-        "A narrow spread about the dashed zero means that the choice of pack matters little.",
+        "A narrow spread about the dashed zero means that the choice of pack matters little. "
+        + marks.BIN_KEY,
         Chart(
             marks.HISTOGRAM,
             aggregates.histograms(rows, "difference"),

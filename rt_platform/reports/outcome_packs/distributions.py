@@ -26,7 +26,7 @@ def attainment_figure(children: pd.DataFrame) -> Figure:
     return Figure(
         "Estimated attainment",
         "Zero is the national mean for the year level. Children with only a rating share a few "
-        "values, which stand out as peaks. Here and below, a withheld count leaves its bin empty.",
+        f"values, which stand out as peaks. {marks.BIN_KEY}",
         Chart(marks.HISTOGRAM, bins, ATTAINMENT, CHILDREN),
     )
 
@@ -36,7 +36,7 @@ def _risk(children: pd.DataFrame) -> Figure:
     return Figure(
         "The probability of being below P25",
         "The pack is sure of children near either end. For those in the middle, a decision "
-        "depends on the threshold.",
+        f"depends on the threshold. {marks.BIN_KEY}",
         Chart(marks.HISTOGRAM, bins, "Probability of being below P25", CHILDREN, x_limits=(0, 1)),
     )
 

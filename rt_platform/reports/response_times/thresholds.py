@@ -17,14 +17,14 @@ def distribution_figure(bins: pd.DataFrame, families: pd.DataFrame) -> Figure | 
     bins = bins.assign(
         panel=names.panels(bins), series="", start=bins["rt_from"], end=bins["rt_to"]
     )
-    bins["value"] = rounding.counts(bins["n"]) / (bins["end"] - bins["start"])
+    bins = bins.assign(**marks.binned(bins["n"], bins["end"] - bins["start"]))
     by_end = bins.groupby("end")["n"].sum().cumsum()
     longest = by_end.index[by_end >= SHARE_DRAWN * by_end.max()][0]
     cuts = dict(zip(names.panels(families), families["family_p05_rt"], strict=True))
     return Figure(
         "Recorded times, with each family's rapid threshold",
         "The dashed line is the family's 5th percentile. A bar holds the times up to its right "
-        "edge, and up to 1% of times lie off the scale.",
+        f"edge, and up to 1% of times lie off the scale. {marks.BIN_KEY}",
         Chart(
             marks.HISTOGRAM,
             bins,
