@@ -1,6 +1,6 @@
 """The RT contract: what blocks a term's responses, and what blocks only its clean rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from rt_platform.base.inputs.cells import NUMBER_ADVICE
 from rt_platform.base.policy.model import Policy
@@ -8,6 +8,7 @@ from rt_platform.contract.clean import WHOLE_WITHIN_SEC
 from rt_platform.contract.interpretation import MAX_POSITION
 from rt_platform.expectations.rule import (
     LOCATED,
+    Delivered,
     Expect,
     Rule,
     among,
@@ -16,42 +17,13 @@ from rt_platform.expectations.rule import (
     never,
     not_null,
     null,
+    readable,
     true,
 )
 
+_RESPONSES = Delivered("responses", "rows", "responses")
+_CLEAN_ROWS = Delivered("clean_rt_rows", "rows", "responses")
 _OR_SET_ASIDE = "To go on without the file, list it under [[responses.set_aside]] in policy.toml."
-
-
-def _row_rule(
-    asset: str,
-    name: str,
-    description: str,
-    expectations: Callable[[Policy], Sequence[Expect]] | Sequence[Expect] | Expect,
-    column: str,
-    problem: str,
-    remedy: str,
-    *,
-    frame: str = "rows",
-    blocking: bool = True,
-) -> Rule:
-    """A rule on every delivered row. COLUMN_cell is the text that COLUMN was read from."""
-    located = f"{LOCATED}: {problem}."
-    return Rule(
-        name,
-        (asset,),
-        description,
-        frame,
-        expectations,
-        located,
-        remedy,
-        column,
-        "responses",
-        blocking,
-    )
-
-
-def _readable(column: str) -> Expect:
-    return not_null(column).where_filled(f"{column}_cell")
 
 
 def _named_in_policy(column: str) -> Callable[[Policy], list[Expect]]:
@@ -68,21 +40,9 @@ def _score_in_range(policy: Policy) -> list[Expect]:
 
 
 _CELLS = (
+    *(_RESPONSES.id_present(column, f" {_OR_SET_ASIDE}") for column in ("student_id", "item_id")),
     *(
-        _row_rule(
-            "responses",
-            f"{column}_present",
-            f"Every row has its {column}.",
-            not_null(column),
-            column,
-            "the id is blank",
-            f"Fill it in, or remove the row if it is a note or a total. {_OR_SET_ASIDE}",
-        )
-        for column in ("student_id", "item_id")
-    ),
-    *(
-        _row_rule(
-            "responses",
+        _RESPONSES.rule(
             f"{column}_known",
             f"Every row's {words} is one that the policy names.",
             _named_in_policy(column),
@@ -93,17 +53,15 @@ _CELLS = (
         )
         for column, words in (("year_level", "year level"), ("probe", "probe"))
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "score_readable",
         "Every score is a number or blank.",
-        _readable("score"),
+        readable("score"),
         "score",
         "the score is not a number that can be read in one way only",
         NUMBER_ADVICE,
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "score_in_range",
         "Scores are 0 or 1, or from 0 to 1 on a continuous probe.",
         _score_in_range,
@@ -112,30 +70,27 @@ _CELLS = (
         "Use 0 or 1, and leave a row that cannot be scored blank. For a probe with scores between "
         'those, set scoring = "continuous" under [probes] in policy.toml.',
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "position_readable",
         "Every position is a whole number from 1, or blank.",
-        (_readable("position"), between("position", 1, MAX_POSITION)),
+        (readable("position"), between("position", 1, MAX_POSITION)),
         "position",
         "the position is not a whole number from 1",
         "Number the items from 1 in the order shown, or leave the cell blank.",
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "attempt_readable",
         "Every attempt is a whole number, or blank.",
-        _readable("attempt"),
+        readable("attempt"),
         "attempt",
         "the attempt is not a whole number",
         "Number a child's attempts at a probe in the order sat. A blank is the first.",
     ),
     *(
-        _row_rule(
-            "responses",
+        _RESPONSES.rule(
             f"{column}_readable",
             f"Every {column} is true, false or blank.",
-            _readable(column),
+            readable(column),
             column,
             "the cell is neither true nor false",
             "Write TRUE or FALSE, Yes or No, or 1 or 0.",
@@ -156,8 +111,7 @@ _BETWEEN_ROWS = (
         "Keep the right row and remove the other. A correction must replace the file that it "
         "corrects, not lie beside it. If one is a resit, number them in a column `attempt`.",
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "one_year_level",
         "A student is in one year level in a term.",
         equal("year_level", "student_year_level"),
@@ -165,8 +119,7 @@ _BETWEEN_ROWS = (
         "this student is in another year level in {student_file}, row {student_row}",
         "Correct the year level, or the id if these are two children.",
     ),
-    _row_rule(
-        "responses",
+    _RESPONSES.rule(
         "ids_spelt_alike",
         "No two files have ids that differ only in leading zeros or case.",
         equal("student_id", "lookalike_id"),
@@ -235,8 +188,7 @@ def _whole_times(policy: Policy) -> list[Expect]:
 
 
 _TIMES = (
-    _row_rule(
-        "clean_rt_rows",
+    _CLEAN_ROWS.rule(
         "time_column_present",
         "Every file with a timed probe has one time column.",
         never("time_fault", ["no_column"]),
@@ -245,8 +197,7 @@ _TIMES = (
         "Export it with one, or give its header as rt under [responses.columns] in policy.toml.",
         frame="timed_files",
     ),
-    _row_rule(
-        "clean_rt_rows",
+    _CLEAN_ROWS.rule(
         "time_readable",
         "Every time is a finite number or blank.",
         never("time_fault", ["unreadable"]),
@@ -254,8 +205,7 @@ _TIMES = (
         "the time is not a finite number that can be read in one way only",
         NUMBER_ADVICE,
     ),
-    _row_rule(
-        "clean_rt_rows",
+    _CLEAN_ROWS.rule(
         "time_not_negative",
         "No time is negative.",
         between("rt_sec", 0, None),
@@ -263,8 +213,7 @@ _TIMES = (
         "the time is negative",
         "Correct it, or leave the cell blank if the time is unknown.",
     ),
-    _row_rule(
-        "clean_rt_rows",
+    _CLEAN_ROWS.rule(
         "repeats_agree_in_time",
         "A repeated row has the time of the row that it repeats.",
         never("time_fault", ["repeat_differs"]),
@@ -272,8 +221,7 @@ _TIMES = (
         "an earlier row for this student, probe and item is the same but for its time",
         "Keep the row with the right time and remove the other.",
     ),
-    _row_rule(
-        "clean_rt_rows",
+    _CLEAN_ROWS.rule(
         "times_are_whole",
         "Times are whole seconds, unless the policy says that they are exact.",
         _whole_times,

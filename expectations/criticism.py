@@ -1,6 +1,6 @@
 """Checks on each fit. Only the refits' diagnostics gate blocks anything."""
 
-from rt_platform.expectations.rule import Rule, expect, true
+from rt_platform.expectations.rule import Rule, among, true
 from rt_platform.expectations.sampling import gate_rules
 from rt_platform.models import MODELS
 
@@ -36,7 +36,7 @@ RULES = (
         assets=("fit_t1_fe",),
         description="Shared items link every child to every other.",
         frame="design",
-        expectations=expect("ExpectColumnValuesToBeInSet", column="components", value_set=[1]),
+        expectations=among("components", [1]),
         problem="The children fall into {components} groups that share no item.",
         remedy="Compare fixed-effects speeds only within one `component`.",
         blocking=False,

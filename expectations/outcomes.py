@@ -1,76 +1,45 @@
 """Checks on the outcome inputs, the type gate, the packs and the anchor-truth policy."""
 
-from collections.abc import Callable, Sequence
-
 from rt_platform.base.inputs.cells import DATE_ADVICE, NUMBER_ADVICE
-from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import (
     A_DEFECT,
-    LOCATED,
-    Expect,
+    Delivered,
     Rule,
     among,
     between,
     equal,
     expect,
     not_null,
+    readable,
     true,
 )
 from rt_platform.expectations.sampling import gate_rules
 from rt_platform.outcomes.tables.anchor import TRUTH_SOURCES
 from rt_platform.outcomes.type_gate import included_types, trusted_frames, type_gate
 
-_LAYOUTS = {"pat_records": "pat", "teacher_ratings": "ratings", "roster": "roster"}
+_RECORDS = Delivered("pat_records", "results", "pat")
+_RATED = Delivered("teacher_ratings", "results", "ratings")
+_ROSTER = Delivered("roster", "results", "roster")
 _PACKS = ("outcome_pack_a", "outcome_pack_b")
 
 
-def _cell_rule(
-    asset: str,
-    name: str,
-    description: str,
-    expectations: Expect | Callable[[Policy], Sequence[Expect]],
-    column: str,
-    problem: str,
-    remedy: str,
-    frame: str = "results",
-) -> Rule:
-    located = f"{LOCATED}: {problem}."
-    return Rule(
-        name, (asset,), description, frame, expectations, located, remedy, column, _LAYOUTS[asset]
-    )
-
-
-def _identity_rules(asset: str) -> tuple[Rule, ...]:
+def _identity_rules(rows: Delivered) -> tuple[Rule, ...]:
     return (
-        *(
-            _cell_rule(
-                asset,
-                f"{column}_present",
-                f"Every row has its {column}.",
-                not_null(column),
-                column,
-                "the id is blank",
-                "Fill it in, or remove the row if it is a note or a total.",
-                "students",
-            )
-            for column in ("student_id", "school_id")
-        ),
-        _cell_rule(
-            asset,
+        *(rows.id_present(column, frame="students") for column in ("student_id", "school_id")),
+        rows.rule(
             "year_level_known",
             "Every row's year level is one that the policy names.",
             not_null("year_level"),
             "year_level",
             "the year level is blank or unknown",
             "Correct it, or add its spelling to a year level's aliases in policy.toml.",
-            "students",
+            frame="students",
         ),
     )
 
 
-def _one_row(asset: str, name: str, what: str, otherwise: str = "") -> Rule:
-    return _cell_rule(
-        asset,
+def _one_row(rows: Delivered, name: str, what: str, otherwise: str = "") -> Rule:
+    return rows.rule(
         name,
         f"No two rows differ for one {what}.",
         equal("content", "first_content"),
@@ -78,28 +47,26 @@ def _one_row(asset: str, name: str, what: str, otherwise: str = "") -> Rule:
         f"it differs from {{other_place}}, which is for the same {what}",
         "Keep the right row and remove the other. A correction replaces the file that it corrects."
         + otherwise,
-        "repeats",
+        frame="repeats",
     )
 
 
-def _readable(asset: str, column: str, otherwise: str = "") -> Rule:
-    return _cell_rule(
-        asset,
+def _optional_number(rows: Delivered, column: str, otherwise: str = "") -> Rule:
+    return rows.rule(
         f"{column}_readable",
         f"Every {column} is a number or blank.",
-        not_null(column).where_filled(f"{column}_cell"),
+        readable(column),
         column,
         "it is not a number that can be read in one way only",
         NUMBER_ADVICE + otherwise,
     )
 
 
-def _optional_date(asset: str, column: str) -> Rule:
-    return _cell_rule(
-        asset,
+def _optional_date(rows: Delivered, column: str) -> Rule:
+    return rows.rule(
         f"{column}_readable",
         f"Every {column} is a date, day first or ISO, or blank.",
-        not_null(column).where_filled(f"{column}_cell"),
+        readable(column),
         column,
         "the date is unreadable",
         DATE_ADVICE,
@@ -107,9 +74,8 @@ def _optional_date(asset: str, column: str) -> Rule:
 
 
 _PAT = (
-    *(_readable("pat_records", column) for column in ("scale_score", "percentile", "se")),
-    _cell_rule(
-        "pat_records",
+    *(_optional_number(_RECORDS, column) for column in ("scale_score", "percentile", "se")),
+    _RECORDS.rule(
         "tested_on_readable",
         "Every score has a date, day first or ISO.",
         not_null("tested_on"),
@@ -117,8 +83,7 @@ _PAT = (
         "the date is blank or unreadable",
         DATE_ADVICE,
     ),
-    _cell_rule(
-        "pat_records",
+    _RECORDS.rule(
         "tested_in_year",
         "Every gated sitting is near this school year.",
         lambda policy: [between("distance_days", 0, policy.outcomes.max_record_days)],
@@ -126,8 +91,7 @@ _PAT = (
         "the date is further from this year's reference date than outcomes.max_record_days",
         "Correct the date, or move the record to the folder of its own year.",
     ),
-    _cell_rule(
-        "pat_records",
+    _RECORDS.rule(
         "pat_type_known",
         "Every PAT type is one that the type gate includes or excludes.",
         lambda policy: [not_null("pat_type"), among("pat_type", type_gate(policy))],
@@ -136,8 +100,7 @@ _PAT = (
         "Correct it, or add it under [outcomes.pat_types] in policy.toml, as a type that is "
         "included or not, or to another's aliases. List the usual types there too.",
     ),
-    _cell_rule(
-        "pat_records",
+    _RECORDS.rule(
         "scale_score_plausible",
         "Every gated scale score is within reach of its year level's norm.",
         lambda policy: [between("norm_sds", 0, policy.outcomes.max_score_distance_sd)],
@@ -146,8 +109,7 @@ _PAT = (
         "Correct the score, leave it blank if it is a code for an absence, or correct the year "
         "level's pat_mean and pat_sd in policy.toml.",
     ),
-    _cell_rule(
-        "pat_records",
+    _RECORDS.rule(
         "percentile_in_range",
         "Every percentile is from 0 to 100.",
         between("percentile", 0, 100),
@@ -155,8 +117,7 @@ _PAT = (
         "the percentile is not from 0 to 100",
         "Correct it, or leave it blank.",
     ),
-    _cell_rule(
-        "pat_records",
+    _RECORDS.rule(
         "se_not_negative",
         "No standard error is negative.",
         between("se", 0, None),
@@ -164,16 +125,15 @@ _PAT = (
         "the standard error is negative",
         "Correct it, or leave it blank.",
     ),
-    _one_row("pat_records", "one_row_per_sitting", "student, type, date and score"),
+    _one_row(_RECORDS, "one_row_per_sitting", "student, type, date and score"),
 )
 
 _RATINGS = (
-    _readable(
-        "teacher_ratings", "rating", " Give each letter or word its number under [ratings.labels]."
+    _optional_number(
+        _RATED, "rating", " Give each letter or word its number under [ratings.labels]."
     ),
-    _optional_date("teacher_ratings", "rated_on"),
-    _cell_rule(
-        "teacher_ratings",
+    _optional_date(_RATED, "rated_on"),
+    _RATED.rule(
         "rating_in_range",
         "Every rating is one of the scale's categories.",
         lambda policy: [among("rating", range(1, policy.outcomes.rating_categories + 1))],
@@ -183,7 +143,7 @@ _RATINGS = (
         "outcomes.rating_categories in policy.toml (5 by default).",
     ),
     _one_row(
-        "teacher_ratings",
+        _RATED,
         "one_rating_per_student",
         "student",
         " If the child was rated twice, date both ratings in a column rated_on.",
@@ -287,12 +247,12 @@ _ANCHOR_TRUTH = (
 )
 
 RULES: tuple[Rule, ...] = (
-    *(rule for asset in _LAYOUTS for rule in _identity_rules(asset)),
+    *(rule for rows in (_RECORDS, _RATED, _ROSTER) for rule in _identity_rules(rows)),
     *_PAT,
     *_RATINGS,
-    _optional_date("roster", "enrolled_on"),
+    _optional_date(_ROSTER, "enrolled_on"),
     _one_row(
-        "roster",
+        _ROSTER,
         "one_row_per_student",
         "student",
         " If the child moved, date the enrolments in a column enrolled_on, or set "

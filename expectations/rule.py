@@ -41,6 +41,9 @@ class Expect:
         return [*filter(None, named), *self.arguments.get("column_list", ()), *conditioned]
 
 
+Expectations = Callable[[Policy], Sequence[Expect]] | Sequence[Expect] | Expect
+
+
 def expect(kind: str, **arguments: Any) -> Expect:
     return Expect(kind, arguments)
 
@@ -70,6 +73,11 @@ def not_null(column: str) -> Expect:
 
 def null(column: str) -> Expect:
     return expect("ExpectColumnValuesToBeNull", column=column)
+
+
+def readable(column: str) -> Expect:
+    """COLUMN has a value wherever COLUMN_cell, the text that it was read from, is filled."""
+    return not_null(column).where_filled(f"{column}_cell")
 
 
 def equal(a: str, b: str) -> Expect:
@@ -105,7 +113,7 @@ class Rule:
     assets: tuple[str, ...]
     description: str
     frame: str  # "{asset}" stands for the asset's name
-    expectations: Callable[[Policy], Sequence[Expect]] | Sequence[Expect] | Expect
+    expectations: Expectations
     problem: str
     remedy: str
     column: str = ""
@@ -116,3 +124,50 @@ class Rule:
         """Its expectations, with this policy's limits in them."""
         stated = self.expectations(policy) if callable(self.expectations) else self.expectations
         return [stated] if isinstance(stated, Expect) else stated
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """An asset that judges delivered rows, with their frame and their layout in the policy."""
+
+    asset: str
+    frame: str
+    layout: str
+
+    def rule(
+        self,
+        name: str,
+        description: str,
+        expectations: Expectations,
+        column: str,
+        problem: str,
+        remedy: str,
+        *,
+        frame: str = "",
+        blocking: bool = True,
+    ) -> Rule:
+        """A rule on every row, whose message names the file, row and column."""
+        assets, frame, problem = (self.asset,), frame or self.frame, f"{LOCATED}: {problem}."
+        return Rule(
+            name,
+            assets,
+            description,
+            frame,
+            expectations,
+            problem,
+            remedy,
+            column,
+            self.layout,
+            blocking,
+        )
+
+    def id_present(self, column: str, otherwise: str = "", frame: str = "") -> Rule:
+        return self.rule(
+            f"{column}_present",
+            f"Every row has its {column}.",
+            not_null(column),
+            column,
+            "the id is blank",
+            "Fill it in, or remove the row if it is a note or a total." + otherwise,
+            frame=frame,
+        )

@@ -1,6 +1,6 @@
 """The diagnostics gate, for any asset that is a Stan fit."""
 
-from rt_platform.expectations.rule import Expect, Rule, between, expect
+from rt_platform.expectations.rule import Rule, among, between
 
 RULES: tuple[Rule, ...] = ()  # each subject lists gate_rules() for its own fits
 
@@ -13,7 +13,7 @@ def gate_rules(*assets: str) -> tuple[Rule, Rule]:
             assets=assets,
             description="The chains converged well enough for the fit to be published.",
             frame="{asset}.diagnostics",
-            expectations=_status_in("pass", "warn"),
+            expectations=among("status", ["pass", "warn"]),
             problem="The fit failed its diagnostics after {attempts} attempt(s): {reason}",
             remedy=(
                 "Look for a probe or family with very few rows or with near-constant values, or "
@@ -25,7 +25,7 @@ def gate_rules(*assets: str) -> tuple[Rule, Rule]:
             assets=assets,
             description="The fit is not published as `warn`.",
             frame="{asset}.diagnostics",
-            expectations=_status_in("pass", "fail"),
+            expectations=among("status", ["pass", "fail"]),
             problem="The fit is published with status warn: {reason}",
             remedy="Raise sampler.draws or sampler.max_attempts in policy.toml.",
             blocking=False,
@@ -60,7 +60,3 @@ def item_rules(*assets: str) -> tuple[Rule, Rule]:
             blocking=False,
         ),
     )
-
-
-def _status_in(*statuses: str) -> Expect:
-    return expect("ExpectColumnValuesToBeInSet", column="status", value_set=list(statuses))
