@@ -25,6 +25,7 @@ from rt_platform.analysis.screener.reliability_tables import (
 )
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.assets.screener import issued
+from rt_platform.base.schema.columns import ITEM
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
@@ -65,8 +66,8 @@ def item_analysis(inputs: Inputs) -> Result:
     students, roster = inputs.table("responses.students"), inputs.table("roster")
     groups = memberships(students, [roster], subgroups)[subgroups]
     dif = item_bias.item_bias(rows, groups)
-    biased = pd.MultiIndex.from_frame(dif.loc[dif["size"] != NEGLIGIBLE, ["probe", "item_id"]])
-    is_biased = pd.MultiIndex.from_frame(table[["probe", "item_id"]]).isin(biased)
+    biased = pd.MultiIndex.from_frame(dif.loc[dif["size"] != NEGLIGIBLE, ITEM])
+    is_biased = pd.MultiIndex.from_frame(table[ITEM]).isin(biased)
     table["flag"] = table["flag"].mask(is_biased & table["flag"].isna(), POSSIBLE_BIAS)
 
     too_few = f"No item has {item_bias.LEAST_SCORES} scores from each of two groups."

@@ -8,9 +8,10 @@ import pandas as pd
 from rt_platform.achievement import fixed_cuts
 from rt_platform.achievement.cuts import Cuts, set_cuts
 from rt_platform.achievement.forms import counted_scores, mark_left_out
-from rt_platform.achievement.m0 import CHILD, Scores
+from rt_platform.achievement.m0 import Scores
 from rt_platform.achievement.tables import ACCURATE_BUT_FEW_REACHED, AT_RISK, BANDS
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import CHILD
 
 FORM = ["year_level", "form"]
 CUTS = ["high_risk_max", "moderate_risk_max"]

@@ -9,9 +9,10 @@ import pandas as pd
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.achievement.equating import SCORE_STEP, Population, linked_groups
 from rt_platform.achievement.fixed_cuts import Form
-from rt_platform.achievement.m0 import CHILD, form_name, stacked
+from rt_platform.achievement.m0 import form_name, stacked
 from rt_platform.achievement.tables import LIVE_BAND_CUTS, LIVE_BAND_SCALE, PART_FORM, RANKED_APART
 from rt_platform.base.policy.achievement import Bands, FixedCuts
+from rt_platform.base.schema.columns import CHILD
 
 
 class Cuts(NamedTuple):

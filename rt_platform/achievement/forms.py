@@ -5,8 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.m0 import CHILD, add_up
+from rt_platform.achievement.m0 import add_up
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import CHILD
 
 VERSION = ["year_level", "version"]
 SLOWEST = 0.1  # the quantile of items reached that stands for a slow child

@@ -11,10 +11,10 @@ from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.achievement.tables import M0_ITEMS, M0_PROBES
 from rt_platform.achievement.versions import find_versions, version_sat
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import CHILD
 from rt_platform.base.schema.frames import conform
 from rt_platform.base.schema.table import Table
 
-CHILD = ["year_level", "student_id"]
 SUMS = ["raw_score", "n_attempted", "n_scorable"]
 
 

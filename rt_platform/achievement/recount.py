@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.policy.model import Policy
-
-_CHILD = ["year_level", "student_id"]
+from rt_platform.base.schema.columns import CHILD
 
 
 def recounted(scores: pd.DataFrame, responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
@@ -17,6 +16,6 @@ def recounted(scores: pd.DataFrame, responses: pd.DataFrame, policy: Policy) -> 
     is_stepped = rows["probe"].isin([name for name, probe in probes.items() if probe.continuous])
     steps = 0.5 * (score >= cuts.half_from) + 0.5 * (score >= cuts.full_from)
     points = np.where(is_counted, np.where(is_stepped, steps, score), 0)
-    sums = rows[_CHILD].assign(recount=points).groupby(_CHILD, observed=True).sum().reset_index()
-    both = sums.astype(dict.fromkeys(_CHILD, str)).merge(scores[[*_CHILD, "raw_score"]], "outer")
+    sums = rows[CHILD].assign(recount=points).groupby(CHILD, observed=True).sum().reset_index()
+    both = sums.astype(dict.fromkeys(CHILD, str)).merge(scores[[*CHILD, "raw_score"]], "outer")
     return both.fillna({"recount": -1, "raw_score": -1})

@@ -10,7 +10,8 @@ import pandas as pd
 
 from rt_platform.base.inputs.coded import distinct, recode, spread
 from rt_platform.base.policy.model import Policy
-from rt_platform.contract.tables import CLEAN, ITEM, PLACE, REASONS, ROW_KEY
+from rt_platform.base.schema.columns import ITEM
+from rt_platform.contract.tables import CLEAN, PLACE, REASONS, ROW_KEY
 
 
 def totals(n_read: int, n_made: int) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from rt_platform.base.schema.columns import (
     FAMILY,
     ITEM_ID,
+    ORIGIN,
     PROBE,
     RT_SEC,
     SCHOOL_ID,
@@ -37,8 +38,7 @@ REASONS = (
 CLEAN = "clean"
 TIME_FAULTS = ("no_column", "unreadable", "negative", "repeat_differs")
 ROW_KEY = ("year_level", "student_id", "probe", "item_id")
-ITEM = ["probe", "item_id"]
-PLACE = ["source_file", "source_row", "source_column"]
+PLACE = [*ORIGIN, "source_column"]
 
 POSITION = Column(
     "position", "integer", "The item's place as shown, from 1.", nullable=True, minimum=1

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.inputs.coded import group_numbers
-from rt_platform.contract.tables import ITEM
+from rt_platform.base.schema.columns import ITEM
 
 # The 5th percentile, and the two that show what ties do to it, by their columns' suffix.
 PERCENTILES = {"_lower": 4, "": 5, "_upper": 6}

@@ -16,6 +16,7 @@ from rt_platform.base.inputs.enrolments import Roster, beside_roster
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.outcomes import MISSING_TYPE
+from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.base.schema.result import Result
 from rt_platform.outcomes.agreement import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
@@ -23,7 +24,6 @@ from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, SUPERSE
 from rt_platform.outcomes.type_gate import included_types
 
 STUDENT = ["student_id", "school_id", "year_level"]
-ORIGIN = ["source_file", "source_row"]
 
 
 def pat_records(

@@ -13,7 +13,7 @@ from rt_platform.outcomes.tables.eligibility import (
     PACK_REASONS,
 )
 
-PLACE = ["school_id", "year_level"]
+ENROLMENT = ["school_id", "year_level"]
 
 
 def student_evidence(gated: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame:
@@ -22,7 +22,7 @@ def student_evidence(gated: pd.DataFrame, ratings: pd.DataFrame) -> pd.DataFrame
     A child who moved belongs to the school that rated them, else to that of their nearest PAT.
     """
     nearest = gated.sort_values(["distance_days", "school_id"]).drop_duplicates("student_id")
-    places = pd.concat([ratings[["student_id", *PLACE]], nearest[["student_id", *PLACE]]])
+    places = pd.concat([ratings[["student_id", *ENROLMENT]], nearest[["student_id", *ENROLMENT]]])
     students = places.drop_duplicates("student_id").set_index("student_id").sort_index()
     students["rating"] = ratings.set_index("student_id")["rating"].astype("Int64")
     students["n_pat"] = gated["student_id"].value_counts().reindex(students.index, fill_value=0)
@@ -50,7 +50,7 @@ def eligibility(evidence: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
         OTHER_SCHOOL,
     )
     students = pd.concat([evidence.assign(reason=reason), others.assign(reason=NO_DATA)])
-    students = students.drop_duplicates("student_id")[["student_id", *PLACE, "reason"]]
+    students = students.drop_duplicates("student_id")[["student_id", *ENROLMENT, "reason"]]
     return students.reset_index(drop=True).assign(
         in_pack_a=lambda rows: rows["reason"].isin(PACK_REASONS["A"]),
         in_pack_b=lambda rows: rows["reason"].isin(PACK_REASONS["B"]),

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from rt_platform.base.schema.result import Tables
 from rt_platform.outcomes.tables.anchor import WITH_OWN_PAT
 from rt_platform.outcomes.tables.columns import BOTH, INCONCLUSIVE, PAT_ONLY, RATING_ONLY
 from rt_platform.outcomes.tables.eligibility import HAS_BOTH, HAS_PAT, PACK_REASONS
-
-Tables = Mapping[str, pd.DataFrame]
 
 
 def totals(counts: Mapping[str, tuple[int, int]]) -> pd.DataFrame:

@@ -5,8 +5,7 @@ import pandas as pd
 
 from rt_platform.analysis.context.tables import STYLES
 from rt_platform.base.policy.context import Context
-
-CHILD = ["year_level", "student_id"]
+from rt_platform.base.schema.columns import CHILD
 
 
 def number_line_style(placements: pd.DataFrame, rules: Context) -> pd.DataFrame:

@@ -14,13 +14,13 @@ from rt_platform.achievement.tables import BANDS
 from rt_platform.analysis.screener.reliability_tables import APPROXIMATE, FITTED, FROZEN
 from rt_platform.base.intervals import Z
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import ITEM
 from rt_platform.sampling.fitted import LATER_TERM
 from rt_platform.sampling.terms import TERM_MEAN, term_groups
 
 if TYPE_CHECKING:
     import xarray as xr
 
-ITEM = ["probe", "item_id"]
 LEAST_LINK_ITEMS = 3
 
 

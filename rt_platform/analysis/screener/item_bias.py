@@ -7,7 +7,7 @@ from rt_platform.achievement.a2.rows import numbered
 from rt_platform.achievement.item_statistics import credits
 from rt_platform.analysis.screener.item_tables import ITEM_DIF, LARGE, MODERATE, NEGLIGIBLE
 from rt_platform.base.intervals import Z
-from rt_platform.base.schema.columns import PERSON
+from rt_platform.base.schema.columns import ITEM, PERSON
 
 DELTA_PER_LOGIT = -2.35
 MODERATE_FROM, LARGE_FROM = 1, 1.5
@@ -74,7 +74,7 @@ def _compare(rows: pd.DataFrame, person: np.ndarray, groups: pd.Series) -> list[
         return []
     group = names.get_indexer(groups)[person]
     rows, group = rows[group >= 0], group[group >= 0]
-    items, item = numbered(rows, ["probe", "item_id"])
+    items, item = numbered(rows, ITEM)
     terms, term = numbered(rows, ["term"])
     stratum = term * STRATA
     for number in range(len(terms)):

@@ -6,6 +6,7 @@ import pandas as pd
 from rt_platform.achievement.a2.rows import Design, calibration_sample
 from rt_platform.achievement.item_statistics import KEY, LEAST_CHILDREN, item_statistics
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.columns import ITEM
 
 __all__ = ["LEAST_CHILDREN", "analyse_items"]
 
@@ -28,7 +29,7 @@ def _item_fit(rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     surplus = np.bincount(offering, rough.row_residual) / information
     terms = np.array(design.terms or [str(rows["term"].iloc[0])])
     return (
-        design.items.iloc[design.item_of][["probe", "item_id"]]
+        design.items.iloc[design.item_of][ITEM]
         .astype(str)
         .assign(
             term=terms[design.term_of],

@@ -4,6 +4,9 @@ from rt_platform.base.schema.table import Column
 
 SHADOW_ONLY = "shadow_only_not_for_live_bands"
 PERSON = ["student_id", "term"]  # the key of a person-administration
+CHILD = ["year_level", "student_id"]  # the same, within one term
+ITEM = ["probe", "item_id"]
+ORIGIN = ["source_file", "source_row"]  # where a row was delivered
 
 STUDENT_ID = Column("student_id", "text", "The student's id, as text.")
 SCHOOL_ID = Column("school_id", "text", "The school's id, as text.")

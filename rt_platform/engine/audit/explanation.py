@@ -7,11 +7,9 @@ from typing import Any
 import pandas as pd
 
 from rt_platform.base.policy.model import Policy
-from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.columns import ORIGIN, SHADOW_ONLY
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.audit.child import Dossier
-
-_PLACE = ["source_file", "source_row"]
 
 
 def explain(dossier: Dossier) -> str:
@@ -58,13 +56,13 @@ def _responses(dossier: Dossier) -> Iterator[str]:
         [dossier.table("responses"), dossier.table("late_responses").assign(late=True)]
     )
     item = ["term", "probe", "item_id"]
-    cell = [*_PLACE, "source_column"]
+    cell = [*ORIGIN, "source_column"]
     ledger = dossier.table("clean_rt_rows.excluded")[[*cell, "reason"]]
     clean = dossier.table("clean_rt_rows")[item].assign(is_clean=True)
     rows = rows.merge(ledger, on=cell, how="left").merge(clean, on=item, how="left")
     rows["rt_contract"] = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))
-    rows = rows.sort_values(["term", *_PLACE])
-    yield from grid(rows, [*_PLACE, "probe", "item_id", "score", "rt_sec", "rt_contract"])
+    rows = rows.sort_values(["term", *ORIGIN])
+    yield from grid(rows, [*ORIGIN, "probe", "item_id", "score", "rt_sec", "rt_contract"])
 
     thresholds = dossier.table("item_p05_thresholds")
     flags = dossier.table("rapid_flags").merge(
@@ -167,9 +165,9 @@ def _profiles(dossier: Dossier) -> Iterator[str]:
 
 def _outcome_records(dossier: Dossier) -> Iterator[str]:
     for table, columns in {
-        "roster": [*_PLACE, "school_id", "year_level"],
-        "teacher_ratings": [*_PLACE, "rating"],
-        "pat_records": [*_PLACE, "pat_type", "scale_score", "percentile", "tested_on", "gated"],
+        "roster": [*ORIGIN, "school_id", "year_level"],
+        "teacher_ratings": [*ORIGIN, "rating"],
+        "pat_records": [*ORIGIN, "pat_type", "scale_score", "percentile", "tested_on", "gated"],
         "outcome_evidence.pat": ["year", "tested_on", "scale_score", "carried_score"],
         "outcome_eligibility": ["year", "reason"],
         "anchor_truth": ["year", "below_p25", "truth_source", "carried_score", "p25_cut"],

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.base.store.records import now
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version, hash_contents, slices_of, write_table
@@ -18,7 +19,6 @@ from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.errors import DamagedError
 
 WITHDRAWN = "withdrawn"
-_PLACE = ["source_file", "source_row"]
 
 
 def redacted(store: Store, version: Version, withdrawals: Withdrawals) -> Version:
@@ -50,14 +50,14 @@ def _changed_tables(
                 kept = _with_places(kept, _places(rows.filter(gone)), "skipped_as")
             yield name, kept
     ledger = f"{version.receipt.basis.asset}.excluded"
-    if ledger in version.receipt.tables and {*_PLACE, "reason"} <= {*version.column_names(ledger)}:
+    if ledger in version.receipt.tables and {*ORIGIN, "reason"} <= {*version.column_names(ledger)}:
         places, rows = _withdrawn_places(store, version, withdrawals), version.read(ledger)
-        listed = pd.MultiIndex.from_frame(_places(rows)[_PLACE])
+        listed = pd.MultiIndex.from_frame(_places(rows)[ORIGIN])
         kept = rows.filter(
-            pa.array(~listed.isin(pd.MultiIndex.from_frame(places[_PLACE])), pa.bool_())
+            pa.array(~listed.isin(pd.MultiIndex.from_frame(places[ORIGIN])), pa.bool_())
         )
         entries = _with_places(kept, places, "reason")
-        yield ledger, entries.take(_places(entries).sort_values(_PLACE).index.to_numpy())
+        yield ledger, entries.take(_places(entries).sort_values(ORIGIN).index.to_numpy())
 
 
 def _is_withdrawn(rows: pa.Table, withdrawals: Withdrawals) -> pa.Array:
@@ -77,20 +77,20 @@ def _withdrawn_places(store: Store, version: Version, withdrawals: Withdrawals) 
     inputs = (store.surviving(i.asset, i.partition, i.version) for i in basis.inputs)
     for source in [version] if basis.sources else filter(None, inputs):
         try:
-            for name in source.tables_with("student_id", *_PLACE):
-                rows = source.read(name, ["student_id", "skipped_as", "source_column", *_PLACE])
+            for name in source.tables_with("student_id", *ORIGIN):
+                rows = source.read(name, ["student_id", "skipped_as", "source_column", *ORIGIN])
                 gone = _is_withdrawn(rows, withdrawals)
                 if "skipped_as" in rows.column_names:
                     gone = pc.or_(gone, pc.is_in(rows["skipped_as"], pa.array([WITHDRAWN])))
                 found.append(_places(rows.filter(gone)))
         except DamagedError:
             continue  # a ledger names nobody, so it must not hold up an erasure
-    return pd.concat(found or [pd.DataFrame(columns=_PLACE)]).drop_duplicates()
+    return pd.concat(found or [pd.DataFrame(columns=ORIGIN)]).drop_duplicates()
 
 
 def _with_places(rows: pa.Table, places: pd.DataFrame, reason: str) -> pa.Table:
     """Add rows that have only where they were delivered, and `withdrawn` as their reason."""
-    added = places.sort_values(_PLACE).assign(**{reason: WITHDRAWN})
+    added = places.sort_values(ORIGIN).assign(**{reason: WITHDRAWN})
     columns = [
         pa.array(added[field.name], from_pandas=True).cast(field.type)
         if field.name in added and len(added)
