@@ -1,6 +1,14 @@
 """The tables that compare a term with the one before."""
 
-from rt_platform.base.schema.columns import ITEM_ID, PROBE, SCHOOL_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.columns import (
+    ITEM_ID,
+    PROBE,
+    SCHOOL_ID,
+    YEAR_LEVEL,
+    count,
+    share,
+    statistic,
+)
 from rt_platform.base.schema.table import Column, Table
 
 MEASURES = (
@@ -14,10 +22,6 @@ MEASURES = (
 )
 
 _STUDENTS = count("n_students", "Students with a row.").using("responses", "student_id")
-
-
-def _number(name: str, meaning: str) -> Column:
-    return Column(name, "number", meaning, nullable=True)
 
 
 TERM_SUMMARY = Table(
@@ -54,8 +58,8 @@ ITEM_SUMMARY = Table(
         count("n_scored", "Scorable rows."),
         share("accuracy", "Their mean score.").using("responses", "score"),
         count("n_clean", "Clean rows."),
-        _number("mean_log_rt", "The mean of their log times.").using("clean_rt_rows", "rt_sec"),
-        _number("sd_log_rt", "The SD of their log times.").using("clean_rt_rows", "rt_sec"),
+        statistic("mean_log_rt", "The mean of their log times.").using("clean_rt_rows", "rt_sec"),
+        statistic("sd_log_rt", "The SD of their log times.").using("clean_rt_rows", "rt_sec"),
     ),
 )
 
@@ -70,10 +74,10 @@ TERM_CHANGES = Table(
         ITEM_ID.optional(),
         SCHOOL_ID.optional(),
         Column("previous_term", "text", "The term compared with.", nullable=True),
-        _number("previous", "Students, a rate, an accuracy, or geometric mean seconds, then."),
-        _number("current", "The same, now."),
-        _number("change", "The difference; for an item, in log odds or logs, less its probe's."),
-        _number("z", "The change in standard errors, for rates and items."),
+        statistic("previous", "Students, a rate, an accuracy, or geometric mean seconds, then."),
+        statistic("current", "The same, now."),
+        statistic("change", "The difference; for an item, in log odds or logs, less its probe's."),
+        statistic("z", "The change in standard errors, for rates and items."),
         Column("warning", "boolean", "Whether the change passes the policy's limits."),
     ),
 )

@@ -1,6 +1,7 @@
 """The tables of the bands' accuracy, and of the risk model."""
 
 from dataclasses import replace
+from functools import partial
 
 from rt_platform.achievement.bands import CUTS
 from rt_platform.achievement.tables import LIVE_BAND_CUTS
@@ -10,22 +11,23 @@ from rt_platform.analysis.screener.criteria import CRITERIA
 from rt_platform.analysis.screener.cuts import SCORES
 from rt_platform.analysis.screener.jackknife import UNITS
 from rt_platform.analysis.screener.risk import FITTED_ON
-from rt_platform.base.schema.columns import FIT_STATUS, STUDENT_ID, TERM, USE, count, share
+from rt_platform.base.schema.columns import (
+    FIT_STATUS,
+    STUDENT_ID,
+    TERM,
+    USE,
+    count,
+    rate,
+    statistic,
+)
 from rt_platform.base.schema.table import Column, Table
-
-
-def _rate(name: str, meaning: str) -> tuple[Column, ...]:
-    return (
-        share(name, meaning),
-        share(f"{name}_lower", "The lower end of its 95% interval."),
-        share(f"{name}_upper", "The upper end of that interval."),
-    )
 
 
 def _children(name: str, meaning: str) -> Column:
     return Column(name, "number", f"{meaning} A probability counts as part of a child.", minimum=0)
 
 
+_rate = partial(rate, interval="95% interval")
 CRITERION = Column(
     "criterion",
     "text",
@@ -53,9 +55,9 @@ _FIGURES = (
     replace(FIT_STATUS.optional(), meaning="The worst status of the fits that the asset read."),
 )
 _GAIN = (
-    Column("gain", "number", "Its sensitivity less the live band's.", nullable=True),
-    Column("gain_lower", "number", "The lower end of its 95% interval.", nullable=True),
-    Column("gain_upper", "number", "The upper end of that interval.", nullable=True),
+    statistic("gain", "Its sensitivity less the live band's."),
+    statistic("gain_lower", "The lower end of its 95% interval."),
+    statistic("gain_upper", "The upper end of that interval."),
 )
 
 

@@ -1,7 +1,7 @@
 """The tables on how each item behaves."""
 
 from rt_platform.achievement import item_statistics
-from rt_platform.base.schema.columns import ITEM_ID, PROBE, TERM, count, share
+from rt_platform.base.schema.columns import ITEM_ID, PROBE, TERM, count, share, statistic
 from rt_platform.base.schema.table import Column, Table
 
 WRONG_KEY, POSSIBLE_BIAS = FLAGS = (item_statistics.WRONG_KEY, "possible_bias")
@@ -27,7 +27,7 @@ ITEM_ANALYSIS = Table(
         share("p_correct", "Their mean credit.").using("responses", "score"),
         _from_scores("r_rest", "Its correlation with the child's accuracy on their other items."),
         _from_scores("infit", "Observed over expected squared residuals under A2's model; 1 fits."),
-        Column("median_position", "number", "Its median place in the probe.", nullable=True).using(
+        statistic("median_position", "Its median place in the probe.").using(
             "responses", "position"
         ),
         _from_scores("difficulty", "Its difficulty in this term, in logits about the mean item."),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rt_platform.achievement.tables import BAND
-from rt_platform.base.schema.columns import STUDENT_ID, TERM, count, share
+from rt_platform.base.schema.columns import STUDENT_ID, TERM, count, share, statistic
 from rt_platform.base.schema.table import Column, Table
 
 FITTED, FROZEN, APPROXIMATE = METHODS = ("fitted", "frozen", "approximate")
@@ -14,7 +14,7 @@ _PREVIOUS = Column("previous_term", "text", "The cohort's term before this one."
 
 
 def _of_a2(name: str, meaning: str) -> Column:
-    return Column(name, "number", meaning, nullable=True).using("fit_a2", "mean")
+    return statistic(name, meaning).using("fit_a2", "mean")
 
 
 BAND_RELIABILITY = Table(

@@ -42,3 +42,17 @@ def count(name: str, meaning: str) -> Column:
 def share(name: str, meaning: str) -> Column:
     """A proportion or probability, blank where nothing was observed."""
     return Column(name, "number", meaning, nullable=True, minimum=0, maximum=1)
+
+
+def statistic(name: str, meaning: str) -> Column:
+    """A number that is blank where the data are too few to give one."""
+    return Column(name, "number", meaning, nullable=True)
+
+
+def rate(name: str, meaning: str, interval: str = "95% Wilson interval") -> tuple[Column, ...]:
+    """A proportion and its interval."""
+    return (
+        share(name, meaning),
+        share(f"{name}_lower", f"The lower end of its {interval}."),
+        share(f"{name}_upper", "The upper end of that interval."),
+    )

@@ -1,6 +1,6 @@
 """The tables of anchor truth and of the benchmark against it."""
 
-from rt_platform.base.schema.columns import STUDENT_ID, YEAR_LEVEL, count, share
+from rt_platform.base.schema.columns import STUDENT_ID, YEAR_LEVEL, count, rate, share, statistic
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
     CARRIED_SCORE,
@@ -10,8 +10,6 @@ from rt_platform.outcomes.tables.columns import (
     SCALE_SCORE,
     TESTED_ON,
     probability,
-    rate,
-    statistic,
 )
 
 FROM_PERCENTILE, UNTRUSTED_FRAME, NO_PERCENTILE, IMPOSSIBLE_PAIR = TRUTH_SOURCES = (

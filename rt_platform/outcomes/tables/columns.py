@@ -1,6 +1,5 @@
 """Labels and columns that several outcome tables share."""
 
-from rt_platform.base.schema.columns import share
 from rt_platform.base.schema.table import Column
 
 PACKS = ("A", "B")
@@ -40,17 +39,3 @@ DECISION = Column("decision", "text", "What the pack says to do.", allowed=DECIS
 
 def probability(name: str, meaning: str) -> Column:
     return Column(name, "number", meaning, minimum=0, maximum=1)
-
-
-def statistic(name: str, meaning: str) -> Column:
-    """A number that is blank where the data are too few to give one."""
-    return Column(name, "number", meaning, nullable=True)
-
-
-def rate(name: str, meaning: str) -> tuple[Column, ...]:
-    """A proportion and its interval."""
-    return (
-        share(name, meaning),
-        share(f"{name}_lower", "The lower end of its 95% Wilson interval."),
-        share(f"{name}_upper", "The upper end of that interval."),
-    )

@@ -9,6 +9,7 @@ from rt_platform.base.schema.columns import (
     YEAR_LEVEL,
     count,
     share,
+    statistic,
 )
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.outcomes.tables.columns import (
@@ -20,7 +21,6 @@ from rt_platform.outcomes.tables.columns import (
     RISK_BAND,
     SOURCE,
     probability,
-    statistic,
 )
 
 HIGH_SE, DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT = INCONCLUSIVE_REASONS = (
