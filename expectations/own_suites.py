@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.schema.result import Result
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Check
@@ -39,7 +40,7 @@ def _rows(table: Table, result: Result) -> pd.DataFrame:
     """A skipped row is blank if its child withdrew, and that must not fail anybody's suite."""
     rows = result.conformed(table)
     rows = rows[rows["skipped_as"].isna()] if "skipped_as" in rows else rows
-    return rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+    return decoded(rows)
 
 
 def _faults(file: SourceFile, rows: pd.DataFrame, *, rows_only: bool) -> Iterator[str]:

@@ -11,7 +11,7 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 from rt_platform.outcomes import anchor, reconciliation
-from rt_platform.outcomes.benchmark import BENCHMARK_POLICY, benchmark, stacked
+from rt_platform.outcomes.benchmark import BENCHMARK_POLICY, benchmark, stacked_by
 from rt_platform.outcomes.growth import GROWTH_POLICY, carried
 from rt_platform.outcomes.norms import required_norms
 from rt_platform.outcomes.tables.anchor import ANCHOR_TRUTH, BENCHMARK, FROM_PERCENTILE
@@ -76,6 +76,6 @@ def anchor_benchmark(inputs: Inputs) -> Result:
         pack: benchmark(rows, inputs.table(f"outcome_pack_{pack.lower()}.by_rating"), truth, policy)
         for pack, rows in packs.items()
     }
-    parts = stacked(by_pack, "pack")
+    parts = stacked_by(by_pack, "pack")
     totals = reconciliation.benchmark_totals(parts, packs, inputs.table("outcome_eligibility"))
     return result_of("anchor_benchmark", parts.pop("confusion"), parts, totals=totals)

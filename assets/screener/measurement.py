@@ -26,6 +26,7 @@ from rt_platform.analysis.screener.reliability_tables import (
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.assets.screener import issued
 from rt_platform.base.schema.columns import ITEM
+from rt_platform.base.schema.frames import conform_all
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
@@ -121,7 +122,7 @@ def band_reliability(inputs: Inputs) -> Result:
     return Result(
         {
             "band_reliability": pd.DataFrame(terms, columns=BAND_RELIABILITY.column_names),
-            "band_reliability.children": m0.stacked(RESIT_CHILDREN, children),
+            "band_reliability.children": conform_all(RESIT_CHILDREN, children),
         }
     )
 
@@ -156,6 +157,6 @@ def growth(inputs: Inputs) -> Result:
     return Result(
         {
             "growth": table.reindex(columns=GROWTH.column_names),
-            "growth.moves": m0.stacked(BAND_MOVES, list(band_moves(bands))),
+            "growth.moves": conform_all(BAND_MOVES, list(band_moves(bands))),
         }
     )

@@ -101,7 +101,7 @@ def show_unusable(
 ) -> None:
     """Turn blocked partitions red, and warn on stale ones, each with its cause."""
     shown = Shown(instance)
-    unusable = [state for state in states if state.pending or state.status is Status.BLOCKED]
+    unusable = [state for state in states if state.unusable]
     news = shown.differing(state for state in unusable if is_partition(state))
     before = shown.of(map(place_of, news))
     blocked, stale = [s for s in news if not s.pending], [s for s in news if s.pending]

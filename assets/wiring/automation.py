@@ -36,7 +36,6 @@ from rt_platform.base.policy.operations import Calendar
 from rt_platform.base.store.pins import PinKind
 from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.engine.graph.state import Status
 from rt_platform.engine.graph.upkeep import after_run, before_run
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
@@ -140,7 +139,7 @@ class Watch:
         if changing:
             return f"Waiting for the files of {', '.join(sorted(changing))} to stop changing."
         after_run(resolver)
-        troubled = {s.partition.year for s in wanted if s.pending or s.status is Status.BLOCKED}
+        troubled = {s.partition.year for s in wanted if s.unusable}
         self.closed_at_rest = {y: signs[y] for y in signs.keys() & periods.closed.keys() - troubled}
         return NOTHING_DUE
 

@@ -9,10 +9,11 @@ import pandas as pd
 from rt_platform.achievement.distinct import distinct_rows
 from rt_platform.achievement.equating import SCORE_STEP, Population, linked_groups
 from rt_platform.achievement.fixed_cuts import Form
-from rt_platform.achievement.m0 import form_name, stacked
+from rt_platform.achievement.m0 import form_name
 from rt_platform.achievement.tables import LIVE_BAND_CUTS, LIVE_BAND_SCALE, PART_FORM, RANKED_APART
 from rt_platform.base.policy.achievement import Bands, FixedCuts
 from rt_platform.base.schema.columns import CHILD
+from rt_platform.base.schema.frames import conform_all
 
 
 class Cuts(NamedTuple):
@@ -70,7 +71,7 @@ def set_cuts(
                 cuts = ("fixed_cuts", given[form].high_risk_max, given[form].moderate_risk_max)
             limits.append((*named.values(), sizes[form], *cuts, caution))
     table = pd.DataFrame(limits, columns=LIVE_BAND_CUTS.column_names)
-    return Cuts(stacked(LIVE_BAND_CUTS, [table]), stacked(LIVE_BAND_SCALE, scales))
+    return Cuts(conform_all(LIVE_BAND_CUTS, [table]), conform_all(LIVE_BAND_SCALE, scales))
 
 
 def cut_scores(percentiles: np.ndarray, high: float, moderate: float) -> tuple[float, float]:

@@ -12,8 +12,7 @@ from rt_platform.achievement.tables import M0_ITEMS, M0_PROBES
 from rt_platform.achievement.versions import find_versions, version_sat
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
-from rt_platform.base.schema.frames import conform
-from rt_platform.base.schema.table import Table
+from rt_platform.base.schema.frames import conform_all
 
 SUMS = ["raw_score", "n_attempted", "n_scorable"]
 
@@ -36,7 +35,7 @@ def score_m0(responses: pd.DataFrame, policy: Policy, items: pd.DataFrame | None
     delivered = responses.loc[responses["skipped_as"].isna()]
     rows = delivered[[*CHILD, "probe", "item_id"]].assign(credit=credit(delivered, policy))
     rows = rows[assessed(delivered, policy) & reached(delivered, policy)]
-    probes, items = _by_probe(rows, stacked(M0_ITEMS, []) if items is None else items)
+    probes, items = _by_probe(rows, conform_all(M0_ITEMS, []) if items is None else items)
     return Scores(add_up(_with_main_school(delivered), probes, "probe"), probes, items)
 
 
@@ -53,10 +52,6 @@ def form_name(probes: Iterable[str]) -> str:
     return " + ".join(sorted(set(probes)))
 
 
-def stacked(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
-    return conform(table, pd.concat(pieces or [pd.DataFrame(columns=table.column_names)]))
-
-
 def _by_probe(rows: pd.DataFrame, known: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     probes, items = [], [known]
     for (level, probe), own in rows.groupby(["year_level", "probe"], observed=True):
@@ -68,7 +63,7 @@ def _by_probe(rows: pd.DataFrame, known: pd.DataFrame) -> tuple[pd.DataFrame, pd
         sums = credits.agg(raw_score="sum", n_attempted="size", n_scorable="count")
         sums["version"] = version_sat(own, probe, versions)
         probes.append(sums.reset_index().assign(year_level=level, probe=probe))
-    return stacked(M0_PROBES, probes), stacked(M0_ITEMS, items)
+    return conform_all(M0_PROBES, probes), conform_all(M0_ITEMS, items)
 
 
 def _forms(sat: pd.DataFrame) -> pd.Series:

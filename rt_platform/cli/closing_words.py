@@ -38,7 +38,7 @@ def warning_lines(states: Sequence[State]) -> list[str]:
 
 def error_lines(states: Sequence[State]) -> list[str]:
     """Each cause once. What only waits on it is counted in the tally."""
-    unwell = [state for state in states if state.pending or state.status is Status.BLOCKED]
+    unwell = [state for state in states if state.unusable]
     causes: dict[tuple[Status, str], list[State]] = defaultdict(list)
     for state in [s for s in unwell if not s.inherited and not s.waits_for] or unwell:
         causes[state.status, state.reason].append(state)

@@ -26,10 +26,10 @@ def benchmark(
     anchored = students.merge(truth, on="student_id", how="left")
     scorings = {WITH_OWN_PAT: anchored, OWN_PAT_LEFT_OUT: without_own_pat(anchored, by_rating)}
     tables = {scoring: _tables(rows, policy) for scoring, rows in scorings.items()}
-    return stacked(tables, "scoring")
+    return stacked_by(tables, "scoring")
 
 
-def stacked(tables: dict[str, dict[str, pd.DataFrame]], column: str) -> dict[str, pd.DataFrame]:
+def stacked_by(tables: dict[str, dict[str, pd.DataFrame]], column: str) -> dict[str, pd.DataFrame]:
     """Like-named tables, one under another, with `column` saying whose each row is."""
     return {
         part: pd.concat(

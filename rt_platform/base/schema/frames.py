@@ -60,6 +60,16 @@ def conform(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     return frame.sort_values(list(table.key), ignore_index=True) if table.key else frame
 
 
+def conform_all(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
+    """The pieces, of which there may be none, as one conformed frame."""
+    return conform(table, pd.concat(pieces or [pd.DataFrame(columns=table.column_names)]))
+
+
+def decoded(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with plain text in place of its categoricals."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+
+
 def arrow_schema(table: Table, names: list[str]) -> pa.Schema:
     return pa.schema([(c.name, _ARROW_TYPES[c.kind]) for c in columns_of(table, names)])
 

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import pandas as pd
 
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
@@ -111,9 +112,7 @@ def _version_before(resolver: Resolver, version: Version, at: datetime | None) -
 def changed_cells(old: pd.DataFrame, new: pd.DataFrame, table: Table) -> pd.DataFrame:
     key = list(table.key)
     shared = [name for name in new.columns if name in old.columns and name not in key]
-    old, new = (
-        frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str")) for frame in (old, new)
-    )
+    old, new = decoded(old), decoded(new)
     both = old.merge(new, on=key, how="outer", suffixes=(" before", " after"), indicator=True)
     change = both["_merge"].map({"left_only": "removed", "right_only": "added", "both": "changed"})
     kept = both[change == "changed"]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from rt_platform.base.schema.frames import decoded
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
@@ -37,7 +38,7 @@ class Dossier:
             usable_versions(self.resolver, shown, stale_ok=True),
             only=only,
         )
-        return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+        return decoded(frame)
 
 
 def open_dossier(resolver: Resolver, student_id: str, *, stale_ok: bool = False) -> Dossier:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rt_platform.base.schema.columns import ORIGIN
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.store.records import now
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version, hash_contents, slices_of, write_table
@@ -67,8 +68,7 @@ def _is_withdrawn(rows: pa.Table, withdrawals: Withdrawals) -> pa.Array:
 def _places(rows: pa.Table) -> pd.DataFrame:
     """Where each row was delivered."""
     names = [name for name in rows.column_names if name.startswith("source_")]
-    places = rows.select(names).to_pandas()
-    return places.astype(dict.fromkeys(places.select_dtypes("category"), "str"))
+    return decoded(rows.select(names).to_pandas())
 
 
 def _withdrawn_places(store: Store, version: Version, withdrawals: Withdrawals) -> pd.DataFrame:

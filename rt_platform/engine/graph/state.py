@@ -42,6 +42,10 @@ class State:
         return self.status in (Status.MISSING, Status.STALE)
 
     @property
+    def unusable(self) -> bool:
+        return self.pending or self.status is Status.BLOCKED
+
+    @property
     def cause(self) -> str:
         """The reason, as an asset downstream gives it."""
         return self.reason if self.inherited else f"{self.label} is {self.status}: {self.reason}"
