@@ -16,7 +16,7 @@ from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rows import a2_rows
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
-from rt_platform.base.policy.sampling import Calibration
+from rt_platform.base.policy.sampling import CalibrationSettings
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.contract.responses import build_responses
 from rt_platform.sampling.program import compiled
@@ -74,7 +74,9 @@ def main() -> None:
     if options.frozen:
         print_growth(scored_later(rows), theta)
     if options.sample:
-        scored = fitted_persons(rows, Policy(calibration=Calibration(max_persons=options.sample)))
+        scored = fitted_persons(
+            rows, Policy(calibration=CalibrationSettings(max_persons=options.sample))
+        )
         print(f"Correlation with the full fit's means: {scored['mean'].corr(full['mean']):.4f}")
         ratio = (scored["sd"] / full["sd"]).quantile([0, 0.01, 0.5, 0.99, 1])
         print("Quantiles of SD over the full fit's:", ratio.round(3).to_dict())

@@ -18,7 +18,7 @@ DAYS_PER_UNIT = 100
 
 
 @dataclass(frozen=True)
-class Design:
+class PackDesign:
     # By year level: norm_mean, norm_sd, and the origin and unit of η in the rating equation.
     levels: pd.DataFrame
     rated_levels: list[str]
@@ -32,7 +32,7 @@ class Design:
         return [] if self.shared_intercept else self.rated_levels[1:]
 
 
-def design(students: pd.DataFrame, pat: pd.DataFrame, policy: Policy) -> Design:
+def design(students: pd.DataFrame, pat: pd.DataFrame, policy: Policy) -> PackDesign:
     """The model for these students and their gated records."""
     if pat.empty:
         raise InputError(
@@ -44,7 +44,7 @@ def design(students: pd.DataFrame, pat: pd.DataFrame, policy: Policy) -> Design:
     rated = set(students.loc[students["rating"].notna(), "year_level"].unique())
     shared = policy.outcomes.rating_intercept == "shared"
     scale = norms.iloc[0] if shared else norms
-    return Design(
+    return PackDesign(
         levels=norms.assign(origin=scale["norm_mean"], unit=scale["norm_sd"]),
         rated_levels=[level for level in norms.index if level in rated],
         types=_reference_first(pat["pat_type"], policy.outcomes.reference_type),

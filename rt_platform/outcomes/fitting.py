@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.policy.model import Policy
-from rt_platform.outcomes.design import Design, design
+from rt_platform.outcomes.design import PackDesign, design
 from rt_platform.outcomes.model import (
     PROGRAM,
     WARMUP,
@@ -27,7 +27,7 @@ from rt_platform.sampling.strata import stratified_sample
 @dataclass(frozen=True)
 class PackFit:
     fit: Fit
-    design: Design
+    design: PackDesign
     n_fitted: int
     n_patterns: int
 

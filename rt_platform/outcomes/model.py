@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.polynomial.hermite_e import hermegauss
 
 from rt_platform.base.policy.outcomes import PackPriors
-from rt_platform.outcomes.design import DAYS_PER_UNIT, Design
+from rt_platform.outcomes.design import DAYS_PER_UNIT, PackDesign
 from rt_platform.outcomes.patterns import Patterns
 from rt_platform.outcomes.tables.columns import BOTH, PAT_ONLY, RATING_ONLY
 from rt_platform.sampling.program import Program
@@ -29,7 +29,7 @@ SHORT_NODES = 9
 LONG_NODES = np.linspace(-6, 6, 49)
 
 
-def stan_data(patterns: Patterns, design: Design, priors: PackPriors) -> dict[str, Any]:
+def stan_data(patterns: Patterns, design: PackDesign, priors: PackPriors) -> dict[str, Any]:
     table, records, levels = patterns.table, patterns.records, design.levels
     runs = table["source"].value_counts().reindex([PAT_ONLY, BOTH, RATING_ONLY], fill_value=0)
     type_number = {name: number for number, name in enumerate(design.types, start=1)}
@@ -63,7 +63,7 @@ def stan_data(patterns: Patterns, design: Design, priors: PackPriors) -> dict[st
     }
 
 
-def parameter_labels(design: Design) -> dict[str, str]:
+def parameter_labels(design: PackDesign) -> dict[str, str]:
     """Each free parameter's name in the fit's table, and its element in the Stan program."""
     number = {level: y for y, level in enumerate(design.levels.index, start=1)}
     labels = {f"mu[{level}]": f"mu[{y}]" for level, y in number.items()}
@@ -76,7 +76,7 @@ def parameter_labels(design: Design) -> dict[str, str]:
     return labels
 
 
-def initial_values(design: Design, rng: np.random.Generator) -> dict[str, Any]:
+def initial_values(design: PackDesign, rng: np.random.Generator) -> dict[str, Any]:
     """A scattered start in the region that the priors favour."""
     rated = int(bool(design.rated_levels))
     return {
@@ -91,7 +91,7 @@ def initial_values(design: Design, rng: np.random.Generator) -> dict[str, Any]:
     }
 
 
-def rough_variances(patterns: Patterns, design: Design) -> np.ndarray:
+def rough_variances(patterns: Patterns, design: PackDesign) -> np.ndarray:
     """Posterior variances from counts alone, in the order of the program's parameters.
 
     They only start the warm-up, which would spend most of a fit finding these scales.

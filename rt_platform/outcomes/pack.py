@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.policy.model import Policy
-from rt_platform.outcomes.design import Design, design
+from rt_platform.outcomes.design import PackDesign, design
 from rt_platform.outcomes.labels import pack_cuts, with_labels
 from rt_platform.outcomes.patterns import collapse
 from rt_platform.outcomes.scoring import Posteriors, posteriors
@@ -45,7 +45,7 @@ def score_pack(
     )
 
 
-def _rating_only_stand_ins(model: Design) -> pd.DataFrame:
+def _rating_only_stand_ins(model: PackDesign) -> pd.DataFrame:
     """One child for each rating in each rated year level, with no other evidence."""
     ratings = pd.MultiIndex.from_product(
         [model.rated_levels, range(1, model.categories + 1)], names=["year_level", "rating"]

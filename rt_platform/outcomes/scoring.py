@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rt_platform.outcomes.design import DAYS_PER_UNIT, Design
+from rt_platform.outcomes.design import DAYS_PER_UNIT, PackDesign
 from rt_platform.outcomes.norms import norm_cut
 from rt_platform.outcomes.patterns import Patterns
 
@@ -41,7 +41,7 @@ class Posteriors:
     summary: pd.DataFrame  # eta_hat, eta_se, eta_q05, eta_q95, eta_z, p_below_p25
 
 
-def posteriors(patterns: Patterns, draws: pd.DataFrame, design: Design) -> Posteriors:
+def posteriors(patterns: Patterns, draws: pd.DataFrame, design: PackDesign) -> Posteriors:
     """Score every pattern. `draws` has a column for each parameter, named as in the fit's table."""
     parameters = _parameters(draws, design)
     level = design.levels.index.get_indexer(patterns.table["year_level"])
@@ -61,7 +61,7 @@ def posteriors(patterns: Patterns, draws: pd.DataFrame, design: Design) -> Poste
     return Posteriors(eta, density, _summary(eta, density, cut, design.levels.iloc[level]))
 
 
-def _parameters(draws: pd.DataFrame, design: Design) -> Parameters:
+def _parameters(draws: pd.DataFrame, design: PackDesign) -> Parameters:
     draws = draws.iloc[np.unique(np.linspace(0, len(draws) - 1, SCORING_DRAWS).astype(int))]
 
     def vector(name: str, elements: pd.Index | list[str] | range) -> np.ndarray:
@@ -84,7 +84,7 @@ def _parameters(draws: pd.DataFrame, design: Design) -> Parameters:
     )
 
 
-def _record_arrays(records: pd.DataFrame, design: Design) -> dict[str, np.ndarray]:
+def _record_arrays(records: pd.DataFrame, design: PackDesign) -> dict[str, np.ndarray]:
     return {
         "pattern": records["pattern"].to_numpy(int),
         "type": pd.Index(design.types).get_indexer(records["pat_type"]),

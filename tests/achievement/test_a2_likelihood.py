@@ -7,7 +7,7 @@ from scipy import optimize, stats
 from scipy.special import log_softmax, logsumexp
 
 from rt_platform.achievement.a2 import scorer
-from rt_platform.achievement.a2.calibration import Calibration
+from rt_platform.achievement.a2.calibration import A2Calibration
 from rt_platform.achievement.a2.lattice import lattice_normal
 from rt_platform.achievement.a2.problem import a2_problem
 from rt_platform.achievement.a2.program import PROGRAM
@@ -129,7 +129,7 @@ def calibrated():
     """Rows, and a calibration of one made-up draw."""
     rows, problem, items = small_problem("testlets and partial credit")
     rng = np.random.default_rng(4)
-    return rows, Calibration(
+    return rows, A2Calibration(
         items=items,
         lattice=problem.data["lattice"],
         b0=np.array([0.7]),

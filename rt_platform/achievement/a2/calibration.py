@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Calibration:
+class A2Calibration:
     """Draws with the chains laid end to end: S draws and I items."""
 
     items: pd.DataFrame  # probe, item_id, partial

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rt_platform.achievement.a2.calibration import Calibration, constant_data
+from rt_platform.achievement.a2.calibration import A2Calibration, constant_data
 from rt_platform.achievement.a2.problem import a2_problem
 from rt_platform.achievement.a2.rows import ITEM, calibration_sample
 from rt_platform.achievement.a2.scorer import DRAWS, later_term_mean, score_persons
@@ -38,7 +38,7 @@ def fit_a2(rows: pd.DataFrame, policy: Policy, scratch: Path | None = None) -> F
     result = fit(problem, policy, scratch)
     terms = sorted(set(sample["term"].unique()))
     draws = result.draws(constant_data(items, terms, problem.data["lattice"]))
-    calibration = Calibration.from_draws(draws)
+    calibration = A2Calibration.from_draws(draws)
 
     notes: Notes = {
         "status": result.status,
@@ -81,7 +81,7 @@ def score_frozen(
     A term that it was not fitted on gets a mean of its own. A probe whose items have mostly
     changed is left out.
     """
-    calibration = Calibration.from_draws(draws).thinned(DRAWS)
+    calibration = A2Calibration.from_draws(draws).thinned(DRAWS)
     changed = on_other_items(rows, calibration.items)
     usable = rows[~changed]
     later = {

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag
 from rt_platform.achievement.a2.lattice import lattice_for
 from rt_platform.achievement.a2.program import PROGRAM
 from rt_platform.achievement.a2.rough import RoughFit, rough_fit
-from rt_platform.achievement.a2.rows import Design, ProbePatterns, probe_patterns
+from rt_platform.achievement.a2.rows import A2Design, ProbePatterns, probe_patterns
 from rt_platform.base.policy.model import Policy
 from rt_platform.models import THETA
 from rt_platform.sampling.fit import Problem
@@ -22,7 +22,7 @@ LOOSE_VARIANCE_SE = 0.3
 
 def a2_problem(rows: pd.DataFrame, policy: Policy) -> tuple[Problem, pd.DataFrame]:
     """The sampling problem, and its items in Stan's order."""
-    design = Design.of(rows, term_means=policy.priors.term_means)
+    design = A2Design.of(rows, term_means=policy.priors.term_means)
     items, scores = design.items, design.scores
     partial = items["partial"].to_numpy()
     probes = list(probe_patterns(scores, items.iloc[design.item_of]))
@@ -90,7 +90,7 @@ def _starts(sizes: list[int] | np.ndarray) -> np.ndarray:
     return np.cumsum([1, *sizes])
 
 
-def _coordinates(design: Design, rough: RoughFit) -> tuple[dict[str, Any], ...]:
+def _coordinates(design: A2Design, rough: RoughFit) -> tuple[dict[str, Any], ...]:
     """The data that set Stan's coordinates; then, in them and in Stan's order, each parameter's
     rough centre, and its rough SD.
     """

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from rt_platform.achievement.a2.rows import Design
+from rt_platform.achievement.a2.rows import A2Design
 from rt_platform.base.policy.model import Policy
 
 SWEEPS = 20
@@ -35,7 +35,7 @@ class RoughFit:
     theta_information: np.ndarray  # by person, with the testlet effects integrated out
 
 
-def rough_fit(design: Design, policy: Policy) -> RoughFit:
+def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
     """The estimates after a fixed number of sweeps. A large testlet variance falls short."""
     scores, n_items, priors = design.scores, len(design.items), policy.a2
     by_points, by_middle = _columns(design)
@@ -120,7 +120,7 @@ def rough_fit(design: Design, policy: Policy) -> RoughFit:
     )
 
 
-def _columns(design: Design) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _columns(design: A2Design) -> tuple[sparse.csr_array, sparse.csr_array]:
     """How each parameter enters each row's log odds: of every point, and of the middle score."""
     partial = design.items["partial"].to_numpy()
     items = _membership(design.item_of).T

@@ -54,7 +54,7 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Design:
+class A2Design:
     """A cohort's rows as numbers. An offering is an item under one term's mean."""
 
     items: pd.DataFrame  # probe, item_id, partial

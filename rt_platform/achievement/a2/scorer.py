@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, softmax
 
-from rt_platform.achievement.a2.calibration import Calibration
+from rt_platform.achievement.a2.calibration import A2Calibration
 from rt_platform.achievement.a2.lattice import lattice_normal, transition
 from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
 from rt_platform.base.schema.columns import PERSON
@@ -19,7 +19,7 @@ DECIMALS = 6  # hides the last bits of a matrix product, which vary with who sha
 MAX_NEWTON_STEPS = 30
 
 
-def score_persons(calibration: Calibration, rows: pd.DataFrame) -> pd.DataFrame:
+def score_persons(calibration: A2Calibration, rows: pd.DataFrame) -> pd.DataFrame:
     """The posterior mean and SD of θ, which rest on the person's own rows and the draws alone.
 
     θ includes the term's mean. Rows of an item that the calibration lacks are left out, and not
@@ -44,7 +44,7 @@ def score_persons(calibration: Calibration, rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def later_term_mean(calibration: Calibration, rows: pd.DataFrame, prior_sd: float) -> np.ndarray:
+def later_term_mean(calibration: A2Calibration, rows: pd.DataFrame, prior_sd: float) -> np.ndarray:
     """The mean of a term that the calibration never saw, from that term's rows: one for each draw.
 
     The items and SDs stay as they are. The spread of the means holds both the calibration's
@@ -72,7 +72,7 @@ def later_term_mean(calibration: Calibration, rows: pd.DataFrame, prior_sd: floa
     return (modes + noise / np.sqrt(precisions)).round(DECIMALS)
 
 
-def _known_scores(calibration: Calibration, rows: pd.DataFrame) -> tuple[pd.DataFrame, Scores]:
+def _known_scores(calibration: A2Calibration, rows: pd.DataFrame) -> tuple[pd.DataFrame, Scores]:
     """Everyone in the rows, and their scores on the calibration's items."""
     persons, person = numbered(rows, PERSON)
     items, item = numbered(rows, ITEM)
@@ -101,7 +101,7 @@ class _Chunk:
             forms.append((members, {int(n): pattern[members, n] for n in np.flatnonzero(own)}))
         return cls(persons, probes, forms)
 
-    def moments(self, calibration: Calibration, draw: int, term_mean: float) -> np.ndarray:
+    def moments(self, calibration: A2Calibration, draw: int, term_mean: float) -> np.ndarray:
         """Each person's expected distance from the term's mean, and its expected square."""
         # Twice as fine as the fit's lattice, for later children who answer more items.
         edge, points = calibration.lattice[-1], len(calibration.lattice)
@@ -120,7 +120,7 @@ class _Chunk:
         return sums[:, 1:] / sums[:, :1]
 
 
-def _chunks(calibration: Calibration, scores: Scores, persons: np.ndarray) -> Iterator[_Chunk]:
+def _chunks(calibration: A2Calibration, scores: Scores, persons: np.ndarray) -> Iterator[_Chunk]:
     for first in range(0, len(persons), CHUNK_PERSONS):
         chosen = persons[first : first + CHUNK_PERSONS]
         own = scores[np.isin(scores.person, chosen)]
@@ -129,7 +129,7 @@ def _chunks(calibration: Calibration, scores: Scores, persons: np.ndarray) -> It
 
 
 def _likelihood(
-    calibration: Calibration, draw: int, probe: ProbePatterns, lattice: np.ndarray, shift: float
+    calibration: A2Calibration, draw: int, probe: ProbePatterns, lattice: np.ndarray, shift: float
 ) -> np.ndarray:
     """Each pattern's likelihood where θ is `shift` plus each point, up to a factor."""
     easiness = calibration.b0[draw] + shift - calibration.b[draw, probe.items, None]

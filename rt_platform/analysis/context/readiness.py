@@ -5,7 +5,7 @@ import pandas as pd
 
 from rt_platform.analysis.context.tables import READINESS, RELATIONS
 from rt_platform.analysis.criticism.fixed_effects import fit_fixed_effects
-from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.analysis.evidence.verdict import GateVerdict, met_if, no_evidence
 from rt_platform.base.intervals import fisher
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
@@ -82,7 +82,7 @@ def _relations(timed: pd.DataFrame, speeds: pd.DataFrame, least: int) -> list[di
     return found
 
 
-def _verdict(times: dict[str, float], correlations: list[float], policy: Policy) -> Verdict:
+def _verdict(times: dict[str, float], correlations: list[float], policy: Policy) -> GateVerdict:
     rules = policy.context
     faults = {
         "Too many of its times are zero or missing.": (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from rt_platform.analysis.evidence import fairness, gates, stability, tables, validity
-from rt_platform.analysis.evidence.verdict import MET, Verdict, no_evidence
+from rt_platform.analysis.evidence.verdict import MET, GateVerdict, no_evidence
 from rt_platform.base.policy.model import Policy
 from rt_platform.models import THETA
 
@@ -99,7 +99,7 @@ def _verdicts(
     children: Children,
     behind: Mapping[str, pd.DataFrame],
     policy: Policy,
-) -> dict[str, Verdict]:
+) -> dict[str, GateVerdict]:
     rules, responses, fit = policy.evidence, policy.responses, fits[_fit_of(model)]
     gains, pairs = behind[tables.VALIDITY.name], behind[tables.STABILITY.name]
     from_results = {
@@ -129,7 +129,7 @@ def _verdicts(
     }
 
 
-def _without_results(verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
+def _without_results(verdicts: dict[str, GateVerdict]) -> dict[str, GateVerdict]:
     """An unpublished model meets nothing; diagnostics that failed still show why it is so."""
     return {
         gate: verdict

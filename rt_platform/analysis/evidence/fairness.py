@@ -8,7 +8,13 @@ import pandas as pd
 from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.evidence.children import by_person
 from rt_platform.analysis.evidence.tables import BAND_FAIRNESS, FAIRNESS, PROFILE_RATES
-from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET, Verdict, no_evidence
+from rt_platform.analysis.evidence.verdict import (
+    MET,
+    NO_EVIDENCE,
+    NOT_MET,
+    GateVerdict,
+    no_evidence,
+)
 from rt_platform.analysis.profiles.counts import profile_counts, quintile
 from rt_platform.analysis.profiles.wording import ADVERSE
 from rt_platform.base.policy.profiles import Evidence
@@ -137,14 +143,14 @@ def _weighted_count(
 
 def fairness_verdict(
     table: pd.DataFrame, subgroups: Sequence[str], rules: Evidence, rate: str
-) -> Verdict:
+) -> GateVerdict:
     """Not met if any subgroup is shown to be over the limit; met if all are shown to be within."""
     if not subgroups:
         return no_evidence("The policy names no responses.subgroups.")
     groups = table[table["grouping"].isin(subgroups)]
     limit = f"{rules.max_adverse_ratio:g} times the rest's, given A2 quintile"
     if len(over := groups[groups["status"] == NOT_MET]):
-        return Verdict(NOT_MET, f"The {rate} is credibly over {limit}, for {_named(over)}.")
+        return GateVerdict(NOT_MET, f"The {rate} is credibly over {limit}, for {_named(over)}.")
     if absent := sorted(set(subgroups) - set(groups.dropna(subset="lower")["grouping"])):
         return no_evidence(
             f"By {', '.join(absent)}, no group can be compared with the rest: that needs labels, "
@@ -155,7 +161,7 @@ def fairness_verdict(
             f"Too few children to tell whether the {rate} is within {limit}, for "
             f"{_named(unjudged)}."
         )
-    return Verdict(
+    return GateVerdict(
         MET,
         f"By {', '.join(subgroups)}, every group's {rate} is within {limit}. "
         f"Ratios over {groups['upper'].max():.2f} are ruled out.",

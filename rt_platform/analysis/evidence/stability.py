@@ -11,7 +11,7 @@ from rt_platform.analysis.evidence.verdict import (
     MET,
     NO_EVIDENCE,
     NOT_MET,
-    Verdict,
+    GateVerdict,
     met_if,
     no_evidence,
 )
@@ -77,7 +77,7 @@ def _agreement(first: pd.Series, second: pd.Series) -> tuple[float, float]:
     return observed, (observed - chance) / (1 - chance) if chance < 1 else np.nan
 
 
-def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) -> Verdict:
+def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) -> GateVerdict:
     """Met when each of a model's speeds was seen twice, and correlates between all its terms."""
     judged = pairs[pairs["n"] >= rules.min_students].sort_values("correlation", kind="stable")
     unseen = ", ".join(traits.difference(judged["trait"].unique()))
@@ -96,7 +96,7 @@ def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) ->
     )
 
 
-def label_verdict(speeds: Verdict, labels: pd.DataFrame, rules: Evidence) -> Verdict:
+def label_verdict(speeds: GateVerdict, labels: pd.DataFrame, rules: Evidence) -> GateVerdict:
     """The profiles need stable speeds, and each adverse label to be stable in itself."""
     judged = labels[(labels["n"] >= rules.min_students) & labels["kappa"].notna()]
     shown = judged.loc[judged["n_holders"] >= rules.min_per_outcome, "profile"]
@@ -112,4 +112,4 @@ def label_verdict(speeds: Verdict, labels: pd.DataFrame, rules: Evidence) -> Ver
             "{first_term} and {second_term}), against {least:g}."
         ).format(**judged.sort_values("kappa", kind="stable").iloc[0], least=rules.min_label_kappa)
     worst = min(speeds.status, status, key=(NOT_MET, NO_EVIDENCE, MET).index)
-    return Verdict(worst, f"{speeds.evidence} {evidence}")
+    return GateVerdict(worst, f"{speeds.evidence} {evidence}")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from rt_platform.analysis.evidence.children import by_person, standardised
 from rt_platform.analysis.evidence.tables import POPULATIONS, VALIDITY
-from rt_platform.analysis.evidence.verdict import Verdict, met_if, no_evidence
+from rt_platform.analysis.evidence.verdict import GateVerdict, met_if, no_evidence
 from rt_platform.base.policy.profiles import Evidence
 from rt_platform.models import MODELS
 
@@ -170,7 +170,7 @@ def _clustered_margin(influence: np.ndarray, schools: np.ndarray, coverage: floa
     return stdtrit(n - 1, (1 + coverage) / 2) * np.sqrt(n / (n - 1) * (totals**2).sum())
 
 
-def validity_verdict(gains: pd.DataFrame, model: str, rules: Evidence) -> Verdict:
+def validity_verdict(gains: pd.DataFrame, model: str, rules: Evidence) -> GateVerdict:
     """Met when the Brier gain over each baseline is credibly above zero, in both populations."""
     own = gains[gains["model"] == model]
     if own["population"].nunique() < len(POPULATIONS):

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.a2.calibration import Calibration
-from rt_platform.achievement.a2.rows import Design
+from rt_platform.achievement.a2.calibration import A2Calibration
+from rt_platform.achievement.a2.rows import A2Design
 from rt_platform.achievement.tables import BANDS
 from rt_platform.analysis.screener.reliability_tables import APPROXIMATE, FITTED, FROZEN
 from rt_platform.base.intervals import Z
@@ -38,7 +38,7 @@ class TermMeans:
         """Those that A2 has: of the terms that it was fitted on, and of any that it scored."""
         constants = draws["constant_data"]
         terms = list(constants["term"].to_numpy()) if "term" in constants else []
-        calibration = Calibration.from_draws(draws)
+        calibration = A2Calibration.from_draws(draws)
         fitted = pd.DataFrame(calibration.term_mean)
         if len(terms) == 1:
             fitted = pd.DataFrame(0.0, range(2), terms)
@@ -55,7 +55,7 @@ class TermMeans:
         """From the normal approximation to A2, with a mean for each term."""
         from rt_platform.achievement.a2.rough import rough_fit
 
-        design = Design.of(rows, term_means=True)
+        design = A2Design.of(rows, term_means=True)
         rough, basis = rough_fit(design, policy), design.term_basis
         own = slice(len(design.items), len(design.items) + basis.shape[1])
         terms = design.terms or [str(rows["term"].iloc[0])]

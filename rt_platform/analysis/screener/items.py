@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.a2.rows import Design, calibration_sample
+from rt_platform.achievement.a2.rows import A2Design, calibration_sample
 from rt_platform.achievement.item_statistics import KEY, LEAST_CHILDREN, item_statistics
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import ITEM
@@ -21,7 +21,7 @@ def _item_fit(rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     """Each item's infit and difficulty in each term."""
     from rt_platform.achievement.a2.rough import rough_fit
 
-    design = Design.of(rows, term_means=True)
+    design = A2Design.of(rows, term_means=True)
     rough = rough_fit(design, policy)
     offering, easiness = design.scores.item, rough.estimate[: len(design.items)]
     # A child's estimate leans towards their own answer, which takes variance from its residual.

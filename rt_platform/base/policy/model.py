@@ -14,7 +14,7 @@ from rt_platform.base.policy.model_checks import ModelChecks
 from rt_platform.base.policy.operations import Calendar, Redelivery
 from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.base.policy.profiles import Evidence, Profiles
-from rt_platform.base.policy.sampling import Calibration, Diagnostics, Priors, Sampler
+from rt_platform.base.policy.sampling import CalibrationSettings, Diagnostics, Priors, Sampler
 from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS, Probe, YearLevel
 from rt_platform.base.policy.screening import Screening
 from rt_platform.base.policy.section import Name, Section, Term, Text
@@ -45,7 +45,7 @@ class Policy(Section):
     priors: Priors = Priors()
     sampler: Sampler = Sampler()
     diagnostics: Diagnostics = Diagnostics()
-    calibration: Calibration = Calibration()
+    calibration: CalibrationSettings = CalibrationSettings()
     model_checks: ModelChecks = ModelChecks()
     bands: Bands = Bands()
     a2: A2Priors = A2Priors()

@@ -66,7 +66,7 @@ class Priors(Section):
     """The SD of the normal prior on a term's mean, about the average of the terms. Assumed."""
 
 
-class Calibration(Section):
+class CalibrationSettings(Section):
     """Fitting on a sample, and scoring from a fit made earlier."""
 
     max_persons: int = Field(6000, ge=50)
