@@ -26,11 +26,12 @@ WELL_MEASURED = 100  # rows of an item
 
 
 def growth_errors(persons: pd.DataFrame, truth: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """By trait, from the first term scored to the last, and whether shared items link them."""
+    """By trait, from the first term scored to the last among children scored in every term."""
     both = persons[persons["n_rows"] > 0].merge(truth, on=["student_id", "term", "trait"])
     found = {}
     for trait, own in both.groupby("trait", observed=True):
-        means = own.groupby("term", observed=True)[["mean", "value"]].mean()
+        in_every_term = own.groupby("student_id")["term"].transform("size") == own["term"].nunique()
+        means = own[in_every_term].groupby("term", observed=True)[["mean", "value"]].mean()
         estimated, true = means.iloc[-1] - means.iloc[0]
         sat = rows if trait == THETA else rows[rows["family"] == trait]
         linked = len(means) > 1 and len(term_groups(sat[sat["term"].isin(means.index)])) == 1

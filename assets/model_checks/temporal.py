@@ -84,7 +84,7 @@ def _without(
         for items in (carried, inputs.table("item_p05_thresholds"))
     )
     compared = agreement(
-        (flagged, common_origin(scored, full, term)),
+        (flagged, common_origin(scored, full, rows, term)),
         (flagged_in_full, full),
         inputs.table("item_reach"),
         policy.profiles,

@@ -33,6 +33,7 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
     rng = np.random.default_rng(problem.seed(settings))
     started = _cpu_sec()
     runs: list[Run] = []
+    fixed: dict[str, float] = {}
     restarts = 0
     with TemporaryDirectory(dir=scratch, prefix="chains-") as name:
         folder = Path(name).resolve()
@@ -43,7 +44,7 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
             log.info("%s: %s, attempt %d", problem.title, action, attempt)
             shortcuts = problem.shortcuts if attempt <= 2 and not restarts else {}
             if runs:
-                more = sample([_continuing(run, settings, shortcuts, rng) for run in runs])
+                more = sample([_continuing(run, settings, shortcuts, rng) | fixed for run in runs])
                 runs = [
                     replace(run, chain=run.chain.extended(rest.chain))
                     for run, rest in zip(runs, more, strict=True)
@@ -52,7 +53,9 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
                 tuning = {**_tuning(problem, settings, restarts), **shortcuts}
                 starts = [_starting(problem, settings, tuning, rng) for _ in range(settings.chains)]
                 if problem.trajectory and not restarts:
-                    runs = _at_fixed_length(sample, starts, problem.trajectory, settings, rng)
+                    runs, fixed = _at_fixed_length(
+                        sample, starts, problem.trajectory, settings, rng
+                    )
                 else:
                     runs = sample(starts)
             chains = [run.chain for run in runs]
@@ -61,8 +64,11 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
             log.info("%s: %s", problem.title, "; ".join([verdict.status, *verdict.reasons]))
             if verdict.status == "pass":
                 break
+            # Chains that mix well and miss by chance go on as they were. Others are left to NUTS.
+            if attempt > 1 or measures.min_ess_bulk < policy.diagnostics.pass_ess:
+                fixed = {}
             if verdict.needs_restart:
-                runs, restarts = [], restarts + 1
+                runs, fixed, restarts = [], {}, restarts + 1
     version = ".".join(model.exe_info()[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
     return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started, version)
 
@@ -73,15 +79,18 @@ def _at_fixed_length(
     trajectory: float,
     settings: Sampler,
     rng: np.random.Generator,
-) -> list[Run]:
-    """NUTS warms up, as its cost is bounded whatever the step size; the chains then share one."""
+) -> tuple[list[Run], dict[str, float]]:
+    """The runs, and their trajectories' settings.
+
+    NUTS warms up, as its cost is bounded whatever the step size; the chains then share one.
+    """
     warm = sample([{**start, "iter_sampling": 2, "max_treedepth": 3} for start in starts])
     step_size = np.exp(np.mean([np.log(run.step_size) for run in warm]))
     steps = max(round(trajectory / step_size), _FEWEST_STEPS)
     # So short a step shows that the metric does not suit the posterior, and NUTS carries on.
     fixed = {"steps": steps, "step_size": trajectory / steps} if steps <= _MOST_STEPS else {}
     drawn = sample([_continuing(run, settings, {}, rng) | fixed for run in warm])
-    return [replace(run, chain=rest.chain) for run, rest in zip(warm, drawn, strict=True)]
+    return [replace(run, chain=rest.chain) for run, rest in zip(warm, drawn, strict=True)], fixed
 
 
 def _tuning(problem: Problem, settings: Sampler, restarts: int) -> dict[str, Any]:

@@ -22,7 +22,8 @@ _JITTER = 2.0
 # both a draw and its square nearly independent of the last, even if the scale is rather low.
 _TURN = 1.8
 _LEAST_PERSON_TURN = 1.05
-_SHAPED_ACCEPTANCE = 0.88  # J4's posterior is less nearly normal
+# A rejection repeats a draw. With many more, one of hundreds of R-hats often misses 1.01 by chance.
+_ACCEPTANCE, _SHAPED_ACCEPTANCE = 0.85, 0.9
 
 
 def stan_problem(design: Design, priors: Priors) -> Problem:
@@ -47,7 +48,7 @@ def stan_problem(design: Design, priors: Priors) -> Problem:
         inverse_metric=_inverse_metric(layout.size, persons[0] * persons[1]),
         shortcuts={"max_treedepth": 4},
         trajectory=_TURN,
-        min_acceptance=_SHAPED_ACCEPTANCE * design.model.shaped,
+        min_acceptance=_SHAPED_ACCEPTANCE if design.model.shaped else _ACCEPTANCE,
         digits=7,
         name=design.model.asset,
     )
@@ -57,9 +58,9 @@ def _inverse_metric(n_shared: int, n_traits: int) -> np.ndarray:
     """Thousands of persons would set the step size, though the gate asks far less of them.
 
     A parameter's share of the energy error goes as the fourth power of its pace. So persons are
-    slowed until their share is about twice the others', and the steps grow to match.
+    slowed until their share is about the others', and the steps grow to match.
     """
-    pace = np.clip((2 * n_shared / n_traits) ** 0.25, _LEAST_PERSON_TURN / _TURN, 1)
+    pace = np.clip((n_shared / n_traits) ** 0.25, _LEAST_PERSON_TURN / _TURN, 1)
     return np.repeat([1, round(pace**2, 3)], [n_shared, n_traits])
 
 

@@ -3,6 +3,7 @@ from itertools import cycle
 import numpy as np
 import pytest
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.sampling.chains import SamplerError
 from rt_platform.sampling.fit import fit
 from support.sampling import CENTRE, sampler_policy, toy_problem
@@ -60,6 +61,14 @@ def test_trajectories_of_a_fixed_length_give_the_same_posterior():
     assert (fixed.status, fixed.diagnostics["max_treedepth"].item()) == ("pass", 0)
     assert fixed.summary.loc[0, ["mean", "sd"]].tolist() == pytest.approx([3, 2], abs=0.15)
     assert fixed.persons["person"].sd == pytest.approx(np.full((2, 3), 0.5), abs=0.05)
+
+
+@pytest.mark.parametrize(("pass_ess", "by_nuts"), [(100, False), (10**6, True)])
+def test_only_chains_that_mix_well_are_extended_at_a_fixed_length(pass_ess, by_nuts):
+    limits = {"pass_ess": pass_ess, "pass_r_hat": 1.000001}
+    policy = Policy.model_validate({"sampler": {"max_attempts": 2}, "diagnostics": limits})
+    row = fit(at_fixed_length(), policy).diagnostics.iloc[0]
+    assert (row["draws"], row["max_treedepth"] > 0) == (4800, by_nuts)
 
 
 def test_a_trajectory_of_fixed_length_that_blows_up_counts_as_a_divergence():

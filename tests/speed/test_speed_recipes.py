@@ -89,7 +89,7 @@ def test_under_a_frozen_calibration_a_later_term_grows_and_its_late_school_moves
     assert grown["q025"] < 0.5 < grown["q975"] < 0.7
     assert pd.isna(grown["r_hat"])
     for asset in ("fit_t1c", "item_p05_thresholds"):
-        ((message,),) = warnings_of(site, asset).values()
+        ((message, _remedy),) = warnings_of(site, asset).values()
         assert "MISSING_NUMBER" in message
 
     site.change_policy("calibration.frozen", {})

@@ -8,10 +8,15 @@ from rt_platform.base.policy.profiles import Profiles
 from rt_platform.base.schema.columns import PERSON
 
 
-def common_origin(scored: pd.DataFrame, full: pd.DataFrame, term: str) -> pd.DataFrame:
-    """`term`'s speeds, moved so that the other terms have the same mean as in the full fit."""
+def common_origin(
+    scored: pd.DataFrame, full: pd.DataFrame, rows: pd.DataFrame, term: str
+) -> pd.DataFrame:
+    """`term`'s speeds, moved so that the terms that share its items have the full fit's mean."""
+    sat = rows[["term", "family", "probe", "item_id"]].drop_duplicates().astype(str)
+    sharing = sat[sat["term"] != term].merge(sat[sat["term"] == term].drop(columns="term"))
+    links = sharing[["term", "family"]].drop_duplicates().rename(columns={"family": "trait"})
     both = scored.merge(full, on=[*PERSON, "trait"], suffixes=("", "_full"))
-    others = both[(both["term"] != term) & (both["n_rows"] > 0)]
+    others = both[both["n_rows"] > 0].merge(links)
     offset = (others["mean_full"] - others["mean"]).groupby(others["trait"].astype(str)).mean()
     own = scored[(scored["term"] == term) & (scored["n_rows"] > 0)]
     return own.assign(mean=own["mean"] + own["trait"].astype(str).map(offset))
