@@ -46,7 +46,7 @@ def test_the_graph_has_few_stages_and_small_groups():
     assert max(groups.values()) <= 12, groups.most_common(1)
 
 
-@pytest.mark.parametrize("name", NODES)
+@pytest.mark.parametrize("name", sorted(NODES))
 def test_an_assets_code_reference_opens_its_declaration_in_its_groups_file(name):
     (place,) = NODES[name].metadata["dagster/code_references"].code_references
     group = CATALOGUE.recipes[name].group if name in CATALOGUE.recipes else "inbox"
