@@ -101,7 +101,9 @@ def svg(drawing: Drawing, name: str) -> Markup:
 def _element(document: str, name: str) -> Markup:
     box, body = re.findall(r'<svg [^>]*viewBox="([^"]*)"[^>]*>(.*)', document, re.DOTALL)[0]
     body = re.sub(r"<[^>]*>", lambda tag: _slimmed(tag[0], name), body)
-    return Markup('<svg viewBox="{}">').format(box) + Markup(re.sub(r">\s+<", "><", body))
+    return Markup('<svg viewBox="{}" aria-hidden="true">').format(box) + Markup(
+        re.sub(r">\s+<", "><", body)
+    )
 
 
 def _slimmed(tag: str, name: str) -> str:

@@ -14,6 +14,7 @@ DIAGNOSTIC_COLUMNS = (
     *("status", "reason", "divergences"),
     *("min_ebfmi", "max_r_hat", "min_ess_bulk", "min_ess_tail"),
 )
+MOST_BARS = 10
 STATUSES = {
     "pass": Cell("Pass", tone="good"),
     "warn": Cell("Warning", tone="bad"),
@@ -44,7 +45,7 @@ def parameter_tables(estimates: pd.DataFrame) -> Blocks:
 
 def parameters_figure(estimates: pd.DataFrame) -> Figure:
     """One fit. Means on the PAT scale get a panel of their own, or they would dwarf the rest."""
-    rows = _sampled(estimates)
+    rows = _sampled(estimates[~estimates["parameter"].str.startswith("term_mean")])
     data = rows.assign(
         panel=["Means" if name.startswith("mu[") else "" for name in rows["parameter"]],
         series="",
@@ -107,7 +108,7 @@ def convergence(attempts: pd.DataFrame) -> Blocks:
 
 def sensitivity_figure(sensitivity: pd.DataFrame) -> Figure:
     """One fit."""
-    data = sensitivity.sort_values("sensitivity", ascending=False, kind="stable").assign(
+    data = sensitivity.nlargest(MOST_BARS, "sensitivity").assign(
         panel="",
         series="",
         label=lambda rows: rows["parameter"].map(names.parameter),
@@ -115,7 +116,7 @@ def sensitivity_figure(sensitivity: pd.DataFrame) -> Figure:
         text=lambda rows: rows["sensitivity"].map(lambda value: cells.number(value, 3)),
     )
     return Figure(
-        "Sensitivity to the priors",
+        "The estimates most sensitive to the priors",
         "A longer bar is an estimate that moves more when the priors are strengthened.",
         Chart(marks.BARS, data, "Power-scaling sensitivity", "Parameter"),
     )

@@ -1,5 +1,6 @@
 """Puts a report's sections together, under what is blocked, the answer and the findings."""
 
+import re
 import shlex
 import textwrap
 from collections import Counter
@@ -119,6 +120,7 @@ def _notices(absent: list[InputVersion]) -> list[Notice]:
     skipped: dict[str, list[InputVersion]] = {}
     for cause, entries in _causes(entry for entry in absent if not is_blocked(entry)).items():
         anywhere = cause.replace(f" {entries[0].partition} is ", " is ")
+        anywhere = re.sub(r"^\w+(?= )", r"`\g<0>`", anywhere)  # the asset's name
         skipped.setdefault(anywhere, []).extend(entries)
     notices = [
         Notice(f"No data: {_places(entries)}.", f"Reason: {cause}", SKIPPED)

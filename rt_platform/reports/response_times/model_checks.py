@@ -30,7 +30,8 @@ def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     return Figure(
         f"Data simulated from {names.model(model)}, against the observed data",
         "A line spans the replicates' interval. One that misses the dashed zero is a share that "
-        "the model gets wrong, and right of zero the model expects too many.",
+        "the model gets wrong, and right of zero the model expects too many. The ends are "
+        "rounded, so go by the table for which statistics fail.",
         Chart(marks.INTERVALS, data, "Model less data (points)", "Statistic", reference=0),
     )
 
@@ -84,10 +85,14 @@ def _predictive_finding(families: pd.DataFrame) -> Blocks:
             else cells.listed(models)
         )
         commonest = failed["statistic"].value_counts().index[:2].map(names.STATISTICS)
+        sound = set(families["model"]) - set(failed["model"])
+        passing = cells.listed(names.model(model) for model in MODELS if model in sound)
         yield open_question(
-            "That the models reproduce the data.",
+            f"That {'all ' * bool(sound)}the models reproduce the data.",
             f"A predictive check fails for {who}, chiefly on "
-            f"{cells.listed(f'the {names.inline(name)}' for name in commonest)}.",
+            f"{cells.listed(f'the {names.inline(name)}' for name in commonest)}."
+            + f" None fails for {passing}."
+            * bool(sound),
         )
     elif len(families):
         yield Finding(

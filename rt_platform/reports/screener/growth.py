@@ -46,7 +46,9 @@ def _steps(steps: pd.DataFrame) -> Blocks:
         yield Finding("Mean achievement fell.", f"It did so in {figures.places(fell)}.")
     if len(rose):
         yield Finding(
-            "Children's achievement grew during the year.",
+            "Children's achievement grew from each term to the next."
+            if len(rose) == len(steps)
+            else "Children's achievement grew between some terms.",
             f"The mean is clearly above the term before's in {figures.places(rose)}, by "
             f"{cells.span(rose['growth'])} logits.",
         )
