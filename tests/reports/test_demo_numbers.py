@@ -129,13 +129,16 @@ WORKED_OUT = {
     ],
     "item_analysis": [
         _of_items(lambda items: items["item_id"].nunique()),
+        _of_items(lambda items: items["p_correct"].median()),
     ],
+    "pack_comparison.flips": [lambda rows, sums: [rows.groupby("flipped")["n"].sum()]],
     "bands_by_speed": [_at_risk],
     "clean_rt_rows.summary": [_excluded],
     "band_accuracy.scores": [lambda rows, sums: [100 * rows["gain"]]],
 }
 
 
+@pytest.mark.long
 def test_each_in_full_command_gives_its_tables_numbers(finished_site, tmp_path, visit):
     site = Site.copy_of(finished_site.root, tmp_path / "site")
     pages = site.command("report", "--exact").stdout.splitlines()[1:]

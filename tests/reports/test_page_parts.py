@@ -10,7 +10,7 @@ from rt_platform.base.policy.loading import parse_policy
 from rt_platform.reports import cells, names
 from rt_platform.reports.identifiers import holds_an_id, readable_text
 from rt_platform.reports.outcome_packs import distributions
-from rt_platform.reports.response_times import bands
+from rt_platform.reports.response_times import bands, generalisation
 from rt_platform.reports.response_times.not_reached import reach_figure
 
 HOSTILE = '</svg><script>a</script> $\\frac{$ "id="x" 数'
@@ -86,6 +86,19 @@ def test_the_children_past_the_limit_of_days_are_drawn_as_they_are_counted():
     children = pd.DataFrame({"pat_distance_days": days, "pack": "B", "year_level": "year1"})
     bars = distributions.timing_figure(children, 150).chart.data.set_index("label")["value"]
     assert bars.dropna().to_dict() == {"0 to 30": 80, "121 to 150": 10, "Over 150": 10}
+
+
+def test_a_term_scored_on_too_few_children_has_no_say_in_whether_a_calibration_holds():
+    terms = pd.DataFrame({"term": ["2025-T1", "2025-T3"], "n_scored": [4, 118]}).assign(
+        group="Year 1", family="arithmetic", n=120, correlation=[0.2, 0.98], mean_abs_shift=0.03
+    )
+    results = {"temporal_generalisation": terms.assign(flag_changed=0.04, profile_changed=0.11)}
+    _, table, finding = generalisation.SECTIONS[1].compose(results)
+    assert [[str(cell) for cell in row[3:]] for row in table.rows] == [
+        ["under 10", "–", "–", "5%", "too few"],
+        ["120 (over 95%)", "0.980", "0.030", "5%", "10%"],
+    ]
+    assert finding.established and "could not be scored" in finding.grounds
 
 
 def test_assumptions_are_the_marked_keys_at_any_depth_with_the_policys_values():

@@ -26,7 +26,7 @@ def _states(results: Results) -> Blocks:
     yield (
         "A child who leaves items unreached either ran out of time or stopped with time left. Only "
         "stopping early is a reason to review the sitting. To tell them apart, a probe needs its "
-        "items and time_limit_sec in the policy."
+        "`items` and `time_limit_sec` in the policy."
     )
     counts = _over_the_year(results["response_states.counts"], ["year_level", "probe"], "state")
     titles = {state: names.words(state) for state in STATES}
