@@ -11,6 +11,7 @@ import pandas as pd
 
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.schema.frames import decoded
+from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.result import Result
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Check
@@ -25,20 +26,27 @@ class _Malformed(Exception):
     """A file that is not a suite which can be run."""
 
 
-def own_suite_check(recipe: Recipe, result: Result, suites: Mapping[str, SourceFile]) -> Check:
+def own_suite_check(
+    recipe: Recipe,
+    result: Result,
+    suites: Mapping[str, SourceFile],
+    partition: Partition | None = None,
+) -> Check:
     faults: list[str] = []
     for table in recipe.tables:
         if file := suites.get(table.name):
             try:
-                faults += _faults(file, _rows(table, result), rows_only=recipe.late)
+                faults += _faults(file, _rows(table, result, partition), rows_only=recipe.late)
             except _Malformed as fault:
                 faults.append(f"{file.name} cannot be used: {fault} {_TO_WRITE_ONE}")
     return Check(name=OWN_SUITE, passed=not faults, n_failed=len(faults), messages=tuple(faults))
 
 
-def _rows(table: Table, result: Result) -> pd.DataFrame:
-    """A skipped row is blank if its child withdrew, and that must not fail anybody's suite."""
-    rows = result.conformed(table)
+def _rows(table: Table, result: Result, partition: Partition | None) -> pd.DataFrame:
+    """The columns of an export. A withdrawn child's blank rows must not fail anybody's suite."""
+    rows, named = result.conformed(table), partition.columns if partition else {}
+    added = {name: value for name, value in named.items() if name not in rows}
+    rows = rows.assign(**added)[[*added, *rows.columns]]
     rows = rows[rows["skipped_as"].isna()] if "skipped_as" in rows else rows
     return decoded(rows)
 

@@ -12,6 +12,7 @@ from rt_platform import expectations
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.layouts import ITEM_COLUMNS
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.recipe import Recipe
@@ -49,6 +50,7 @@ def validate(
     result: Result,
     policy: Policy,
     own_suites: Mapping[str, SourceFile] | None = None,
+    partition: Partition | None = None,
 ) -> list[Check]:
     """Every rule's check; then, if no blocking rule failed, the declarations' and the user's.
 
@@ -62,7 +64,7 @@ def validate(
         *result.evidence,
     }:
         raise RuntimeError(f"{recipe.name} gave its rules no frame named {sorted(unjudged)}")
-    own = own_suite_check(recipe, result, own_suites or {})
+    own = own_suite_check(recipe, result, own_suites or {}, partition)
     return [*checks, _schema_check(recipe, result), own]
 
 

@@ -24,7 +24,7 @@ from rt_platform.outcomes.type_gate import TYPE_GATE_POLICY, frame_names
     *ANCHOR_TRUTH,
     reads=(Read("pat_records", RECORDS), ELIGIBILITY_REASONS),
     policy=(*GROWTH_POLICY, *TYPE_GATE_POLICY, "outcomes.anchor_truth"),
-    code_version=2,
+    code_version=3,
 )
 def anchor_truth(inputs: Inputs) -> Result:
     """A student with gated PAT, and whether that PAT puts them below P25."""

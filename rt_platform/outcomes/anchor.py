@@ -12,6 +12,7 @@ from rt_platform.outcomes.tables.anchor import (
     FROM_PERCENTILE,
     IMPOSSIBLE_PAIR,
     NO_PERCENTILE,
+    OFF_DATE,
     TRUTH_SOURCES,
     UNTRUSTED_FRAME,
 )
@@ -47,16 +48,30 @@ def anchor_truth(judged: pd.DataFrame, norms: pd.DataFrame) -> pd.DataFrame:
         ["distance_days", "tested_on", "trusted", "scale_score", "pat_type"],
         ascending=[True, False, False, True, True],
     ).drop_duplicates("student_id")
-    source = np.select(
-        [~nearest["trusted"], nearest["percentile"].isna(), nearest["impossible"]],
-        [UNTRUSTED_FRAME, NO_PERCENTILE, IMPOSSIBLE_PAIR],
-        FROM_PERCENTILE,
-    )
     cut = nearest["year_level"].map(norm_cut(norms, 25))
+    fallbacks = {
+        UNTRUSTED_FRAME: ~nearest["trusted"],
+        NO_PERCENTILE: nearest["percentile"].isna(),
+        IMPOSSIBLE_PAIR: nearest["impossible"],
+        OFF_DATE: _turns_on_the_date(nearest, cut, norms),
+    }
+    source = np.select(list(fallbacks.values()), list(fallbacks), FROM_PERCENTILE)
     below = np.where(
         source == FROM_PERCENTILE, nearest["percentile"] <= 25, nearest["carried_score"] < cut
     )
     return nearest.assign(p25_cut=cut, below_p25=below, truth_source=source)
+
+
+def _turns_on_the_date(records: pd.DataFrame, cut: pd.Series, norms: pd.DataFrame) -> pd.Series:
+    """Whether growth to the reference date takes the score, or its percentile, across P25."""
+    from scipy.special import ndtr, ndtri
+
+    score, carried = records["scale_score"], records["carried_score"]
+    percentile = records["percentile"].astype(float)
+    probit = ndtri(percentile.clip(0.5, 99.5) / 100)
+    growth = (carried - score) / records["year_level"].map(norms["norm_sd"]).astype(float)
+    gain = (100 * (ndtr(probit + growth) - ndtr(probit))).round()  # percentiles are whole numbers
+    return ((score < cut) != (carried < cut)) | ((percentile <= 25) != (percentile + gain <= 25))
 
 
 def provenance(truth: pd.DataFrame) -> pd.DataFrame:

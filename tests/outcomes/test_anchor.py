@@ -38,8 +38,23 @@ def test_each_branch_of_the_policy_decides_as_it_should(tmp_path):
     year = anchored(tmp_path, *rows, "adaptive,s,year1,PAT Maths Adaptive,70,1,3,2025-11-20")
     truth = year["anchor_truth"].head(len(cases))
     assert list(zip(truth["truth_source"], truth["below_p25"], strict=True)) == [*cases.values()]
-    assert year["anchor_truth.provenance"]["n"].tolist() == [23, 4, 2, 2]
+    assert year["anchor_truth.provenance"]["n"].tolist() == [22, 1, 4, 2, 2]
     assert "PAT Maths Adaptive" in set(year["anchor_truth.pairs"]["pat_type"])
+
+
+@pytest.mark.parametrize(
+    ("record", "day", "source", "below"),
+    [
+        ("89,18", "08-03", "scale_cut_fallback_date", False),
+        ("93,24", "08-03", "scale_cut_fallback_date", False),  # only its percentile crosses
+        ("80,5", "08-03", "percentile", True),
+        ("100,50", "08-03", "percentile", False),
+        ("92.5,27", "12-31", "scale_cut_fallback_date", True),
+    ],
+)
+def test_a_percentile_does_not_decide_where_the_date_would(tmp_path, record, day, source, below):
+    year = anchored(tmp_path, f"child,s,year1,PAT Maths,{record},3,2025-{day}")
+    assert year["anchor_truth"].iloc[0][["truth_source", "below_p25"]].tolist() == [source, below]
 
 
 def test_truth_comes_from_the_gated_record_nearest_the_reference_date(tmp_path):

@@ -25,7 +25,7 @@ from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.workspace import Workspace
 
 USABLE_INPUT = "usable_input"
-Validator = Callable[[Recipe, Result, Policy, Mapping[str, SourceFile]], list[Check]]
+Validator = Callable[[Recipe, Result, Policy, Mapping[str, SourceFile], Partition], list[Check]]
 
 log = logging.getLogger(__name__)
 
@@ -114,18 +114,21 @@ def _build(
 ) -> Receipt | None:
     """Stage a version in scratch/out, unless one of its files has changed already."""
     catalogue, folder = resolver.catalogue, scratch / "out"
-    files = copies_of(resolver.files(recipe, partition), basis.sources, scratch / "in")
+    archived = resolver.archived(recipe, partition)
+    present = [source for source in basis.sources if source not in archived]
+    files = copies_of(resolver.files(recipe, partition), present, scratch / "in")
     own = resolver.suites(recipe)
     suites = copies_of(own.values(), basis.suites, scratch / "suites")
     if files is None or suites is None:
         return None
     (scratch / "work").mkdir()
-    inputs = BuildInputs(resolver, recipe, partition, basis, scratch / "work", files)
+    inputs = BuildInputs(resolver, recipe, partition, basis, scratch / "work", files, archived)
     accepted = False
     try:
         result = recipe.build(inputs)
         refuse_doubtful_ids(inputs, result)
-        checks = validate(recipe, result, inputs.policy, dict(zip(own, suites, strict=True)))
+        by_table = dict(zip(own, suites, strict=True))
+        checks = validate(recipe, result, inputs.policy, by_table, partition)
         accepted = all(check.passed or not check.blocking for check in checks)
     except Skip as skip:
         return stage(catalogue, folder, basis, Result({}), [], run_id, skipped=str(skip))

@@ -14,14 +14,15 @@ from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import arrow_schema, typed
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
-from rt_platform.base.store.receipt import Basis, InputVersion
+from rt_platform.base.store.receipt import Basis, InputVersion, Source
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.recipe import Absence, Read, Recipe
+from rt_platform.engine.graph.redelivery import is_in
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
-from rt_platform.errors import NotCurrentError
+from rt_platform.errors import DamagedError, NotCurrentError
 
 
 def load(
@@ -121,6 +122,7 @@ class BuildInputs:
     basis: Basis
     scratch: Path
     files: tuple[SourceFile, ...] = ()
+    archived: tuple[Source, ...] = ()
     met: list[pd.Series] = field(default_factory=list)  # the ids that the build asked about
 
     @property
@@ -148,6 +150,29 @@ class BuildInputs:
         then, now = last.receipt.basis, self.basis
         same = (then.frozen, then.code_version) == (now.frozen, now.code_version)
         return StoredVersion(self.resolver, self.partition, last) if same else None
+
+    @property
+    def last_issued(self) -> StoredVersion | None:
+        last = self.resolver.last_issued(self.recipe, self.partition)
+        return (
+            StoredVersion(self.resolver, self.partition, last)
+            if last and not last.faults()
+            else None
+        )
+
+    def archived_rows(self) -> pd.DataFrame:
+        table = self.recipe.tables[0]
+        if not self.archived:
+            return load(self.resolver, table, [])
+        if (last := self.last_issued) is None:
+            raise DamagedError(
+                "its last version is damaged, and its files are archived. Put them back, or "
+                "restore what `rt-platform verify` names from a backup."
+            )
+        rows = last.table(table.name)
+        parts = rows["source_file"].unique()
+        kept = [part for part in parts if any(is_in(part, file.name) for file in self.archived)]
+        return rows[rows["source_file"].isin(kept)]
 
     def twin(self, asset: str) -> StoredVersion | None:
         last = self.resolver.last_intact(asset, self.partition.key)

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 
 from pydantic import TypeAdapter, ValidationError
 
 from rt_platform.base.policy.section import Name
-from rt_platform.base.schema.partition import Scope
-from rt_platform.base.store.hashing import remembered_hash
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.catalogue import Catalogue
+from rt_platform.engine.graph.periods import term_partition
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import DamagedError, NotCurrentError, PlatformError
@@ -101,23 +102,27 @@ def reopen(workspace: Workspace, catalogue: Catalogue, period: str) -> None:
 def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
     """The files behind a closure that the inbox has under neither their name nor another."""
     store, inbox = resolver.store, resolver.workspace.inbox
-    aside = {entry["file"] for entry in pin.policy["responses"]["set_aside"]}
     still_closed = resolver.periods.closed.keys() - {pin.name}
     for place, key in pin.versions.items():
         asset, _, period = place.partition("/")
         recipe = resolver.catalogue.recipes.get(asset)
         if not (key and recipe and recipe.inbox) or period in still_closed:
             continue
-        files = inbox.files(recipe.inbox, period)
-        if not files:
+        if not inbox.files(recipe.inbox, period):
             yield f"inbox/{recipe.inbox}/{period}/"
             continue
-        names, hashes = {f.name for f in files} | aside, {remembered_hash(f.path) for f in files}
         with suppress(DamagedError):  # reopening is how a damaged closure is built again
             receipt = store.receipt(asset, period, key)
-            for source in receipt.basis.sources if receipt else ():
-                if source.name not in names and source.sha256 not in hashes:
-                    yield f"inbox/{recipe.inbox}/{source.name}"
+            then = resolver.periods.policy_for(Partition(recipe.scope, period, period[:4]))
+            for source in resolver.absent(recipe.inbox, receipt.basis, then) if receipt else ():
+                yield f"inbox/{recipe.inbox}/{source.name}"
+    for recipe, term in product(resolver.catalogue.recipes.values(), pin.terms):
+        last = resolver.last_issued(recipe, term_partition(term))
+        if last and recipe.inbox and term not in still_closed:
+            for source in resolver.absent(
+                recipe.inbox, last.receipt.basis, resolver.periods.policy
+            ):
+                yield f"inbox/{recipe.inbox}/{source.name}"
 
 
 def freeze(workspace: Workspace, catalogue: Catalogue, cohort: str, name: str) -> Pin:

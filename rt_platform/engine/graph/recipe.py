@@ -81,6 +81,13 @@ class Inputs(Protocol):
     def last_scored(self) -> Stored | None:
         """Its own last published version, if the same code made it from the same calibration."""
 
+    @property
+    def last_issued(self) -> Stored | None:
+        """For a late recipe, its own version that has stood since the term was closed."""
+
+    def archived_rows(self) -> pd.DataFrame:
+        """For a late recipe with an inbox folder: its rows from files that are now archived."""
+
     def twin(self, asset: str) -> Stored | None:
         """Another asset's published version, if that was made from exactly this build's basis."""
 

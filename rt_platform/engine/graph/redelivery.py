@@ -1,6 +1,6 @@
 """A file that was cut short at a line's end reads well, so each is set beside its last version."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -46,16 +46,23 @@ def losses(
         return
     old_rows, new_rows = _children(old), _children(new)
     old_rows = old_rows[~withdrawals.among(old_rows["student_id"])]
+    old_rows = old_rows[~old_rows["source_file"].isin(_parts(old_rows, aside))]
     present = _in_files(new_rows, arrived)
     if issued:
         present.update(_children(issued)["student_id"])
     renamed = _in_files(new_rows, [name for name in arrived if name not in before])
+    by_source = {part: set(ids) for part, ids in old_rows.groupby("source_file")["student_id"]}
     for name in replaced:
         had = _in_files(old_rows, [name])
         if name not in after and had.isdisjoint(renamed):
             continue  # it was taken away, not replaced
-        if len(had - present) > policy.redelivery.max_lost_share * len(had):
-            yield Loss(name, len(had), len(had & present))
+        # One school's member or sheet may be cut short, and be a small share of the whole file.
+        by_part = {part: by_source[part] for part in _parts(old_rows, [name])}
+        share = policy.redelivery.max_lost_share
+        whole_is_short = len(had - present) > share * len(had)
+        for part, children in ({name: had} if whole_is_short else by_part).items():
+            if len(children - present) > share * len(children):
+                yield Loss(part, len(children), len(children & present))
 
 
 def _children(version: Version) -> pd.DataFrame:
@@ -66,8 +73,11 @@ def _children(version: Version) -> pd.DataFrame:
 
 
 def _in_files(rows: pd.DataFrame, names: list[str]) -> set[str]:
-    parts = [part for part in rows["source_file"].unique() if any(is_in(part, n) for n in names)]
-    return set(rows.loc[rows["source_file"].isin(parts), "student_id"])
+    return set(rows.loc[rows["source_file"].isin(_parts(rows, names)), "student_id"])
+
+
+def _parts(rows: pd.DataFrame, names: Collection[str]) -> list[str]:
+    return [part for part in rows["source_file"].unique() if any(is_in(part, n) for n in names)]
 
 
 def is_in(source_file: str, name: str) -> bool:

@@ -134,7 +134,7 @@ class Resolver:
 
     def policy(self, recipe: Recipe, partition: Partition) -> Policy:
         policy = self.periods.policy_for(partition)
-        if recipe.late:  # a late file may need today's layout, or to be set aside
+        if recipe.late and recipe.inbox:  # a late file may need today's layout, or to be set aside
             return policy.model_copy(update={"responses": self.periods.policy.responses})
         return policy
 
@@ -143,6 +143,29 @@ class Resolver:
         issued = self.state(ROOT_ASSET, partition).version if recipe.late and files else None
         known = self._taken_in_whole(issued, partition) if issued else set()
         return tuple(file for file in files if remembered_hash(file.path) not in known)
+
+    def last_issued(self, recipe: Recipe, partition: Partition) -> Version | None:
+        """A late asset's last published version, if it still stands under the term's closure."""
+        closure = self.periods.closure(partition) if recipe.late else None
+        log = self.store.publications(recipe.name, partition.key) if closure else ()
+        stands = closure and log and log[-1].key and log[-1].at >= closure.made_at
+        return self._last_good(recipe.name, partition.key) if stands else None
+
+    def archived(self, recipe: Recipe, partition: Partition) -> tuple[Source, ...]:
+        """The late files that have left the inbox, as the term's own have. Their children stay."""
+        last = self.last_issued(recipe, partition) if recipe.inbox else None
+        issued = self.state(ROOT_ASSET, partition).version if last else None
+        then = self.periods.policy_for(partition)
+        if not (last and issued and self.absent(ROOT_ASSET, issued.receipt.basis, then)):
+            return ()
+        return self.absent(ROOT_ASSET, last.receipt.basis, self.periods.policy)
+
+    def absent(self, folder: str, basis: Basis, policy: Policy) -> tuple[Source, ...]:
+        """A version's files that are not set aside, nor in the inbox under any name."""
+        files = self.workspace.inbox.files(folder, basis.partition)
+        names = {file.name for file in files} | {each.file for each in policy.responses.set_aside}
+        hashes = {remembered_hash(file.path) for file in files}
+        return tuple(s for s in basis.sources if s.name not in names and s.sha256 not in hashes)
 
     def _taken_in_whole(self, issued: Version, partition: Partition) -> set[str]:
         """The hashes of a closed term's files, but for those with children who may now be late."""
@@ -166,8 +189,10 @@ class Resolver:
 
     def suites(self, recipe: Recipe) -> dict[str, SourceFile]:
         """The user's suite for each of a recipe's tables. Late rows meet the issued table's."""
-        names = {t.name: t.name.removeprefix("late_" * recipe.late) for t in recipe.tables}
-        return {t: self.own_suites[name] for t, name in names.items() if name in self.own_suites}
+        found = {table.name: self.own_suites.get(table.name) for table in recipe.tables}
+        if recipe.late and not found[recipe.name]:
+            found[recipe.name] = self.own_suites.get(recipe.extends or ROOT_ASSET)
+        return {table: suite for table, suite in found.items() if suite}
 
     def _reads(self, recipe: Recipe, partition: Partition) -> tuple[Read, ...]:
         """A frozen model does not wait for what it was fitted on."""
@@ -272,7 +297,10 @@ class Resolver:
             raise _NoBasis(Status.SKIPPED, "the cohort has no rows.")
         inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
         files = self.files(recipe, partition)
-        if recipe.inbox and files:
+        sources = tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files)
+        if archived := self.archived(recipe, partition):
+            sources = tuple(sorted([*sources, *archived], key=lambda source: source.name))
+        if recipe.inbox and sources:
             self.withdrawals.require_readable()
         elif recipe.inbox:
             kind = "late files" if recipe.late else "files"
@@ -283,7 +311,7 @@ class Resolver:
             code_version=recipe.code_version,
             stan=_stan_hashes(recipe.program) if recipe.program else {},
             policy=values_of(self.policy(recipe, partition), recipe.policy),
-            sources=tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files),
+            sources=sources,
             suites=tuple(
                 Source(name=f.name, sha256=remembered_hash(f.path))
                 for f in self.suites(recipe).values()

@@ -12,11 +12,12 @@ from rt_platform.outcomes.tables.columns import (
     probability,
 )
 
-FROM_PERCENTILE, UNTRUSTED_FRAME, NO_PERCENTILE, IMPOSSIBLE_PAIR = TRUTH_SOURCES = (
+FROM_PERCENTILE, UNTRUSTED_FRAME, NO_PERCENTILE, IMPOSSIBLE_PAIR, OFF_DATE = TRUTH_SOURCES = (
     "percentile",
     "scale_cut_fallback_frame",
     "scale_cut_fallback_no_percentile",
     "scale_cut_fallback_impossible_pair",
+    "scale_cut_fallback_date",
 )
 WITH_OWN_PAT, OWN_PAT_LEFT_OUT = SCORINGS = ("with_own_pat", "own_pat_left_out")
 
@@ -53,7 +54,7 @@ ANCHOR_TRUTH = (
             Column("below_p25", "boolean", "Whether the child is below P25 by this record.").using(
                 "pat_records", "scale_score", "percentile", "tested_on"
             ),
-            TRUTH_SOURCE.using("pat_records", "pat_type", "year_level", "percentile"),
+            TRUTH_SOURCE.using("pat_records", "pat_type", "year_level", "percentile", "tested_on"),
         ),
     ),
     Table(

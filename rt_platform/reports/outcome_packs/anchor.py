@@ -6,6 +6,7 @@ from rt_platform.outcomes.tables.anchor import (
     FROM_PERCENTILE,
     IMPOSSIBLE_PAIR,
     NO_PERCENTILE,
+    OFF_DATE,
     UNTRUSTED_FRAME,
     WITH_OWN_PAT,
 )
@@ -21,6 +22,7 @@ SOURCES = {
     UNTRUSTED_FRAME: "Scale score: percentiles are not trusted in this frame",
     NO_PERCENTILE: "Scale score: no percentile was given",
     IMPOSSIBLE_PAIR: "Scale score: the percentile is impossible",
+    OFF_DATE: "Scale score: the date of the sitting would decide",
 }
 
 

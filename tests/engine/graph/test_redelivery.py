@@ -1,5 +1,8 @@
 """A replaced file does not lose children in silence."""
 
+import io
+import zipfile
+
 import pytest
 
 from support.direct import NORTH
@@ -60,3 +63,24 @@ def test_late_children_who_were_taken_in_by_reopening_are_not_lost(site):
 
     assert site.settle() == []
     assert len(site.table("live_bands")) == 46
+
+
+def zipped(**members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, rows in members.items():
+            archive.writestr(f"{name}.csv", rows.to_csv(index=False))
+    return stream.getvalue()
+
+
+def test_each_member_of_an_archive_is_held_to_its_own_children_unless_it_is_set_aside(site):
+    large, small = export(range(100, 160)), export(range(200, 210))
+    site.deliver("responses/2025-T3/all.zip", zipped(large=large, small=small))
+    site.settle()
+    site.deliver("responses/2025-T3/all.zip", zipped(large=large, small=small.iloc[: 5 * 8]))
+
+    assert "all.zip/small.csv had 10 children, and its replacement keeps 5" in site.settle()[0]
+
+    entry = {"file": "2025-T3/all.zip/small.csv", "reason": "Cut", "approved_by": "Office"}
+    site.change_policy("responses.set_aside", [entry])
+    assert (site.settle(), len(site.children())) == ([], 100)
