@@ -1,6 +1,15 @@
 """Checks on the bands' accuracy, the risk model and the schools' lists."""
 
-from rt_platform.expectations.rule import A_DEFECT, Rule, between, equal, never, not_null
+from rt_platform.expectations.rule import (
+    A_DEFECT,
+    LOCATED,
+    Rule,
+    between,
+    equal,
+    never,
+    not_null,
+    null,
+)
 
 ENOUGH_TO_TELL = 100  # children; with fewer, a useful screener's interval may reach 0.5 too
 
@@ -44,6 +53,19 @@ RULES = (
         expectations=equal("band", "band_listed"),
         problem="A child who was issued {band} is listed with {band_listed}.",
         remedy=A_DEFECT,
+    ),
+    Rule(
+        name="no_child_is_listed_twice",
+        assets=("school_lists",),
+        description="No id is on the roster and in the bands but for leading zeros or case.",
+        frame="unscreened",
+        expectations=null("screened_as"),
+        column="student_id",
+        problem=f"{LOCATED}: a screened child has this id but for leading zeros or case.",
+        remedy=(
+            "If they are one child, export the file again with its ids formatted as text. If "
+            "they are two, put both on the roster."
+        ),
     ),
     Rule(
         name="roster_and_late_children_are_usable",

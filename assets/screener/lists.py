@@ -11,6 +11,7 @@ from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 
 _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason", "n_scorable")
+_ENROLLED = ("student_id", "school_id", "year_level", "class_id", "source_file", "source_row")
 
 
 @recipe(
@@ -19,7 +20,7 @@ _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason",
     reads=(
         Read("live_bands", _ISSUED),
         Read("late_bands", _ISSUED, Need.TOLERANT),
-        Read("roster", ("student_id", "school_id", "year_level", "class_id"), Need.TOLERANT),
+        Read("roster", _ENROLLED, Need.TOLERANT),
     ),
     closable=False,
 )
@@ -28,13 +29,15 @@ def school_lists(inputs: Inputs) -> Result:
     term it still takes in late children and a corrected roster. It reads no response time.
     """
     bands = pd.concat([inputs.table("live_bands"), inputs.table("late_bands")])
-    listed = lists.school_lists(bands, inputs.table("roster"))
+    roster = inputs.table("roster")
+    listed = lists.school_lists(bands, roster)
     both = bands.merge(listed, how="left", on="student_id", suffixes=("", "_listed"))
     sources = [(entry.asset, entry.absent or "current") for entry in inputs.lineage]
     return Result(
         {"school_lists": listed},
         evidence={
             "issued": both[["band", "band_listed"]].fillna("none"),
+            "unscreened": lists.unscreened(bands, roster),
             "sources": pd.DataFrame(sources, columns=["source", "status"]),
         },
         notes={"children not assessed": int(listed["not_assessed"].sum())},

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rt_platform.achievement.tables import AT_RISK
+from rt_platform.base.inputs.cells import loose_ids
 
 
 def school_lists(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
@@ -19,6 +20,14 @@ def school_lists(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
         not_assessed=~(screened["n_scorable"] > 0) & screened["band"].isna(),
         second_look=None,
     ).reset_index()
+
+
+def unscreened(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
+    """The roster's rows that no band has, each beside any like id that the roster lacks."""
+    strangers = bands.loc[~bands["student_id"].isin(roster["student_id"]), "student_id"]
+    rows = roster[~roster["student_id"].isin(bands["student_id"])]
+    spellings = dict(zip(loose_ids(strangers), strangers, strict=True))
+    return rows.assign(screened_as=loose_ids(rows["student_id"]).map(spellings))
 
 
 def second_looks(children: pd.DataFrame, probability: float) -> pd.Series:

@@ -60,7 +60,9 @@ def _responses(dossier: Dossier) -> Iterator[str]:
     ledger = dossier.table("clean_rt_rows.excluded")[[*cell, "reason"]]
     clean = dossier.table("clean_rt_rows")[item].assign(is_clean=True)
     rows = rows.merge(ledger, on=cell, how="left").merge(clean, on=item, how="left")
-    rows["rt_contract"] = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))
+    entered = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))
+    # The contract has not seen a late row, though an issued one may have had its file and row.
+    rows["rt_contract"] = entered.where(rows["late"].isna(), rows["skipped_as"])
     rows = rows.sort_values(["term", *ORIGIN])
     yield from grid(rows, [*ORIGIN, "probe", "item_id", "score", "rt_sec", "rt_contract"])
 

@@ -157,3 +157,15 @@ def test_export_all_writes_what_is_current_and_takes_back_only_its_own_files(sit
 def test_a_mistaken_export_says_why(listed_site, arguments, message):
     result = listed_site.command("export", *arguments)
     assert result.exit_code != 0 and message in result.output
+
+
+def test_a_roster_that_spells_a_screened_child_another_way_blocks_the_lists(site):
+    respelt = ROSTER.replace({child(1): child(1).lower()})
+    site.deliver("roster/2025/roster.csv", respelt)
+
+    (fault,) = site.settle(validate)
+    assert "2025/roster.csv, row 3, column student_id: a screened child has this id" in fault
+    assert "kid" not in fault.lower()
+
+    site.deliver("roster/2025/roster.csv", pd.concat([respelt, ROSTER.iloc[[1]]]))
+    assert site.settle(validate) == []
