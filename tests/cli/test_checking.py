@@ -141,6 +141,11 @@ def test_check_quotes_nothing_from_a_file_with_no_header(site):
     assert "no folder of the inbox" in check(site, "a.csv", "--as", "pat", expect=1)
 
 
+def test_check_quotes_no_id_from_a_file_with_a_column_for_each_child(site):
+    (site.root / "a.csv").write_text("item_id,strand,AB01,AB02\nq1,number,1,0\n")
+    assert 'Not read: "strand".' in check(site, "a.csv", expect=1)
+
+
 @pytest.mark.long
 def test_check_loads_neither_dagster_nor_gx(site):
     command = [sys.executable, "-X", "importtime", "-m", "rt_platform", "check", FOUNDATION]

@@ -41,7 +41,9 @@ def description(header: Header) -> Iterator[str]:
     yield f"The header is row {header.row}{text if header.separator else ''}."
     width = max(map(len, wanted.names))
     yield from (f"  {name:<{width}}  {_origin(header, name)}" for name in wanted.names)
-    if unread := _unclaimed(header):
+    # Where the scores cannot be found, each column may be a child, headed by a short id.
+    by_child = "score" in header.missing
+    if unread := [cell for cell in _unclaimed(header) if not (by_child and re.search(r"\d", cell))]:
         more = f", and {len(unread) - _MOST_SHOWN} more" if unread[_MOST_SHOWN:] else ""
         yield f"Not read: {', '.join(map(toml_value, unread[:_MOST_SHOWN]))}{more}."
 

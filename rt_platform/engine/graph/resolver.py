@@ -7,6 +7,7 @@ have. `run`, `status`, the loader and the sensor all ask it, and keep no plan of
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -253,7 +254,11 @@ class Resolver:
             return State(recipe.name, partition, Status.STALE, f"it is damaged: {damage}", basis)
         published = version and version.receipt.outcome is Outcome.PUBLISHED
         if version and (pointer.published == basis.key or not published):
-            return self._stored(partition, basis, version)
+            state = self._stored(partition, basis, version)
+            closure = self.periods.closure(partition)
+            if closure and state.status is Status.BLOCKED and recipe.closable and not recipe.late:
+                return replace(state, reason=f"{state.reason} To mend it, reopen {closure.name}.")
+            return state
         if version and (lost := self.losses(recipe, version, accepted=False)):
             reason = " ".join(loss.describe() for loss in lost[:5])
             return State(recipe.name, partition, Status.BLOCKED, reason, basis)
