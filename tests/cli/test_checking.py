@@ -142,6 +142,7 @@ def test_check_quotes_nothing_from_a_file_with_no_header(site):
 
 
 def test_check_quotes_no_id_from_a_file_with_a_column_for_each_child(site):
+    site.set_policy({})
     (site.root / "a.csv").write_text("item_id,strand,AB01,AB02\nq1,number,1,0\n")
     assert 'Not read: "strand".' in check(site, "a.csv", expect=1)
 
