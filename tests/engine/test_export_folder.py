@@ -27,9 +27,11 @@ def test_two_schools_classes_of_one_name_never_share_a_file():
 
 
 @pytest.fixture
-def write(tmp_path):
+def write(tmp_path, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("site"))
+
     def write(export, *names, writer=lambda stream: stream.write(b"ours")):
-        replace_files(tmp_path, export, dict.fromkeys(names, writer), Workspace(tmp_path / "site"))
+        replace_files(tmp_path, export, dict.fromkeys(names, writer), workspace)
 
     return write
 

@@ -110,11 +110,13 @@ def test_a_missing_norm_is_named_and_never_guessed(year, asset):
         year.build(asset)
 
 
-@pytest.mark.parametrize("gone", [(), ("a",)])
-def test_files_left_with_no_rows_end_in_the_same_refusal(tmp_path, gone):
-    rows = [f"{id_},s,year1,,100,50,3,2025-11-21" for id_ in gone]
-    year = Year(tmp_path, gone=gone)
-    year.deliver(pat=lines(PAT_HEADER, *rows), ratings=RATINGS_HEADER, roster=ROSTER_HEADER)
+def test_files_that_withdrawals_leave_with_no_rows_end_in_the_same_refusal(tmp_path):
+    year = Year(tmp_path, gone=("a",))
+    year.deliver(
+        pat=lines(PAT_HEADER, "a,s,year1,,100,50,3,2025-11-21"),
+        ratings=lines(RATINGS_HEADER, "a,s,year1,3"),
+        roster=ROSTER_HEADER,
+    )
     assert reasons(year) == {}
     with pytest.raises(InputError, match="No PAT record"):
         year.build("fit_pack_a")

@@ -36,8 +36,9 @@ def samplers_of(site):
     """The running CmdStan processes that work in this workspace."""
     return [
         process
-        for process in psutil.process_iter(["cmdline"])
-        if f"data file={site.root}" in " ".join(process.info["cmdline"] or ())
+        for process in psutil.process_iter(["cmdline", "cwd"])
+        if "method=sample" in (process.info["cmdline"] or ())
+        and (process.info["cwd"] or "").startswith(f"{site.root}/")
     ]
 
 
