@@ -60,7 +60,8 @@ def test_no_fit_depends_on_responses():
     graph = graph_definitions().resolve_asset_graph()
     for fit in ("fit_pack_a", "fit_pack_b"):
         upstream = {key.path[-1] for key in graph.get_ancestor_asset_keys(dg.AssetKey(fit))}
-        assert upstream == {"pat_records", "teacher_ratings", "outcome_evidence"}
+        delivered = {"deliveries", "pat_records", "teacher_ratings", "roster"}
+        assert upstream == {*delivered, "outcome_evidence"}
 
 
 def test_a_blocked_term_holds_up_the_packs_only_without_a_roster(site):
