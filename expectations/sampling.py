@@ -2,8 +2,6 @@
 
 from rt_platform.expectations.rule import Rule, among, between
 
-RULES: tuple[Rule, ...] = ()  # each subject lists gate_rules() for its own fits
-
 
 def gate_rules(*assets: str) -> tuple[Rule, Rule]:
     """A rule that blocks a fit whose status is `fail`, and one that only marks a `warn`."""

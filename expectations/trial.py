@@ -94,7 +94,7 @@ def _roster(workspace: Workspace, year: str, policy: Policy) -> Roster:
         made = deliveries.roster(read_files(files, Wanted.of("roster", policy)), policy, _nobody)
     except InputError:
         return NO_ROSTER
-    if any(c.blocking and not c.passed for c in rule_checks("roster", made, policy, preview)):
+    if any(c.blocks for c in rule_checks("roster", made, policy, preview)):
         return NO_ROSTER
     return Roster(made.tables["roster"], made.tables["roster.students"])
 

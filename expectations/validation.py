@@ -57,7 +57,7 @@ def validate(
     A build that a rule rejects may leave out tables, and the frames of other rules.
     """
     checks = rule_checks(recipe.name, result, policy, judge)
-    if any(check.blocking and not check.passed for check in checks):
+    if any(check.blocks for check in checks):
         return checks
     if unjudged := {rule.frame.format(asset=recipe.name) for rule in rules_for(recipe)} - {
         *result.tables,

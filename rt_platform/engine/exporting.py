@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
@@ -44,8 +45,7 @@ def write_csv(frame: pd.DataFrame, stream: IO[bytes]) -> None:
 
 
 def write_parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    text = frame.select_dtypes("category").columns
-    frame.astype(dict.fromkeys(text, "str")).to_parquet(stream, index=False)
+    decoded(frame).to_parquet(stream, index=False)
 
 
 def write_workbook(frame: pd.DataFrame, stream: IO[bytes]) -> None:

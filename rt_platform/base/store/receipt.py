@@ -18,6 +18,10 @@ class Check(Part):
     n_failed: int = 0
     messages: tuple[str, ...] = ()
 
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and not self.passed
+
 
 class Source(Part):
     name: str

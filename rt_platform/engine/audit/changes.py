@@ -11,7 +11,7 @@ from rt_platform.base.schema.frames import decoded
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
-from rt_platform.engine.audit.lineage import address, ancestry
+from rt_platform.engine.audit.lineage import ancestry
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
@@ -131,7 +131,7 @@ def _delivered(resolver: Resolver, version: Version) -> pd.DataFrame | None:
     store, catalogue = resolver.store, resolver.catalogue
     read: dict[tuple[str, str], set[str]] = defaultdict(set)
     nearest: dict[tuple[str, str], Version | None] = {}
-    for (asset, partition, key), receipt in ancestry(store, [address(version.receipt)]).items():
+    for (asset, partition, key), receipt in ancestry(store, [version.address]).items():
         nearest.setdefault((asset, partition), store.surviving(asset, partition, key))
         for held in receipt.basis.inputs if receipt else ():
             if held.version and catalogue.recipes[held.asset].inbox:
@@ -139,7 +139,7 @@ def _delivered(resolver: Resolver, version: Version) -> pd.DataFrame | None:
                     held.columns or catalogue.tables[held.table].column_names
                 )
     if catalogue.recipes[version.receipt.basis.asset].inbox:
-        asset, partition, _ = address(version.receipt)
+        asset, partition, _ = version.address
         read[asset, partition].update(catalogue.tables[asset].column_names)
     hashes = []
     for (table, partition), columns in read.items():

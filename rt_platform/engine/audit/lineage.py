@@ -7,10 +7,6 @@ from rt_platform.base.store.store import Store
 from rt_platform.base.store.trail import Address
 
 
-def address(receipt: Receipt) -> Address:
-    return receipt.basis.asset, receipt.basis.partition, receipt.key
-
-
 def parents(receipt: Receipt) -> list[Address]:
     basis = receipt.basis
     found = [(held.asset, held.partition, held.version) for held in basis.inputs if held.version]

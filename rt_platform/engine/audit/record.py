@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from rt_platform.base.store.records import now
-from rt_platform.engine.audit.lineage import address, ancestry
+from rt_platform.engine.audit.lineage import ancestry
 from rt_platform.engine.audit.openlineage import run_events
 from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
@@ -26,7 +26,7 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
     versions = usable_versions(resolver, states, stale_ok=stale_ok)
     if not versions:
         raise NotCurrentError(f"{asset} has no result to audit.")
-    found = ancestry(resolver.store, [address(version.receipt) for _, version in versions])
+    found = ancestry(resolver.store, [version.address for _, version in versions])
     for place, receipt in found.items():
         version = resolver.store.surviving(*place)
         if receipt is None or (version and version.faults()):

@@ -129,7 +129,7 @@ def _build(
         refuse_doubtful_ids(inputs, result)
         by_table = dict(zip(own, suites, strict=True))
         checks = validate(recipe, result, inputs.policy, by_table, partition)
-        accepted = all(check.passed or not check.blocking for check in checks)
+        accepted = not any(check.blocks for check in checks)
     except Skip as skip:
         return stage(catalogue, folder, basis, Result({}), [], run_id, skipped=str(skip))
     except (InputError, PolicyError) as error:

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from graphlib import TopologicalSorter
 
-from rt_platform.base.schema.partition import Scope
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.errors import PlatformError
@@ -29,6 +29,9 @@ class Catalogue:
         """Whether a cohort asset reads just its own year level's rows of this table."""
         scope = self.recipes[table.asset].scope
         return "year_level" in table.column_names and scope is not Scope.COHORT
+
+    def year_level_read(self, table: str, reader: Partition) -> str | None:
+        return reader.year_level if self.is_sliced(self.tables[table]) else None
 
     def declaration(self, name: str) -> Table:
         """The table that a user named."""

@@ -199,7 +199,7 @@ class BuildInputs:
         read, table = self._read(name, previous_term), catalogue.tables[name]
         covered = self._covered(read)
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
-        level = self.partition.year_level if catalogue.is_sliced(table) else None
+        level = catalogue.year_level_read(name, self.partition)
         return load(
             self.resolver, table, versions, read.columns, {"year_level": level} if level else None
         )

@@ -43,7 +43,7 @@ def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
             raise PlatformError(f"No term or year is named {period}. There are: {choices}.")
         if any(period in (pin.name, *pin.terms) for pin in periods.closed.values()):
             raise PlatformError(f"{period} is closed already.")
-        held = [name for name, recipe in recipes.items() if recipe.closable and not recipe.late]
+        held = [name for name, recipe in recipes.items() if recipe.is_held_by_closing]
         states = resolver.states(held, period)
         unready = [s for s in states if s.pending and not recipes[s.asset].on_request]
         # A fault in the times holds back no band. Its assets stay blocked until the year closes,

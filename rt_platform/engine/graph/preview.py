@@ -31,7 +31,7 @@ def preview(resolver: Resolver, assets: Sequence[str], within: str | None) -> It
         inputs = [read for _, read in resolver.inputs(recipe, state.partition)]
         moved = next((read.label for read in inputs if read.label in moving), None)
         crashed = state.basis and store.pointer(state.asset, key).crashed == state.basis.key
-        is_held = recipe.closable and not recipe.late and resolver.periods.closure(state.partition)
+        is_held = recipe.is_held_by_closing and resolver.periods.closure(state.partition)
         if state.pending or crashed:
             line = f"Would build {state.label}: {state.reason or 'it is missing.'}"
         elif moved and state.status is Status.CURRENT and not is_held:

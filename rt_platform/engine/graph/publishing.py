@@ -38,7 +38,7 @@ def stage(
 ) -> Receipt:
     """Write a version's files into a new folder. Of a rejected result, only what shows why."""
     faults = [text for check in checks if check.blocking for text in check.messages]
-    rejected = any(check.blocking and not check.passed for check in checks)
+    rejected = any(check.blocks for check in checks)
     frames = {
         table: result.conformed(table)
         for table in catalogue.recipes[basis.asset].tables
@@ -67,7 +67,7 @@ def adopt(periods: Periods, recipe: Recipe, partition: Partition, version: Versi
         store.point_at(version)
         if version.receipt.outcome is Outcome.SKIPPED:
             store.note_no_result(recipe.name, partition.key)
-        if version.receipt.outcome is not Outcome.PUBLISHED or recipe.late or not recipe.closable:
+        if version.receipt.outcome is not Outcome.PUBLISHED or not recipe.is_held_by_closing:
             return
         for pin in store.pins():
             closes = pin.kind is PinKind.CLOSED and closure and closure.name == pin.name

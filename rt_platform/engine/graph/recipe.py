@@ -139,6 +139,10 @@ class Recipe:
     fills: str | None = None  # the table whose blank columns users find filled from this asset
     closable: bool = True  # if not, it follows its inputs in a closed period too
 
+    @property
+    def is_held_by_closing(self) -> bool:
+        return self.closable and not self.late
+
 
 def recipe(
     scope: Scope, *tables: Table, **declared: Any

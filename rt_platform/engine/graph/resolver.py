@@ -393,16 +393,9 @@ class Resolver:
             return None  # the first release erased it for a withdrawal: this build succeeds it
         raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
 
-    def _year_level_read(self, read: Read, reader: Partition) -> str | None:
-        return (
-            reader.year_level
-            if self.catalogue.is_sliced(self.catalogue.tables[read.table])
-            else None
-        )
-
     def _has_no_rows(self, read: Read, state: State, reader: Partition) -> bool:
         """Whether a current input has nothing for the reader's year level."""
-        level, version = self._year_level_read(read, reader), state.version
+        level, version = self.catalogue.year_level_read(read.table, reader), state.version
         if level is None or version is None or state.status is not Status.CURRENT:
             return False
         return version.receipt.rows(read.table, level) == 0
@@ -410,7 +403,7 @@ class Resolver:
     def _input_version(
         self, recipe: Recipe, read: Read, state: State, reader: Partition
     ) -> InputVersion:
-        level = self._year_level_read(read, reader)
+        level = self.catalogue.year_level_read(read.table, reader)
         # A rejected version holds only the tables that show why it was rejected.
         held = (
             state.version if state.version and read.table in state.version.receipt.tables else None
