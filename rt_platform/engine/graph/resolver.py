@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
@@ -18,10 +17,16 @@ from rt_platform.base.policy.selection import values_of
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.hashing import remembered_hash
 from rt_platform.base.store.memo import Memo
-from rt_platform.base.store.pins import Pin, PinKind, slot
-from rt_platform.base.store.receipt import Basis, FrozenVersion, InputVersion, Outcome, Source
+from rt_platform.base.store.pins import Pin, slot
+from rt_platform.base.store.receipt import Basis, InputVersion, Outcome, Source
 from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
+from rt_platform.engine.graph.basis import (
+    NoBasis,
+    frozen_version,
+    input_versions,
+    needs_data_to_fit,
+)
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
@@ -37,13 +42,6 @@ _STATUS_OF = {
     Outcome.REJECTED: Status.BLOCKED,
     Outcome.SKIPPED: Status.SKIPPED,
 }
-
-
-class _NoBasis(Exception):
-    """An asset partition that cannot be built as things stand, with its state's fields."""
-
-    def __init__(self, status: Status, reason: str, **details: Any) -> None:
-        self.fields = {"status": status, "reason": reason, **details}
 
 
 class Resolver:
@@ -68,7 +66,7 @@ class Resolver:
             recipe = self.catalogue.recipes[asset]
             try:
                 state = self._pinned(recipe, partition) or self._unpinned(recipe, partition)
-            except _NoBasis as obstacle:
+            except NoBasis as obstacle:
                 state = State(asset, partition, **obstacle.fields)
             except (ConsentError, DamagedError, InputError) as error:
                 state = State(asset, partition, Status.BLOCKED, str(error))
@@ -109,11 +107,17 @@ class Resolver:
 
     def inputs(self, recipe: Recipe, partition: Partition) -> list[tuple[Read, State]]:
         """The state of each partition that each of a recipe's reads covers."""
-        return [
-            (read, self._state_as_input(read, upstream))
-            for read in self._reads(recipe, partition)
-            for upstream in self._covered(read, partition)
-        ]
+        reads = self._reads(recipe, partition)
+        return [(read, state) for read in reads for state in self._input_states(read, partition)]
+
+    def _input_versions(
+        self, recipe: Recipe, partition: Partition, reads: Iterable[Read]
+    ) -> tuple[InputVersion, ...]:
+        states = {read: self._input_states(read, partition) for read in reads}
+        return input_versions(self.catalogue, self.store, recipe, partition, states)
+
+    def _input_states(self, read: Read, partition: Partition) -> list[State]:
+        return [self._state_as_input(read, upstream) for upstream in self._covered(read, partition)]
 
     def _state_as_input(self, read: Read, partition: Partition) -> State:
         """Nothing waits for an asset that is built only on request."""
@@ -127,7 +131,7 @@ class Resolver:
         """What today's code would build from, also where a closure holds an older version."""
         try:
             return self._basis(recipe, partition)
-        except _NoBasis as obstacle:
+        except NoBasis as obstacle:
             why = obstacle.fields["reason"]
             raise NotCurrentError(
                 f"{recipe.name} {partition.key} cannot be made: {why} Run `rt-platform run`."
@@ -197,9 +201,9 @@ class Resolver:
 
     def _reads(self, recipe: Recipe, partition: Partition) -> tuple[Read, ...]:
         """A frozen model does not wait for what it was fitted on."""
-        if _needs_data_to_fit(recipe):
-            with suppress(_NoBasis):
-                if self._frozen(recipe, partition) is None:
+        if needs_data_to_fit(recipe):
+            with suppress(NoBasis):
+                if frozen_version(self.periods, recipe, partition) is None:
                     return recipe.reads
         return tuple(read for read in recipe.reads if read.need is not Need.TO_FIT)
 
@@ -217,7 +221,7 @@ class Resolver:
         if pin is None:
             return None  # it is open, or newer than the closure and made from what that pinned
         if reason := pin.not_issued.get(place):
-            raise _NoBasis(Status.SKIPPED, reason, withheld=reason.startswith("it was blocked"))
+            raise NoBasis(Status.SKIPPED, reason, withheld=reason.startswith("it was blocked"))
         version = self.store.surviving(recipe.name, partition.key, pin.versions[place])
         if version is None or not self._is_intact(version):
             raise DamagedError(
@@ -296,10 +300,10 @@ class Resolver:
 
     def _basis(self, recipe: Recipe, partition: Partition) -> Basis:
         if recipe.late and not self.periods.closure(partition):
-            raise _NoBasis(Status.SKIPPED, "the term is open, so no file is late.")
+            raise NoBasis(Status.SKIPPED, "the term is open, so no file is late.")
         if partition.scope is Scope.COHORT and not partition.year_level:
             self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
-            raise _NoBasis(Status.SKIPPED, "the cohort has no rows.")
+            raise NoBasis(Status.SKIPPED, "the cohort has no rows.")
         inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
         files = self.files(recipe, partition)
         sources = tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files)
@@ -309,7 +313,7 @@ class Resolver:
             self.withdrawals.require_readable()
         elif recipe.inbox:
             kind = "late files" if recipe.late else "files"
-            raise _NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
+            raise NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
         return Basis(
             asset=recipe.name,
             partition=partition.key,
@@ -323,114 +327,8 @@ class Resolver:
             ),
             withdrawals=self.withdrawals.digest if recipe.inbox else None,
             inputs=inputs,
-            frozen=self._frozen(recipe, partition) if recipe.freezable else None,
+            frozen=frozen_version(self.periods, recipe, partition) if recipe.freezable else None,
         )
-
-    def _input_versions(
-        self, recipe: Recipe, partition: Partition, reads: Iterable[Read]
-    ) -> tuple[InputVersion, ...]:
-        states = {
-            read: [
-                self._state_as_input(read, upstream) for upstream in self._covered(read, partition)
-            ]
-            for read in reads
-        }
-        pairs = [(read, state) for read, covered in states.items() for state in covered]
-        for read, state in pairs:
-            if state.status is Status.BLOCKED and read.need is not Need.TOLERANT:
-                raise _NoBasis(Status.BLOCKED, state.cause, inherited=True)
-        for read, state in pairs:
-            if state.withheld and read.need is not Need.TOLERANT:
-                raise _NoBasis(Status.SKIPPED, state.cause, inherited=True, withheld=True)
-        needed = (Need.REQUIRED, Need.TO_FIT)
-        required = {read: covered for read, covered in states.items() if read.need in needed}
-        for read, covered in required.items():
-            if all(state.status is Status.SKIPPED for state in covered):
-                reason = covered[0].cause if covered else f"{read.asset} has no partition here."
-                raise _NoBasis(Status.SKIPPED, reason, inherited=True)
-        if unbuilt := [state for _, state in pairs if state.pending]:
-            built_before = self.store.pointer(recipe.name, partition.key).published
-            raise _NoBasis(
-                Status.STALE if built_before else Status.MISSING,
-                f"it waits for {unbuilt[0].label}.",
-                waits_for=tuple(dict.fromkeys((s.asset, s.partition) for s in unbuilt)),
-            )
-        for read, covered in required.items():
-            current = [state for state in covered if state.status is Status.CURRENT]
-            if all(self._has_no_rows(read, state, partition) for state in current):
-                reason = f"{read.table} has no rows for {partition.year_level}."
-                raise _NoBasis(Status.SKIPPED, reason)
-        return tuple(
-            self._input_version(recipe, read, state, partition)
-            for read, state in pairs
-            # A term that only another year level sat changes nothing here.
-            if not (
-                state.partition.scope is Scope.TERM and self._has_no_rows(read, state, partition)
-            )
-        )
-
-    def _frozen(self, recipe: Recipe, partition: Partition) -> FrozenVersion | None:
-        name = self.periods.policy_for(partition).calibration.frozen.get(partition.cohort)
-        if name is None:
-            return None
-        pins = (p for p in self.periods.pins if p.kind is PinKind.FROZEN and p.name == name)
-        if (pin := next(pins, None)) is None:
-            raise _NoBasis(
-                Status.BLOCKED,
-                f"policy.toml, calibration.frozen: nothing is frozen as {name}. "
-                f"Remove the entry, run, then `rt-platform freeze COHORT {name}`.",
-            )
-        source = f"{pin.cohort}.{partition.year_level}"
-        place = slot(recipe.name, source)
-        if place not in pin.versions:
-            if _needs_data_to_fit(recipe):
-                return None  # those data had not come when the calibration was frozen
-            raise _NoBasis(Status.SKIPPED, f"the calibration {name} has no {recipe.name} {source}.")
-        if key := pin.versions[place]:
-            left = self.store.surviving(recipe.name, source, key)
-            return FrozenVersion(name=name, partition=source, version=left.key if left else key)
-        if source == partition.key:
-            return None  # the first release erased it for a withdrawal: this build succeeds it
-        raise _NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
-
-    def _has_no_rows(self, read: Read, state: State, reader: Partition) -> bool:
-        """Whether a current input has nothing for the reader's year level."""
-        level, version = self.catalogue.year_level_read(read.table, reader), state.version
-        if level is None or version is None or state.status is not Status.CURRENT:
-            return False
-        return version.receipt.rows(read.table, level) == 0
-
-    def _input_version(
-        self, recipe: Recipe, read: Read, state: State, reader: Partition
-    ) -> InputVersion:
-        level = self.catalogue.year_level_read(read.table, reader)
-        # A rejected version holds only the tables that show why it was rejected.
-        held = (
-            state.version if state.version and read.table in state.version.receipt.tables else None
-        )
-        absent = state.status is not Status.CURRENT
-        # Closing rewords why these are skipped, and that must not make their reader stale.
-        is_reworded = state.status is Status.SKIPPED and (
-            self.catalogue.recipes[read.asset].late or not recipe.closable
-        )
-        return InputVersion(
-            table=read.table,
-            partition=state.partition.key,
-            columns=read.columns,
-            files=read.files,
-            year_level=level,
-            previous_term=read.previous_term,
-            version=held.key if held else None,
-            content=held.receipt.content(read.table, read.columns, level, read.files)
-            if held
-            else None,
-            absent=state.status if absent else None,
-            reason=state.reason if absent and not is_reworded else "",
-        )
-
-
-def _needs_data_to_fit(recipe: Recipe) -> bool:
-    return any(read.need is Need.TO_FIT for read in recipe.reads)
 
 
 def _stan_hashes(program: Program) -> dict[str, str]:
