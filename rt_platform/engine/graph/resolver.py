@@ -260,7 +260,7 @@ class Resolver:
         if version and (pointer.published == basis.key or not published):
             state = self._stored(partition, basis, version)
             closure = self.periods.closure(partition)
-            if closure and state.status is Status.BLOCKED and recipe.closable and not recipe.late:
+            if closure and state.status is Status.BLOCKED and recipe.is_held_by_closing:
                 return replace(state, reason=f"{state.reason} To mend it, reopen {closure.name}.")
             return state
         if version and (lost := self.losses(recipe, version, accepted=False)):
