@@ -39,7 +39,8 @@ def test_the_workspace_comes_from_the_option_then_the_variable_then_the_folder(
     small_site, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(small_site.root)
-    assert json.loads(cli("status", "--json").stdout)[0]["partition"] == "2025-T3"
+    rows = json.loads(cli("status", "--json").stdout)
+    assert [row["partition"] for row in rows if row["asset"] == "responses"] == ["2025-T3"]
     monkeypatch.setenv("RT_PLATFORM_WORKSPACE", str(tmp_path))
     assert "is not a workspace" in cli("status").stderr
     assert small_site.command("status").exit_code == 0

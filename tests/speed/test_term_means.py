@@ -97,15 +97,24 @@ def test_a_calibration_that_did_not_record_its_terms_still_scores(first_term, te
     draws = first_term.draws.copy()
     draws["constant_data"] = draws["constant_data"].to_dataset().drop_vars("term")
     del draws["constant_data"].attrs["term_mean_sd"]
-    late = YEAR.rows.query("student_id == 'S000000'").assign(student_id="late")
+    fitted = YEAR.rows.query("term == @T1")
+    late = fitted.assign(student_id="late " + fitted["student_id"].astype(str))
     rows, priors = pd.concat([YEAR.rows, late]), Priors(term_means=term_means)
 
     now = score_frozen(rows, priors, draws, first_term.persons, [T1])
 
     assert len(now.later_terms) == 2 * term_means
     assert len(now.persons.merge(first_term.persons[[*KEY, "mean"]])) == len(first_term.persons)
-    means = now.persons.set_index("student_id")["mean"]
-    assert means["late"].to_numpy() == pytest.approx(means["S000000"].to_numpy(), abs=0.02)
+    twins = now.persons[now.persons["student_id"].str.startswith("late ")]
+    twins = twins.assign(student_id=twins["student_id"].str.removeprefix("late "))
+    # Exactly as the whole calibration scores them; and as sampled, but for Monte Carlo error.
+    whole = twins.merge(score_persons(first_term.calibration, fitted), on=KEY)
+    assert len(whole) == len(first_term.persons)
+    assert whole["mean_x"].to_numpy() == pytest.approx(whole["mean_y"].to_numpy(), abs=1e-6)
+    sampled = twins.merge(first_term.persons, on=KEY)
+    errors = sampled["mean_x"] - sampled["mean_y"]
+    assert abs(errors.mean()) < 0.005
+    assert errors.std() < 0.01
 
 
 def test_the_printed_model_gives_a_later_term_no_mean():
