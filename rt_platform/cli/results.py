@@ -101,6 +101,8 @@ def export(
         raise typer.BadParameter("--all writes whole, current tables. Name a table for the rest.")
     if file_format and not by:
         raise typer.BadParameter("--format goes with --by. A single file's name gives its format.")
+    if by and as_of is not None and out is None:
+        raise typer.BadParameter("Give --out, so that past files do not replace today's.")
     out = export_folder(out) if by or every_table else table_file(out)
     resolver = resolve(workspace, partition)
     restricted = resolver.workspace.restricted

@@ -70,3 +70,9 @@ def test_a_table_carries_its_partition_and_can_be_narrowed_to_one(small_site):
 
     assert set(fit["cohort"] + "." + fit["year_level"]) == {"2025.foundation", "2025.year1"}
     assert set(bands["term"] + " " + bands["year_level"]) == {"2025-T3 year1"}
+
+
+def test_past_files_never_replace_todays_by_default(small_site):
+    result = small_site.command("export", "live_bands", "--by", "band", "--as-of", "2025-10-01")
+    assert result.exit_code == 2
+    assert "Give --out" in result.output
