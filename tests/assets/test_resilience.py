@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from rt_platform.engine.audit.verifying import verify
 from support.daemon import COMMAND, eventually, samplers_of
 from support.killing import run_apart
 from support.terms import child, export, files_that_mention
@@ -33,7 +34,7 @@ def undisturbed(built_once):
 
 
 def assert_recovers(site, expected):
-    assert site.command("verify").exit_code == 0
+    assert verify(site.workspace.store) == []
     site.run(*ASSETS)
     assert tables(site) == tables(expected)
     assert site.command("verify").exit_code == 0
@@ -70,6 +71,7 @@ def test_an_erasure_killed_at_any_point_is_finished_by_the_next_run(undisturbed,
     for point in kill_points(changes, store=7, dagster=0):
         site = withdrawing(f"store-{point[1]}")
         assert run_apart(site, ["responses"], point)[0] == -signal.SIGKILL, point
+        assert child(7) not in site.command("export", "responses", "--stale-ok").stdout
         assert_recovers(site, expected)
         assert files_that_mention(site.root / "store", child(7)) == []
 
