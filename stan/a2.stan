@@ -3,6 +3,8 @@
 //   logit P(right) = b0 + theta[person] + testlet[person, probe] - b[item]
 //   theta[person] ~ normal(term_mean[term], sd_person)
 //
+// In a partial-credit probe, theta and the testlet effect are multiplied by a discrimination.
+//
 // Persons and testlet effects are summed out on a lattice, so only item and population
 // parameters are sampled, and a testlet SD near zero makes no funnel. The rough estimates in the
 // data only rescale the parameters: the posterior does not depend on them.
@@ -12,8 +14,9 @@
 functions {
   #include functions/a2_marginal.stan
 
-  real a2_marginal_fused(vector easiness, vector step, vector theta_weight, matrix testlet_weight,
-                         data vector lattice, data array[] int step_of,
+  real a2_marginal_fused(vector easiness, vector step, vector slope, vector theta_weight,
+                         matrix testlet_weight, data vector lattice,
+                         data array[] int step_of, data array[] int probe_of,
                          data array[] int set_start, data array[] int set_item,
                          data array[] int probe_start, data array[] int pattern_set,
                          data array[] int pattern_score,
@@ -26,6 +29,8 @@ data {
   int<lower=n_items> n_offerings;
   int<lower=1> n_probes;
   int<lower=0, upper=n_probes> n_testlets;  // all the probes, or none
+  int<lower=0, upper=n_testlets> n_sloped;
+  array[n_sloped] int<lower=1, upper=n_testlets> sloped;  // the probes with a discrimination
   int<lower=1> n_sets;
   int<lower=1> n_patterns;
   int<lower=1> n_persons;
@@ -36,6 +41,7 @@ data {
   array[n_offerings] int<lower=1, upper=n_items> item_of;
   array[n_offerings] int<lower=1, upper=n_terms> term_of;
   array[n_offerings] int<lower=0, upper=n_steps> step_of;
+  array[n_offerings] int<lower=1, upper=n_probes> probe_of;
   vector[n_offerings] offering_total;  // the sum of each offering's scores
   vector[n_steps] middle_total;  // how often a partial-credit item scored 1
   array[n_sets + 1] int<lower=1> set_start;
@@ -51,6 +57,7 @@ data {
   real<lower=0> sd_person_rate;
   real<lower=0> sd_testlet_scale;
   real<lower=0> step_sd;
+  real<lower=0> discrimination_sd;
   real<lower=0> term_mean_sd;
 
   // Roughly, the log likelihood's slope in easiness is
@@ -74,6 +81,7 @@ parameters {
   real<lower=0> sigma_b;
   real<lower=0> sd_person;
   vector[n_testlets] testlet_raw;
+  vector[n_sloped] log_probe_sd;  // the SD of a sloped probe's log odds, which its scores fix well
   vector[n_terms - 1] term_contrast;
   vector[n_steps] step;
   vector[n_items] item_raw;
@@ -82,6 +90,7 @@ transformed parameters {
   real b0;
   vector[n_items] b;
   vector[n_testlets] sd_testlet;
+  vector[n_sloped] discrimination;
   vector[n_terms] term_mean = zeros_vector(n_terms);
   real lprior;
   if (n_terms > 1) {
@@ -102,14 +111,20 @@ transformed parameters {
     sd_testlet = s .* sqrt(testlet_variance_se ./ (1 + s));
     jacobian += sum(log_inv_logit(testlet_raw) + log(2 + s) - 1.5 * log1p(s));
   }
+  discrimination = exp(log_probe_sd) ./ sqrt(square(sd_person) + square(sd_testlet[sloped]));
   lprior = normal_lpdf(b0 | 0, b0_sd) + exponential_lpdf(sigma_b | sigma_b_rate)
            + exponential_lpdf(sd_person | sd_person_rate)
            + normal_lpdf(sd_testlet | 0, sd_testlet_scale) + normal_lpdf(step | 0, step_sd)
            + normal_lpdf(term_contrast | 0, term_mean_sd);
+  if (n_sloped) {
+    lprior += normal_lpdf(log(discrimination) | 0, discrimination_sd);
+  }
 }
 model {
   vector[n_items] easiness = b0 - b;
-  vector[n_offerings] offered = easiness[item_of] + term_mean[term_of];
+  vector[n_probes] slope = ones_vector(n_probes);
+  slope[sloped] = discrimination;
+  vector[n_offerings] offered = easiness[item_of] + slope[probe_of] .* term_mean[term_of];
   vector[n_points] theta_weight = lattice_normal(sd_person, lattice);
   matrix[n_points, n_testlets] testlet_weight;
   for (probe in 1:n_testlets) {
@@ -121,12 +136,12 @@ model {
   target += normal_lpdf(easiness | item_mean, sigma_b);
   target += dot_product(offering_total, offered) + dot_product(middle_total, step);
   if (fused) {
-    target += a2_marginal_fused(offered, step, theta_weight, testlet_weight, lattice, step_of,
-                                set_start, set_item, probe_start, pattern_set, pattern_score,
-                                person_start, person_pattern);
+    target += a2_marginal_fused(offered, step, slope, theta_weight, testlet_weight, lattice,
+                                step_of, probe_of, set_start, set_item, probe_start, pattern_set,
+                                pattern_score, person_start, person_pattern);
   } else {
-    target += a2_marginal(offered, step, theta_weight, testlet_weight, lattice, step_of,
-                          set_start, set_item, probe_start, pattern_set, pattern_score,
-                          person_start, person_pattern);
+    target += a2_marginal(offered, step, slope, theta_weight, testlet_weight, lattice,
+                          step_of, probe_of, set_start, set_item, probe_start, pattern_set,
+                          pattern_score, person_start, person_pattern);
   }
 }

@@ -50,7 +50,7 @@ TABLES = (
         "priors.term_mean_sd",
         "calibration.max_persons",
     ),
-    code_version=2,
+    code_version=3,
     program=PROGRAM,
     freezable=True,
 )

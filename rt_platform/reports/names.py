@@ -45,6 +45,7 @@ _PARAMETERS = {
     "tail_weight": "Tail weight of log time",
     "spread_slope": "Growth of its SD with log time",
     "sd_testlet": "SD of probe effect",
+    "discrimination": "Discrimination",
     "mu": "Mean attainment",
     "sigma_eta": "SD of attainment",
     "sigma_pat": "PAT noise",

@@ -9,19 +9,18 @@
 
 namespace a2 {
 
-using Eigen::ArrayXd;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using Ints = std::vector<int>;
 
 struct Design {
   const VectorXd& lattice;
-  const Ints &step_of, &set_start, &set_item, &probe_start, &pattern_set, &pattern_score;
-  const Ints &person_start, &person_pattern;
+  const Ints &step_of, &probe_of, &set_start, &set_item, &probe_start, &pattern_set;
+  const Ints &pattern_score, &person_start, &person_pattern;
 };
 
 struct Gradient {
-  VectorXd easiness, step, theta_weight;
+  VectorXd easiness, step, slope, theta_weight;
   MatrixXd testlet_weight;
 };
 
@@ -132,8 +131,9 @@ inline MatrixXd transition(const VectorXd& weight) {
   return matrix;
 }
 
-inline double marginal(const VectorXd& easiness, const VectorXd& step, const VectorXd& theta_weight,
-                       const MatrixXd& testlet_weight, const Design& d, Gradient& gradient) {
+inline double marginal(const VectorXd& easiness, const VectorXd& step, const VectorXd& slope,
+                       const VectorXd& theta_weight, const MatrixXd& testlet_weight,
+                       const Design& d, Gradient& gradient) {
   // Kept between calls: mapping arrays this large anew costs as much as filling them.
   static thread_local MatrixXd by_item, p_one, mean_score, by_set, given_eta, given_theta, expected;
   const int points = d.lattice.size(), items = easiness.size(), sets = d.set_start.size() - 1;
@@ -142,20 +142,23 @@ inline double marginal(const VectorXd& easiness, const VectorXd& step, const Vec
   const auto size = [&](int probe) { return d.probe_start[probe + 1] - d.probe_start[probe]; };
 
   for (MatrixXd* m : {&by_item, &p_one, &mean_score}) m->resize(points, items);
-  const ArrayXd exp_eta = d.lattice.array().exp();
+  const MatrixXd sloped_eta = d.lattice * slope.transpose(), exp_eta = sloped_eta.array().exp();
   for (int i = 0; i < items; ++i) {
     const int s = d.step_of[i];
     const double odds = std::exp(easiness[i]);
-    item_curve(points, exp_eta.data(), s ? odds * std::exp(step[s - 1]) : odds, s ? odds * odds : 0,
-               &by_item(0, i), &p_one(0, i), &mean_score(0, i));
+    item_curve(points, &exp_eta(0, d.probe_of[i] - 1), s ? odds * std::exp(step[s - 1]) : odds,
+               s ? odds * odds : 0, &by_item(0, i), &p_one(0, i), &mean_score(0, i));
   }
   by_set.setZero(points, sets);
   spread(points, sets, d.set_start.data(), d.set_item.data(), true, by_set.data(), by_item.data());
 
   for (MatrixXd* m : {&given_eta, &given_theta}) m->resize(points, patterns);
   VectorXd peak(patterns), posterior(points), population = VectorXd::Zero(points);
-  pattern_likelihoods(points, patterns, d.lattice.data(), d.pattern_set.data(),
-                      d.pattern_score.data(), by_set.data(), given_eta.data(), peak.data());
+  for (int probe = 0; probe < slope.size(); ++probe) {
+    const int p = d.probe_start[probe] - 1;
+    pattern_likelihoods(points, size(probe), &sloped_eta(0, probe), &d.pattern_set[p],
+                        &d.pattern_score[p], by_set.data(), &given_eta(0, p), &peak[p]);
+  }
   std::vector<MatrixXd> transitions;
   for (int probe = 0; probe < testlets; ++probe) {
     transitions.push_back(transition(testlet_weight.col(probe)));
@@ -191,10 +194,17 @@ inline double marginal(const VectorXd& easiness, const VectorXd& step, const Vec
   by_item.setZero();
   for (int p = 0; p < patterns; ++p) by_set.col(d.pattern_set[p] - 1) += expected.col(p);
   spread(points, sets, d.set_start.data(), d.set_item.data(), false, by_set.data(), by_item.data());
-  gradient.easiness = -by_item.cwiseProduct(mean_score).colwise().sum();
+  mean_score.array() *= by_item.array();
+  gradient.easiness = -mean_score.colwise().sum();
   gradient.step.setZero(step.size());
-  for (int i = 0; i < items; ++i)
+  gradient.slope.setZero(slope.size());
+  for (int i = 0; i < items; ++i) {
     if (const int s = d.step_of[i]) gradient.step[s - 1] -= by_item.col(i).dot(p_one.col(i));
+    gradient.slope[d.probe_of[i] - 1] -= mean_score.col(i).dot(d.lattice);
+  }
+  for (int probe = 0; probe < slope.size(); ++probe)
+    for (int p = d.probe_start[probe] - 1; p < d.probe_start[probe + 1] - 1; ++p)
+      gradient.slope[probe] += d.pattern_score[p] * expected.col(p).dot(d.lattice);
   return total;
 }
 
@@ -202,28 +212,29 @@ inline double marginal(const VectorXd& easiness, const VectorXd& step, const Vec
 
 template <typename Vector, typename Steps, typename Matrix, typename Lattice>
 stan::return_type_t<Vector> a2_marginal_fused(
-    const Vector& easiness, const Steps& step, const Vector& theta_weight,
+    const Vector& easiness, const Steps& step, const Vector& slope, const Vector& theta_weight,
     const Matrix& testlet_weight, const Lattice& lattice, const a2::Ints& step_of,
-    const a2::Ints& set_start, const a2::Ints& set_item, const a2::Ints& probe_start,
-    const a2::Ints& pattern_set, const a2::Ints& pattern_score, const a2::Ints& person_start,
-    const a2::Ints& person_pattern, std::ostream*) {
+    const a2::Ints& probe_of, const a2::Ints& set_start, const a2::Ints& set_item,
+    const a2::Ints& probe_start, const a2::Ints& pattern_set, const a2::Ints& pattern_score,
+    const a2::Ints& person_start, const a2::Ints& person_pattern, std::ostream*) {
   using stan::math::value_of;
   const Eigen::VectorXd points = lattice;
-  const a2::Design design{points,      step_of,       set_start,    set_item,      probe_start,
-                          pattern_set, pattern_score, person_start, person_pattern};
+  const a2::Design design{points,      step_of,     probe_of,      set_start,    set_item,
+                          probe_start, pattern_set, pattern_score, person_start, person_pattern};
   a2::Gradient gradient;
-  const double total = a2::marginal(value_of(easiness), value_of(step), value_of(theta_weight),
-                                    value_of(testlet_weight), design, gradient);
+  const double total = a2::marginal(value_of(easiness), value_of(step), value_of(slope),
+                                    value_of(theta_weight), value_of(testlet_weight), design, gradient);
   if constexpr (stan::is_constant<Vector>::value) {
     return total;
   } else {
     using stan::math::partials;
     auto result =
-        stan::math::make_partials_propagator(easiness, step, theta_weight, testlet_weight);
+        stan::math::make_partials_propagator(easiness, step, slope, theta_weight, testlet_weight);
     partials<0>(result) = gradient.easiness;
     partials<1>(result) = gradient.step;
-    partials<2>(result) = gradient.theta_weight;
-    partials<3>(result) = gradient.testlet_weight;
+    partials<2>(result) = gradient.slope;
+    partials<3>(result) = gradient.theta_weight;
+    partials<4>(result) = gradient.testlet_weight;
     return result.build(total);
   }
 }

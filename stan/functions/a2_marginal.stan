@@ -22,11 +22,12 @@ vector lattice_normal(real sd, data vector lattice) {
  * A2's log likelihood with theta and the testlet effects summed out, less the terms that are
  * linear in the item parameters. This is the definition that a2_marginal.hpp speeds up.
  *
- * At eta = theta + testlet effect, with x = eta + easiness, a binary item's scores 0 and 1 have
- * odds 1 : exp(x), and a partial-credit item's 0, 1 and 2 have odds 1 : exp(x + step) : exp(2x).
+ * At eta = theta + testlet effect, let x = slope * eta + easiness. A binary item's scores 0 and 1
+ * have odds 1 : exp(x), and a partial-credit item's 0, 1 and 2 have 1 : exp(x + step) : exp(2x).
  * So a child's rows in a probe depend on eta only through a pattern: the set of items scored,
  * and the total score.
  *
+ * @param slope each probe's discrimination
  * @param theta_weight the population of theta on the lattice
  * @param testlet_weight a column of weights for each probe; no columns if there are no testlets
  * @param step_of each item's place in `step`, or 0 for a binary item
@@ -34,8 +35,9 @@ vector lattice_normal(real sd, data vector lattice) {
  * @param probe_start where each probe's patterns begin
  * @param person_start, person_pattern the patterns of each person, as a ragged array
  */
-real a2_marginal(vector easiness, vector step, vector theta_weight, matrix testlet_weight,
-                 data vector lattice, data array[] int step_of,
+real a2_marginal(vector easiness, vector step, vector slope, vector theta_weight,
+                 matrix testlet_weight, data vector lattice,
+                 data array[] int step_of, data array[] int probe_of,
                  data array[] int set_start, data array[] int set_item,
                  data array[] int probe_start, data array[] int pattern_set,
                  data array[] int pattern_score,
@@ -43,14 +45,14 @@ real a2_marginal(vector easiness, vector step, vector theta_weight, matrix testl
   int Q = rows(lattice);
   array[rows(easiness)] vector[Q] log_total_odds;
   for (i in 1:rows(easiness)) {
-    vector[Q] x = lattice + easiness[i];
+    vector[Q] x = slope[probe_of[i]] * lattice + easiness[i];
     log_total_odds[i] = log1p(step_of[i] ? exp(x + step[step_of[i]]) + exp(2 * x) : exp(x));
   }
 
   array[size(pattern_set)] vector[Q] log_given_theta;
   for (probe in 1:(size(probe_start) - 1)) {
     for (p in probe_start[probe]:(probe_start[probe + 1] - 1)) {
-      vector[Q] log_given_eta = pattern_score[p] * lattice;
+      vector[Q] log_given_eta = pattern_score[p] * slope[probe] * lattice;
       for (k in set_start[pattern_set[p]]:(set_start[pattern_set[p] + 1] - 1)) {
         log_given_eta -= log_total_odds[set_item[k]];
       }

@@ -5,11 +5,13 @@ data {
   array[n_items] int step_of;
   int n_terms;  // 0 for the printed model, which has one mean
   array[n_persons] int term;
+  int<upper=1> n_sloped;  // 1 if the partial-credit probe has a discrimination
 }
 parameters {
   real b0;
   real<lower=0> sigma_b, sd_person;
   vector<lower=0>[n_probes] sd_testlet;
+  vector<lower=0>[n_sloped] discrimination;
   vector[n_steps] step;
   vector[n_items] b_raw;
   vector[n_terms] term_raw;
@@ -26,13 +28,15 @@ model {
   sigma_b ~ exponential(1);
   sd_person ~ exponential(1);
   sd_testlet ~ normal(0, 1);
+  discrimination ~ lognormal(0, 0.5);
   step ~ normal(0, 1.5);
   b_raw ~ normal(0, sigma_b);
   term_raw ~ std_normal();
   theta ~ normal(n_terms ? term_mean[term] : zeros_vector(n_persons), sd_person);
   to_vector(testlet_raw) ~ std_normal();
   for (n in 1:n_rows) {
-    real x = b0 + theta[person[n]] + testlet[person[n], probe[n]] - b[item[n]];
+    real slope = n_sloped && step_of[item[n]] ? discrimination[1] : 1;
+    real x = b0 + slope * (theta[person[n]] + testlet[person[n], probe[n]]) - b[item[n]];
     if (step_of[item[n]]) {
       points[n] + 1 ~ categorical_logit([0, x + step[step_of[item[n]]], 2 * x]');
     } else {

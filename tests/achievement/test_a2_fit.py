@@ -23,7 +23,7 @@ SAMPLE = 300
 
 @pytest.fixture(scope="module")
 def simulated():
-    return simulate_a2(1000, TESTLET_SD, items=6)
+    return simulate_a2(1000, TESTLET_SD, items=6, line_slope=0.7)
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,7 @@ def fitted(simulated, tmp_path_factory):
 def test_a2_passes_the_gate_and_recovers_the_population(simulated, fitted):
     truth = {f"sd_testlet[{probe}]": sd for probe, sd in TESTLET_SD.items()}
     truth |= {"sd_person[theta]": 1.2, "b0": -simulated[2].mean(), "sigma_b": 0.8}
+    truth |= {"discrimination[BNL0-20]": 0.7}
     summary = fitted.table("fit_a2").set_index("parameter")
     assert fitted.table("fit_a2.diagnostics")["status"].item() == "pass"
     assert set(summary.index) == set(truth)
@@ -66,6 +67,7 @@ def test_the_draws_carry_their_log_prior(fitted):
             stats.norm.logpdf([first["b0"], *first["step"]], 0, 1.5).sum()
             + stats.expon.logpdf([first["sigma_b"], *first["sd_person"]]).sum()
             + stats.norm.logpdf(first["sd_testlet"]).sum()
+            + stats.norm.logpdf(np.log(first["discrimination"]), 0, 0.5).sum()
         )
         assert float(draws["log_prior"]["lprior"][0, 0]) == pytest.approx(expected, rel=1e-5)
 
@@ -108,12 +110,15 @@ def test_one_child_is_too_few_to_fit():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("term_means", [False, True])
-def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(
-    tmp_path, term_means
-):
+@pytest.mark.parametrize("printed", [True, False])
+def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(tmp_path, printed):
+    term_means, discrimination_sd = not printed, 0 if printed else 0.5
     terms = {"2025-T1": (-0.4, ["AADD", "BNL0-20"]), "2025-T4": (0.4, list(TESTLET_SD))}
-    policy = Policy(priors={"term_means": term_means}, sampler={"draws": 1500})
+    policy = Policy(
+        priors={"term_means": term_means},
+        a2={"discrimination_sd": discrimination_sd},
+        sampler={"draws": 1500},
+    )
     rows = a2_rows(simulate_terms(60, terms, items=6)[0], policy)
     ours = fit_a2(rows, policy)
     data = {"n_rows": len(rows), "points": rows["points"].to_numpy()}
@@ -122,13 +127,14 @@ def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(
         data |= {name: number + 1, f"n_{name}s": len(distinct)}
     partial = distinct["partial"].to_numpy()
     term = numbered(numbered(rows, PERSON)[0], ["term"])[1] + 1
-    data |= {"n_terms": 2 * term_means, "term": term}
+    data |= {"n_terms": 2 * term_means, "term": term, "n_sloped": int(not printed)}
     data |= {"n_steps": partial.sum(), "step_of": partial * partial.cumsum()}
     literal = compiled(Program("a2_literal.stan", folder=Path(__file__).parent)).sample(
         data, seed=1, iter_warmup=400, iter_sampling=4000, output_dir=tmp_path, show_progress=False
     )
 
-    scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"] + ["term_mean"] * term_means
+    scalars = ["b0", "sigma_b", "sd_person", "sd_testlet"]
+    scalars += [] if printed else ["discrimination", "term_mean"]
     compared = [(ours.summary, scalars), (ours.items, ["b", "step"]), (ours.persons, ["theta"])]
     for table, names in compared:
         draws = np.column_stack([literal.stan_variable(name) for name in names])

@@ -26,6 +26,7 @@ DESIGNS = {
 }
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(80)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
+LINE, SLOPE = "BNL0-20", 0.6
 
 
 def small_problem(design):
@@ -33,7 +34,7 @@ def small_problem(design):
     return rows, *a2_problem(rows, Policy())
 
 
-def log_joint(rows, items, easiness, step, term_mean, sd_person, sd_testlet):
+def log_joint(rows, items, easiness, step, term_mean, sd_person, sd_testlet, slope=SLOPE):
     """Each person's log density at Gauss–Hermite nodes of θ, row by row from the model."""
     rows = rows.merge(items.assign(easiness=easiness, step=step))
     by_person = {}
@@ -41,7 +42,7 @@ def log_joint(rows, items, easiness, step, term_mean, sd_person, sd_testlet):
         eta = term_mean[term] + sd_person * NODES[:, None] + sd_testlet.get(probe, 0) * NODES
         given_eta = 0
         for row in own.itertuples():
-            x = eta + row.easiness
+            x = (slope if probe == LINE else 1) * eta + row.easiness
             odds = [0 * x, x + row.step, 2 * x] if row.partial else [0 * x, x]
             given_eta += log_softmax(odds, axis=0)[row.points]
         so_far = by_person.get((child, term), np.log(WEIGHTS))
@@ -102,13 +103,16 @@ def test_the_programs_density_is_the_models_in_its_natural_parameters():
         raw, step = point["testlet_raw"], np.zeros(len(items))
         step[partial] = point["step"]
         sds = dict(zip(items["probe"].unique(), testlet_sd(raw), strict=True))
-        joint = log_joint(rows, items, easiness, step, means, point["sd_person"], sds)
+        log_slope = point["log_probe_sd"][0] - np.log(np.hypot(point["sd_person"], sds[LINE]))
+        slope = np.exp(log_slope)
+        joint = log_joint(rows, items, easiness, step, means, point["sd_person"], sds, slope)
         terms = [
             logsumexp(joint, axis=1),
             stats.norm.logpdf([easiness.mean(), *point["step"]], 0, 1.5),
             stats.norm.logpdf(list(means.values())),
             stats.expon.logpdf([point["sigma_b"], point["sd_person"]]),
             stats.norm.logpdf(testlet_sd(raw)),
+            stats.norm.logpdf([log_slope], 0, 0.5),
             stats.norm.logpdf(easiness, point["item_mean"], point["sigma_b"]),
             np.log([point["sigma_b"], point["sd_person"]]),
             [np.linalg.slogdet(covariance)[1] / 2],
@@ -142,6 +146,7 @@ def calibrated():
             "MQ1-10": np.array([0.04]),
         },
         term_mean={"2025-T1": np.array([-0.5]), "2025-T4": np.array([1.3])},
+        discrimination={LINE: np.array([SLOPE])},
     )
 
 

@@ -66,6 +66,19 @@ def test_growth_is_recovered_across_a_change_of_probes_and_the_items_are_unbiase
     assert error.groupby("probe").mean().abs().max() < 0.1
 
 
+def test_a_blunt_number_line_shrinks_growth_only_in_the_rasch_model():
+    probes = ["AADD", "BNL0-20", "MQ1-20"]
+    rows = simulate_terms(800, {T1: (0, probes), T4: (0.8, probes)}, line_slope=0.5)[0]
+    assert growth(built(rows)[0]) == pytest.approx([0.8], abs=0.08)
+    assert growth(built(rows, Policy(a2={"discrimination_sd": 0}))[0])[0] < 0.7
+
+
+def test_one_right_or_wrong_probe_is_too_little_to_give_a_number_line_its_discrimination():
+    bench, failed = built(simulate_terms(60, {T1: (0, ["AADD", "BNL0-20"])})[0])
+    assert not failed
+    assert not bench.tables["fit_a2"]["parameter"].str.contains("discrimination").any()
+
+
 def test_a_later_terms_growth_is_not_shrunk_and_nobody_already_scored_moves(rows, fitted, frozen):
     later, failed = built(rows, frozen=frozen)
     assert not failed

@@ -47,18 +47,18 @@ def responses(*sittings):
     return typed(RESPONSES, rows.assign(**{n: rows.get(n) for n in ("skipped_as", "position")}))
 
 
-def simulate_a2(persons, testlet_sd, items=8, sd_person=1.2, seed=1):
+def simulate_a2(persons, testlet_sd, items=8, sd_person=1.2, seed=1, line_slope=1):
     """Responses from A2 itself, with not-reached and omitted items; and the true θ and b."""
     rng = np.random.default_rng(seed)
     theta = pd.Series(rng.normal(0, sd_person, persons), _ids(persons))
     sittings, difficulties = [], {}
     for probe, sd in testlet_sd.items():
         difficulties[probe] = _difficulties(rng, items)
-        sittings.append(_sat(rng, theta, probe, sd, difficulties[probe]))
+        sittings.append(_sat(rng, theta, probe, sd, difficulties[probe], line_slope))
     return responses(*sittings), theta, pd.concat(difficulties)
 
 
-def simulate_terms(persons, terms, items=8, testlet_sd=0.4, seed=1):
+def simulate_terms(persons, terms, items=8, testlet_sd=0.4, seed=1, line_slope=1):
     """The same over terms, each given as its mean and its probes. θ is by child and term."""
     rng = np.random.default_rng(seed)
     sittings, theta, difficulties = [], {}, {}
@@ -67,7 +67,8 @@ def simulate_terms(persons, terms, items=8, testlet_sd=0.4, seed=1):
         theta[term] = pd.Series(mean + spread - spread.mean(), _ids(persons))
         for probe in probes:
             difficulty = difficulties.setdefault(probe, _difficulties(rng, items))
-            sittings.append(_sat(rng, theta[term], probe, testlet_sd, difficulty).assign(term=term))
+            sat = _sat(rng, theta[term], probe, testlet_sd, difficulty, line_slope)
+            sittings.append(sat.assign(term=term))
     return responses(*sittings), pd.concat(theta).swaplevel(), pd.concat(difficulties)
 
 
@@ -79,9 +80,10 @@ def _difficulties(rng, items):
     return pd.Series(rng.normal(-0.7, 0.8, items), [f"q{n:02d}" for n in range(1, items + 1)])
 
 
-def _sat(rng, theta, probe, testlet_sd, difficulty):
+def _sat(rng, theta, probe, testlet_sd, difficulty, line_slope):
     persons, items, partial = len(theta), len(difficulty), Policy().probes[probe].continuous
-    x = (theta.to_numpy() + rng.normal(0, testlet_sd, persons))[:, None] - difficulty.to_numpy()
+    eta = theta.to_numpy() + rng.normal(0, testlet_sd, persons)
+    x = (line_slope if partial else 1) * eta[:, None] - difficulty.to_numpy()
     odds = [0 * x, x + 0.4, 2 * x] if partial else [0 * x, x]
     points = (rng.random(x.shape) > softmax(odds, axis=0).cumsum(axis=0)).sum(axis=0)
     reached = np.arange(items) < rng.integers(items // 2, items + 1, (persons, 1))

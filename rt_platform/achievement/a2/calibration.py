@@ -24,6 +24,7 @@ class A2Calibration:
     sd_person: np.ndarray  # (S,)
     sd_testlet: dict[str, np.ndarray]  # by probe; empty if there are no testlet effects
     term_mean: dict[str, np.ndarray] = field(default_factory=dict)  # by term; others' is 0
+    discrimination: dict[str, np.ndarray] = field(default_factory=dict)  # by probe; others' is 1
 
     @classmethod
     def from_draws(cls, draws: "xr.DataTree") -> Self:
@@ -32,8 +33,11 @@ class A2Calibration:
         items = pd.DataFrame({name: constants[name].to_numpy() for name in ITEM})
         step = np.zeros_like(flat["b"])
         step[:, items["partial"]] = flat.get("step", 0)
-        probes = posterior["sd_testlet_dim"].to_numpy() if "sd_testlet" in flat else []
-        terms = posterior["term_mean_dim"].to_numpy() if "term_mean" in flat else []
+
+        def by_label(name: str) -> dict[str, np.ndarray]:
+            labels = posterior[f"{name}_dim"].to_numpy() if name in flat else []
+            return {str(label): flat[name][:, n] for n, label in enumerate(labels)}
+
         return cls(
             items=items,
             lattice=constants["lattice"].to_numpy(),
@@ -41,11 +45,9 @@ class A2Calibration:
             b=flat["b"],
             step=step,
             sd_person=flat["sd_person"][:, 0],
-            sd_testlet={str(probe): flat["sd_testlet"][:, n] for n, probe in enumerate(probes)},
-            term_mean={
-                label.removesuffix(",theta"): flat["term_mean"][:, n]
-                for n, label in enumerate(terms)
-            },
+            sd_testlet=by_label("sd_testlet"),
+            term_mean={t.removesuffix(",theta"): mean for t, mean in by_label("term_mean").items()},
+            discrimination=by_label("discrimination"),
         )
 
     def thinned(self, size: int) -> Self:
@@ -59,6 +61,7 @@ class A2Calibration:
             sd_person=self.sd_person[kept],
             sd_testlet={probe: sd[kept] for probe, sd in self.sd_testlet.items()},
             term_mean={term: mean[kept] for term, mean in self.term_mean.items()},
+            discrimination={probe: slope[kept] for probe, slope in self.discrimination.items()},
         )
 
     def item_summary(self) -> pd.DataFrame:

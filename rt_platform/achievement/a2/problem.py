@@ -27,20 +27,23 @@ def a2_problem(rows: pd.DataFrame, policy: Policy) -> tuple[Problem, pd.DataFram
     partial = items["partial"].to_numpy()
     probes = list(probe_patterns(scores, items.iloc[design.item_of]))
     testlets = [probe.probe for probe in probes if design.has_testlets]
-    rough = rough_fit(design, policy)
-    lattice = lattice_for(np.bincount(scores.person, rough.row_information), rough.theta_variance)
-    coordinates, centre, spread = _coordinates(design, rough)
+    rough, sloped = rough_fit(design, policy), design.sloped_probes(policy)
+    lattice = lattice_for(rough.person_information, rough.theta_variance)
+    coordinates, centre, spread = _coordinates(design, rough, sloped)
     data = {
         "n_items": len(items),
         "n_steps": int(partial.sum()),
         "n_terms": len(design.term_basis),
         "n_offerings": len(design.item_of),
         "n_testlets": len(testlets),
+        "n_sloped": len(sloped),
+        "sloped": sloped + 1,
         "n_persons": len(rough.theta_information),
         "n_points": len(lattice),
         "lattice": lattice,
         "item_of": design.item_of + 1,
         "term_of": design.term_of + 1,
+        "probe_of": design.probe_of + 1,
         "step_of": (partial * partial.cumsum())[design.item_of],
         "offering_total": np.bincount(scores.item, scores.points),
         "middle_total": np.bincount(design.item_of[scores.item], scores.points == 1)[partial],
@@ -57,6 +60,10 @@ def a2_problem(rows: pd.DataFrame, policy: Policy) -> tuple[Problem, pd.DataFram
         data=data,
         scalars={"b0": "b0", "sigma_b": "sigma_b", "sd_person[theta]": "sd_person"}
         | {f"sd_testlet[{probe}]": f"sd_testlet[{n}]" for n, probe in enumerate(testlets, 1)}
+        | {
+            f"discrimination[{probes[probe].probe}]": f"discrimination[{n}]"
+            for n, probe in enumerate(sloped, 1)
+        }
         | {term_mean_label(t, THETA): f"term_mean[{n}]" for n, t in enumerate(design.terms, 1)},
         items={"b": list(labels)} | ({"step": list(labels[partial])} if partial.any() else {}),
         inits=lambda rng: _jittered(centre, spread, rng),
@@ -90,7 +97,9 @@ def _starts(sizes: list[int] | np.ndarray) -> np.ndarray:
     return np.cumsum([1, *sizes])
 
 
-def _coordinates(design: A2Design, rough: RoughFit) -> tuple[dict[str, Any], ...]:
+def _coordinates(
+    design: A2Design, rough: RoughFit, sloped: np.ndarray
+) -> tuple[dict[str, Any], ...]:
     """The data that set Stan's coordinates; then, in them and in Stan's order, each parameter's
     rough centre, and its rough SD.
     """
@@ -114,20 +123,25 @@ def _coordinates(design: A2Design, rough: RoughFit) -> tuple[dict[str, Any], ...
     item_reliability = 1 - np.diag(rough.covariance)[items] / rough.item_variance
     item_reliability = item_reliability.clip(min=0)
     person_reliability = 1 - 1 / (1 + rough.theta_variance * rough.theta_information)
+    probe_sd = rough.discrimination * np.sqrt(rough.theta_variance + rough.testlet_variance)
     centre = {
         "item_mean": rough.estimate[items].mean(),
         "sigma_b": np.log(rough.item_variance) / 2,
         "sd_person": np.log(rough.theta_variance) / 2,
         "testlet_raw": rough.testlet_variance[testlets] / variance_se,
+        "log_probe_sd": np.log(probe_sd[sloped]),
         "term_contrast": others[:n_contrasts],
         "step": others[n_contrasts:],
         "item_raw": np.zeros(n_items),
     }
+    testlet_spread = 1.25 + 2.5 * variance_se  # a large standard error is itself too small,
+    testlet_spread[sloped] = 1  # unless it comes from the discrimination
     spread = {
         "item_mean": np.sqrt(rough.item_variance / n_items + rough.covariance[items, items].mean()),
         "sigma_b": 1 / np.sqrt(1 + 2 * np.sum(item_reliability**2)),
         "sd_person": 1 / np.sqrt(1 + np.sum(person_reliability**2)),
-        "testlet_raw": 1.1 + 2.5 * variance_se,  # a large standard error is itself too small
+        "testlet_raw": testlet_spread,
+        "log_probe_sd": 1.25 * rough.log_probe_sd_se[sloped],  # which takes the steps as known
         "term_contrast": other_sds[:n_contrasts],
         "step": other_sds[n_contrasts:],
         "item_raw": np.ones(n_items),

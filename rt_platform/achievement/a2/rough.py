@@ -29,16 +29,19 @@ class RoughFit:
     theta_variance: float
     testlet_variance: np.ndarray  # by probe
     testlet_variance_se: np.ndarray
+    discrimination: np.ndarray  # by probe
+    log_probe_sd_se: np.ndarray  # by probe: of the log SD of its log odds
     row_residual: np.ndarray
     row_information: np.ndarray
     row_leverage: np.ndarray  # the row's share of what is known of the child in that probe
+    person_information: np.ndarray  # about θ plus a testlet effect, over all the person's probes
     theta_information: np.ndarray  # by person, with the testlet effects integrated out
 
 
 def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
     """The estimates after a fixed number of sweeps. A large testlet variance falls short."""
     scores, n_items, priors = design.scores, len(design.items), policy.a2
-    by_points, by_middle = _columns(design)
+    by_item, by_term, by_middle = _columns(design)
     partial = design.items["partial"].to_numpy()[design.item_of[scores.item]]
     # A sitting is a person's rows in one probe.
     n_probes = design.probe_of.max() + 1
@@ -47,18 +50,22 @@ def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
     person, probe = np.divmod(codes, n_probes)
     rows_of_sitting, sittings_of_person = _membership(sitting), _membership(person)
 
-    estimate = np.zeros(by_points.shape[1])
+    estimate = np.zeros(by_item.shape[1])
     theta, effect, spread = np.zeros(person[-1] + 1), np.zeros(len(person)), np.zeros(len(person))
     item_variance = theta_variance = 1.0
     testlet_variance = np.full(n_probes, 0.5 * design.has_testlets)
+    discrimination, sloped = np.ones(n_probes), design.sloped_probes(policy)
+    log_discrimination_variance = np.zeros(n_probes)
     n_contrasts = design.term_basis.shape[1]
     other_sds = np.repeat(
         [policy.priors.term_mean_sd, priors.step_sd], [n_contrasts, design.items["partial"].sum()]
     )
     for _ in range(SWEEPS):
-        log_odds = by_points @ estimate + (theta[person] + effect)[sitting]
+        steepness = discrimination[probe]
+        by_points = by_item + _times(steepness[sitting], by_term)
+        log_odds = by_points @ estimate + (steepness * (theta[person] + effect))[sitting]
         mean, variance, middle, with_middle, middle_variance = _moments(
-            log_odds, spread[sitting], by_middle @ estimate, partial
+            log_odds, (steepness * spread)[sitting], by_middle @ estimate, partial
         )
         weighted = _times(variance, by_points) + _times(with_middle, by_middle)
         information = by_points.T @ weighted + by_middle.T @ (
@@ -66,8 +73,9 @@ def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
         )
         slope = by_points.T @ (scores.points - mean) + by_middle.T @ ((scores.points == 1) - middle)
 
-        of_sitting, within = rows_of_sitting @ weighted, rows_of_sitting @ variance
-        residual = rows_of_sitting @ (scores.points - mean)
+        of_sitting = _times(steepness, rows_of_sitting @ weighted)
+        within = steepness**2 * (rows_of_sitting @ variance)
+        residual = steepness * (rows_of_sitting @ (scores.points - mean))
         kept = 1 / (1 + testlet_variance[probe] * within)  # the share that reaches θ
         effect_variance = testlet_variance[probe] * kept
         effect_step = effect_variance * residual - kept * effect
@@ -98,12 +106,23 @@ def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
         reliability = 1 - own_variance / theta_variance
         theta_variance = _bounded(theta @ theta / reliability.sum())
         precision = within * kept * (1 - within * kept * own_variance[person])  # of each effect
+        if len(sloped):
+            # Regress what each sitting says of θ on what the child's other probes say.
+            surplus = effect / testlet_variance[probe]
+            others = theta[person] - own_variance[person] * within * kept * surplus / precision
+            tie = priors.discrimination_sd**-2
+            known = np.bincount(probe, precision * others**2) + tie
+            rise = (np.bincount(probe, surplus * others) - tie * np.log(discrimination)) / known
+            discrimination[sloped] *= np.exp(np.clip(rise[sloped], -0.2, 0.2))
+            log_discrimination_variance[sloped] = 1 / known[sloped]
         if design.has_testlets:
             reliabilities = testlet_variance * np.bincount(probe, precision)
             squares = np.bincount(probe, effect**2)
             testlet_variance = np.clip(squares / reliabilities, MIN_TESTLET_VARIANCE, MAX_VARIANCE)
         unknown = np.diag(covariance)[:n_items].mean() - covariance[:n_items, :n_items].mean()
         item_variance = _bounded(estimate[:n_items].var() + unknown)
+    probe_variance = theta_variance + testlet_variance
+    alone = 1 / (probe_variance[probe] + 1 / within)  # each sitting's precision, by itself
     return RoughFit(
         estimate=estimate,
         information=information,
@@ -112,25 +131,30 @@ def rough_fit(design: A2Design, policy: Policy) -> RoughFit:
         item_variance=float(item_variance),
         theta_variance=float(theta_variance),
         testlet_variance=testlet_variance,
-        testlet_variance_se=1 / np.sqrt(1 + np.bincount(probe, precision**2) / 2),
+        testlet_variance_se=np.sqrt(
+            1 / (1 + np.bincount(probe, precision**2) / 2)
+            + 4 * probe_variance**2 * log_discrimination_variance
+        ),
+        discrimination=discrimination,
+        log_probe_sd_se=1 / np.sqrt(4 + 2 * probe_variance**2 * np.bincount(probe, alone**2)),
         row_residual=scores.points - mean,
         row_information=variance,
-        row_leverage=variance * spread[sitting] ** 2,
+        row_leverage=variance * (steepness * spread)[sitting] ** 2,
+        person_information=sittings_of_person @ within,
         theta_information=theta_information,
     )
 
 
-def _columns(design: A2Design) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """How each parameter enters each row's log odds: of every point, and of the middle score."""
+def _columns(design: A2Design) -> list[sparse.csr_array]:
+    """How each parameter enters each row's log odds: of every point through its item and through
+    its term, and of the middle score.
+    """
     partial = design.items["partial"].to_numpy()
     items = _membership(design.item_of).T
     terms = sparse.csr_array(design.term_basis[design.term_of])
     steps = items @ sparse.eye_array(len(partial), format="csc")[:, partial]
-    by_points = sparse.hstack([items, terms, 0 * steps], format="csr")
-    by_middle = sparse.hstack([0 * items, 0 * terms, steps], format="csr")
-    for columns in (by_points, by_middle):
-        columns.eliminate_zeros()
-    return by_points[design.scores.item], by_middle[design.scores.item]
+    blocks = sparse.block_diag([items, terms, steps], format="csr")
+    return [blocks[part * len(design.item_of) + design.scores.item] for part in range(3)]
 
 
 def _moments(

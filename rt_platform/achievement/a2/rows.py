@@ -79,8 +79,6 @@ class A2Design:
         probe_of = pd.factorize(items["probe"].astype(str), sort=True)[0][item_of]
         # In a fixed order, so that the sums, and with them the seed, do not depend on the rows'.
         scores = Scores(person, offering, rows["points"].to_numpy())[np.lexsort((item, person))]
-        # Unless someone sat two probes, a testlet effect cannot be told from θ.
-        next_probe = (np.diff(scores.person) == 0) & (np.diff(probe_of[scores.item]) != 0)
         return cls(
             items=items,
             terms=list(terms["term"].astype(str)) if n_means > 1 else [],
@@ -89,8 +87,20 @@ class A2Design:
             item_of=item_of,
             term_of=term_of,
             probe_of=probe_of,
-            has_testlets=bool(next_probe.any()),
+            # Unless someone sat two probes, a testlet effect cannot be told from θ.
+            has_testlets=_sat_two_probes(scores, probe_of),
         )
+
+    def sloped_probes(self, policy: Policy) -> np.ndarray:
+        """The partial-credit probes, if someone sat two right-or-wrong ones to set θ's unit."""
+        partial = self.items["partial"].to_numpy()[self.item_of]
+        binary = self.scores[np.flatnonzero(~partial[self.scores.item])]
+        has_unit = policy.a2.discrimination_sd > 0 and _sat_two_probes(binary, self.probe_of)
+        return np.unique(self.probe_of[partial & has_unit])
+
+
+def _sat_two_probes(scores: Scores, probe_of: np.ndarray) -> bool:
+    return bool(((np.diff(scores.person) == 0) & (np.diff(probe_of[scores.item]) != 0)).any())
 
 
 @dataclass(frozen=True)

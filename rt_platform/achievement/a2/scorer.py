@@ -132,12 +132,13 @@ def _likelihood(
     calibration: A2Calibration, draw: int, probe: ProbePatterns, lattice: np.ndarray, shift: float
 ) -> np.ndarray:
     """Each pattern's likelihood where θ is `shift` plus each point, up to a factor."""
-    easiness = calibration.b0[draw] + shift - calibration.b[draw, probe.items, None]
-    odds = np.exp(easiness) * np.exp(lattice)
+    slopes = calibration.discrimination.get(probe.probe)
+    log_odds = (shift + lattice) * (1 if slopes is None else slopes[draw])
+    odds = np.exp(calibration.b0[draw] - calibration.b[draw, probe.items, None]) * np.exp(log_odds)
     partial = calibration.items["partial"].to_numpy()[probe.items, None]
     step = calibration.step[draw, probe.items, None]
     by_set = probe.sets @ np.log1p(odds * np.exp(step) + partial * odds**2)
-    given_eta = softmax(np.outer(probe.pattern_score, lattice) - by_set[probe.pattern_set], axis=1)
+    given_eta = softmax(np.outer(probe.pattern_score, log_odds) - by_set[probe.pattern_set], axis=1)
     if probe.probe not in calibration.sd_testlet:
         return given_eta
     return given_eta @ transition(calibration.sd_testlet[probe.probe][draw], lattice).T
