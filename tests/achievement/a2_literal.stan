@@ -28,7 +28,7 @@ model {
   sigma_b ~ exponential(1);
   sd_person ~ exponential(1);
   sd_testlet ~ normal(0, 1);
-  discrimination ~ lognormal(0, 0.5);
+  discrimination ~ lognormal(0, 0.75);
   step ~ normal(0, 1.5);
   b_raw ~ normal(0, sigma_b);
   term_raw ~ std_normal();

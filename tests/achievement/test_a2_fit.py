@@ -67,7 +67,7 @@ def test_the_draws_carry_their_log_prior(fitted):
             stats.norm.logpdf([first["b0"], *first["step"]], 0, 1.5).sum()
             + stats.expon.logpdf([first["sigma_b"], *first["sd_person"]]).sum()
             + stats.norm.logpdf(first["sd_testlet"]).sum()
-            + stats.norm.logpdf(np.log(first["discrimination"]), 0, 0.5).sum()
+            + stats.norm.logpdf(np.log(first["discrimination"]), 0, 0.75).sum()
         )
         assert float(draws["log_prior"]["lprior"][0, 0]) == pytest.approx(expected, rel=1e-5)
 
@@ -112,7 +112,7 @@ def test_one_child_is_too_few_to_fit():
 @pytest.mark.long
 @pytest.mark.parametrize("printed", [True, False])
 def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(tmp_path, printed):
-    term_means, discrimination_sd = not printed, 0 if printed else 0.5
+    term_means, discrimination_sd = not printed, 0 if printed else 0.75
     terms = {"2025-T1": (-0.4, ["AADD", "BNL0-20"]), "2025-T4": (0.4, list(TESTLET_SD))}
     policy = Policy(
         priors={"term_means": term_means},

@@ -112,7 +112,7 @@ def test_the_programs_density_is_the_models_in_its_natural_parameters():
             stats.norm.logpdf(list(means.values())),
             stats.expon.logpdf([point["sigma_b"], point["sd_person"]]),
             stats.norm.logpdf(testlet_sd(raw)),
-            stats.norm.logpdf([log_slope], 0, 0.5),
+            stats.norm.logpdf([log_slope], 0, 0.75),
             stats.norm.logpdf(easiness, point["item_mean"], point["sigma_b"]),
             np.log([point["sigma_b"], point["sd_person"]]),
             [np.linalg.slogdet(covariance)[1] / 2],

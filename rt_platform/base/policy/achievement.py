@@ -104,6 +104,6 @@ class A2Priors(Section):
     """The scale of the half-normal prior on each probe's testlet SD. Assumed."""
     step_sd: float = Field(1.5, gt=0)
     """The SD of the normal prior, about 0, on a partial-credit item's step. Assumed."""
-    discrimination_sd: float = Field(0.5, ge=0)
+    discrimination_sd: float = Field(0.75, ge=0)
     """The prior SD of the log of a partial-credit probe's discrimination. 0 holds it at 1, as in
     the Rasch model. Assumed."""
