@@ -7,6 +7,7 @@ import pandas as pd
 from rt_platform.analysis.evidence.children import memberships
 from rt_platform.analysis.screener import accuracy, cuts, next_cuts
 from rt_platform.analysis.screener.accuracy_tables import BAND_ACCURACY, BY_SPEED
+from rt_platform.analysis.screener.criteria import EARLIER
 from rt_platform.analysis.speed_effects.quintiles import speed_quintiles
 from rt_platform.assets.screener import issued
 from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
@@ -16,13 +17,14 @@ from rt_platform.base.schema.table import Table
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.errors import InputError
 
+_RISK = (*PERSON, "p_below_p25", EARLIER)
 _READS = (
     *issued.BANDS,
     issued.read_schools(Need.REQUIRED),
     Read("anchor_truth", ("student_id", "below_p25"), Need.TOLERANT),
     *issued.read_pack_b(Need.TOLERANT),
     issued.read_a2(Need.TOLERANT),
-    Read("screener_risk", (*PERSON, "p_below_p25"), Need.TOLERANT),
+    Read("screener_risk", _RISK, Need.TOLERANT),
 )
 _FORMS = ("live_bands.scale", "score_m0.items")
 _POLICY = tuple(
@@ -31,7 +33,7 @@ _POLICY = tuple(
 
 
 def _children(inputs: Inputs) -> pd.DataFrame:
-    risk = inputs.table("screener_risk")[[*PERSON, "p_below_p25"]]
+    risk = inputs.table("screener_risk")[list(_RISK)]
     return (
         issued.with_outcomes(issued.banded_children(inputs), inputs)
         .merge(inputs.table("anchor_truth")[["student_id", "below_p25"]], how="left")

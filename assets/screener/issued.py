@@ -16,8 +16,9 @@ def read_a2(need: Need) -> Read:
 
 
 def read_pack_b(need: Need) -> tuple[Read, ...]:
-    posterior = ("student_id", "year_level", "eta_hat", "eta_se", "p_below_p25", "fit_status")
-    return Read("outcome_pack_b", posterior, need), Read("fit_pack_b", ("parameter", "mean"), need)
+    posterior = ("eta_hat", "eta_se", "p_below_p25", "fit_status")
+    pack = Read("outcome_pack_b", ("student_id", "year_level", "source", *posterior), need)
+    return pack, Read("fit_pack_b", ("parameter", "mean"), need)
 
 
 def read_schools(need: Need) -> Read:

@@ -19,11 +19,13 @@ from rt_platform.engine.graph.recipe import Inputs, Need, recipe
         issued.read_schools(Need.TO_FIT),
     ),
     policy=("screening.min_students",),
+    code_version=2,
     freezable=True,
 )
 def screener_risk(inputs: Inputs) -> Result:
-    """Each child's probability of ending the year below P25, from M0 and A2, by a model fitted
-    without their school or frozen in another year. It reads no response time, and is shadow only.
+    """Each child's probability of ending the year below P25, from M0 and A2 in this term and
+    earlier ones, by a model fitted without their school or frozen in another year. It reads no
+    response time, and is shadow only.
     """
     children = issued.banded_children(inputs).dropna(subset="theta")
     if frozen := inputs.frozen:

@@ -15,17 +15,24 @@ GRID = np.linspace(-5, 5, 101)
 
 
 def year_level(
-    seed, schools=34, class_size=25, pat_schools=0.35, terms=("2025-T1",), school_sd=0.3
+    seed, schools=34, class_size=25, pat_schools=0.35, terms=("2025-T1",), school_sd=0.3, pat_lead=0
 ):
-    """A row for each person-administration. `truly_low` is the truth that no criterion knows."""
+    """A row for each person-administration. `truly_low` is the truth that no criterion knows.
+
+    The schools with PAT are abler by `pat_lead`, and their teachers' ratings do not show it.
+    """
     rng, n = np.random.default_rng(seed), schools * class_size
     school = np.arange(n) // class_size
-    ability = rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.954, n)
+    pat_school = school < max(1, round(pat_schools * schools))
+    lead = pat_lead * pat_school
+    ability = lead + rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.954, n)
     speed = 0.25 * ability + rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.92, n)
     attainment = 0.9 * ability + rng.normal(0, 0.436, n)
-    has_pat = (school < max(1, round(pat_schools * schools))) & (rng.random(n) < 0.9)
+    has_pat = pat_school & (rng.random(n) < 0.9)
     pat = np.where(has_pat, rng.normal(attainment, PAT_NOISE), np.nan)
-    impression = 2.2 * attainment + rng.normal(0, 0.3, schools)[school] + rng.logistic(size=n)
+    impression = (
+        2.2 * (attainment - 0.9 * lead) + rng.normal(0, 0.3, schools)[school] + rng.logistic(size=n)
+    )
     rating = np.where(rng.random(n) < 0.88, np.searchsorted([-4, -1.5, 1.7, 4.2], impression), -1)
     children = pd.DataFrame(
         {
@@ -33,6 +40,7 @@ def year_level(
             "school_id": [f"SCH{number:04d}" for number in school],
             "speed": speed,
             "truly_low": attainment < P25,
+            "has_pat": has_pat,
             "below_p25": pd.Series(pat < P25, dtype="boolean").where(has_pat),
         }
     ).join(_pack_b(pat, rating))

@@ -182,6 +182,19 @@ SCREENER_RISK = (
         Column("percentile", "number", "The child's M0 percentile.", minimum=0, maximum=100),
         Column("theta", "number", "The child's A2 score.").using("fit_a2.persons", "mean"),
         Column(
+            "n_earlier_terms",
+            "integer",
+            "The child's earlier terms of the year that have a prediction.",
+            nullable=True,
+            minimum=0,
+        ),
+        Column(
+            "earlier_log_odds",
+            "number",
+            "The mean of the log odds that each of those terms gives by itself.",
+            nullable=True,
+        ),
+        Column(
             "p_below_p25",
             "number",
             "The probability of ending the year below P25, from the screener alone.",
@@ -200,5 +213,15 @@ SCREENER_RISK = (
         Column("intercept", "number", "The log odds at the median of M0 and an A2 of zero."),
         Column("m0_slope", "number", "The log odds for each unit of M0's normal score."),
         Column("a2_slope", "number", "The log odds for each unit of A2."),
+        *(
+            Column(
+                name, "number", f"{meaning} Blank if too few sat an earlier term.", nullable=True
+            )
+            for name, meaning in {
+                "pooled_intercept": "The intercept for a child who has earlier terms.",
+                "own_weight": "The weight of this term's log odds for such a child.",
+                "earlier_weight": "The weight of their earlier_log_odds.",
+            }.items()
+        ),
     ),
 )

@@ -12,6 +12,8 @@ from rt_platform.analysis.screener import jackknife
 ANCHOR_TRUTH, PACK_B, ADJUSTED = CRITERIA = ("anchor_truth", "pack_b", "pack_b_adjusted")
 # The column of a frame of children that each criterion rests on.
 _KNOWN_BY = {ANCHOR_TRUTH: "below_p25", PACK_B: "p_pack_b", ADJUSTED: "p_pack_b"}
+EARLIER = "earlier_log_odds"  # what the risk model makes of a child's earlier terms
+APART = "has_own_intercept"  # in the risk model
 # Attainment is in SDs of the pack's prior, so these are shares of its variance.
 LEAST_VARIANCE, MOST_VARIANCE = 0.02, 0.98
 
@@ -63,9 +65,10 @@ def normal_score(percentile: pd.Series) -> pd.Series:
 def _screener_results(children: pd.DataFrame) -> np.ndarray:
     """A design matrix of all that is judged. The adjustment holds only for what it is given."""
     percentiles = children.filter(items=["percentile", "percentile_before"]).apply(normal_score)
-    theta, at_risk = children["theta"], children["band"].isin(AT_RISK)
+    others = children.filter(items=["theta", EARLIER, APART]).astype(float)
+    at_risk = children["band"].isin(AT_RISK)
     return np.column_stack(
-        [np.ones(len(theta)), percentiles, at_risk, theta.fillna(0), theta.isna()]
+        [np.ones(len(children)), percentiles, at_risk, others.fillna(0), others.isna()]
     )
 
 

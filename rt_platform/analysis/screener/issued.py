@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rt_platform.base.schema.columns import PERSON
+from rt_platform.outcomes.tables.columns import RATING_ONLY
 
 
 def issued_bands(live: pd.DataFrame, late: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +28,7 @@ def with_pack_b(children: pd.DataFrame, pack: pd.DataFrame, fit: pd.DataFrame) -
     prior_mean = ("mu[" + pack["year_level"] + "]").map(means).astype(float)
     prior_sd = means.get("sigma_eta", float("nan"))
     known = pack[["student_id"]].assign(
+        has_pat=pack["source"] != RATING_ONLY,
         p_pack_b=pack["p_below_p25"],
         attainment=(pack["eta_hat"] - prior_mean) / prior_sd,
         attainment_sd=pack["eta_se"] / prior_sd,

@@ -1,4 +1,4 @@
-"""A pilot's year level with real fits, then a year with no outcomes. -s prints the figures."""
+"""Pilot year levels with real fits, each then a year with no outcomes. -s prints the figures."""
 
 import pandas as pd
 import pytest
@@ -12,6 +12,7 @@ from support.screener import calibration_error, true_sensitivity
 
 pytestmark = pytest.mark.long
 ASSETS = catalogue_of("band_accuracy", "school_lists", "second_looks")
+SEEDS = range(1, 7)
 PILOT_SCHOOLS = [f"SCH-{number:03d}" for number in range(1, 35)]
 
 
@@ -26,6 +27,8 @@ def deliver(site, source, kind, year):
 
 def fitted_on_truth(term):
     scores = term[["theta"]].assign(m0=normal_score(term["percentile"]))
+    earlier = term["earlier_log_odds"].astype(float)
+    scores = scores.assign(earlier=earlier.fillna(0), first=earlier.isna())
     model = LogisticRegression(C=1e4).fit(scores, term["truly_low"])
     return pd.Series(model.decision_function(scores), term.index)
 
@@ -41,9 +44,9 @@ def against_truth(site, truth, year):
             scored, place.sort_index() <= banded.groupby(scored["term"]).transform("sum")
         )
 
-    # The most that these two scores allow: the same regression, fitted on the truth itself.
+    # The most that these scores allow: the same regression, fitted on the truth itself.
     best = pd.concat(map(fitted_on_truth, (term for _, term in scored.groupby("term"))))
-    # One year's Pack B puts the whole year level too high or low, and the model inherits that.
+    # One year's PAT scores put Pack B too high or low, and the model with it.
     pack = site.table("outcome_pack_b", "2025")["p_below_p25"].mean()
     level_error = abs(pack - scored["truly_low"].mean())
     found = pd.Series(
@@ -55,16 +58,13 @@ def against_truth(site, truth, year):
             "level_error_of_pack_b": level_error,
         }
     )
-    print(f"\n{year}: {scored['student_id'].nunique()} children\n{found.round(3)}")
     return scored, found
 
 
-@pytest.fixture(scope="module")
-def two_years(tmp_path_factory):
+def two_years(tmp_path, seed):
     """A model that was frozen when it could be, and has scored the next year."""
-    tmp_path = tmp_path_factory.mktemp("two_years")
     source = tmp_path / "simulated"
-    policy = simulate_workspace(source, students=2550, year_levels=("year1",))
+    policy = simulate_workspace(source, 2550, seed, year_levels=("year1",))
     truth = pd.read_csv(source / "truth/outcomes.csv")
     truth = truth.rename(columns={"below_p25": "truly_low"})[["student_id", "truly_low"]]
     site = Direct(Direct.empty(tmp_path / "site", policy).root, ASSETS)
@@ -72,9 +72,6 @@ def two_years(tmp_path_factory):
     deliver(site, source, "responses", "2025")
     assert site.settle(validate) == []
     lists = site.table("school_lists").merge(truth).dropna(subset="second_look")
-    low = lists.groupby([lists["band"] != "low_risk", "second_look"])["truly_low"].mean()
-    print(f"\nsecond looks: {lists['second_look'].mean():.3f}\n{low.round(2)}")
-    assert low[False, True] > low[True, True]
     site.freeze("2025", "early")
 
     for kind in ("pat", "ratings"):
@@ -84,30 +81,51 @@ def two_years(tmp_path_factory):
     deliver(site, source, "responses", "2026")
     site.change_policy("calibration.frozen", {"2025": "whole", "2026": "whole"})
     assert site.settle(validate) == []
-    return site, {year: against_truth(site, truth, year) for year in ("2025", "2026")}
-
-
-@pytest.mark.xfail(strict=True, reason="This year misses both targets: see docs/validation.md.")
-def test_the_risk_model_gains_eight_points_and_is_calibrated_within_three(two_years):
-    for _, found in two_years[1].values():
-        assert found["risk_model"] >= found["band"] + 0.08
-        assert found["calibration_error"] <= 0.03
-
-
-def test_the_risk_model_loses_little_beyond_what_its_scores_and_pack_b_lose(two_years):
-    for _, found in two_years[1].values():
-        assert found["risk_model"] > max(found["band"] + 0.04, found["best"] - 0.01)
-        assert found["calibration_error"] <= found["level_error_of_pack_b"] + 0.01
-
-
-def test_a_frozen_model_scores_the_next_year_and_its_cuts_keep_their_promise(two_years):
-    site, years = two_years
-    (first, _), (later, _) = years.values()
+    (first, held_out), (later, next_year) = (
+        against_truth(site, truth, y) for y in ("2025", "2026")
+    )
     assert set(first["fitted_on"]) == {"other_schools"}
     assert set(later["fitted_on"]) == {"frozen"}
-    promises = site.table("band_accuracy.proposals", "2025")
-    for promise in promises.query("score == 'm0' and criterion == 'pack_b_adjusted'").itertuples():
-        term = later[later["term"] == promise.term.replace("2025", "2026")]
-        reached = true_sensitivity(term, term["percentile"] <= promise.cut)
-        print(f"{promise.term}: promised {promise.sensitivity:.2f}, reached {reached:.2f}")
-        assert reached >= promise.sensitivity_lower
+
+    cuts = site.table("band_accuracy.proposals", "2025")
+    cuts = cuts.query("score == 'm0' and criterion == 'pack_b_adjusted'")
+    terms = (later[later["term"] == term.replace("2025", "2026")] for term in cuts["term"])
+    reached = [
+        true_sensitivity(t, t["percentile"] <= cut)
+        for t, cut in zip(terms, cuts["cut"], strict=True)
+    ]
+    figures = pd.DataFrame({"held_out": held_out, "next_year": next_year}).T
+    return {"figures": figures, "cuts": cuts.assign(reached=reached), "lists": lists}
+
+
+@pytest.fixture(scope="module")
+def pilots(tmp_path_factory):
+    each = {seed: two_years(tmp_path_factory.mktemp("two_years"), seed) for seed in SEEDS}
+    return {name: pd.concat({seed: each[seed][name] for seed in SEEDS}) for name in each[SEEDS[0]]}
+
+
+def test_the_risk_model_always_gains_eight_points_and_ranks_as_well_as_its_scores_allow(pilots):
+    print(pilots["figures"].round(3).to_string())
+    for found in pilots["figures"].itertuples():
+        assert found.risk_model > max(found.band + 0.08, found.best - 0.01)
+
+
+def test_it_is_calibrated_within_three_points_on_average_and_little_worse_than_pack_b(pilots):
+    """One year's error is mostly the chance of its own 280 PAT scores, so years are averaged."""
+    mean = pilots["figures"].groupby(level=1).mean()
+    print(mean.round(3).to_string())
+    assert (mean["calibration_error"] <= 0.03).all()
+    assert (mean["calibration_error"] <= mean["level_error_of_pack_b"] + 0.01).all()
+
+
+def test_proposed_cuts_keep_their_promise_in_the_next_year(pilots):
+    cuts = pilots["cuts"]
+    print(cuts[["sensitivity", "sensitivity_lower", "sensitivity_upper", "reached"]].round(2))
+    assert (cuts["reached"] >= cuts["sensitivity_lower"]).all()
+
+
+def test_second_looks_point_the_right_way(pilots):
+    lists = pilots["lists"]
+    low = lists.groupby([lists["band"] != "low_risk", "second_look"])["truly_low"].mean()
+    print(f"second looks: {lists['second_look'].mean():.3f}\n{low.round(2)}")
+    assert low[False, True] > low[True, True]
