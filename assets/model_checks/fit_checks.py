@@ -46,6 +46,7 @@ def _predictive(model: Model) -> Recipe:
             *("responses.rounding", "probes.*.cap_sec", "rapid.legacy_cut_sec", *row_policy(model)),
             "profiles",
         ),
+        code_version=2,
         interprets_time=True,
     )
 

@@ -6,7 +6,6 @@ broken pipe when it next reports an iteration, and it reports every one.
 
 import json
 import logging
-import os
 import shutil
 import subprocess
 from collections import deque
@@ -18,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from rt_platform.base.cores import cores
 from rt_platform.errors import PlatformError
 from rt_platform.sampling.command import DRAWS, LEARNT_METRIC, command, write_json
 from rt_platform.sampling.draws import Chain, read_chain
@@ -56,7 +56,7 @@ def run_chains(
     """One chain for each set of `command`'s arguments. `folder` holds the data."""
     samplers = [_Sampler(folder / f"chain-{number}") for number in range(len(arguments))]
     total = sum(given["iter_sampling"] for given in arguments)
-    with ThreadPoolExecutor(min(len(arguments), _cores())) as pool:
+    with ThreadPoolExecutor(min(len(arguments), cores())) as pool:
         futures: list[Future[Run]] = []
         try:
             for given, sampler in zip(arguments, samplers, strict=True):
@@ -119,9 +119,3 @@ def _inverse_metric(folder: Path, arguments: Mapping[str, Any]) -> np.ndarray:
     if not arguments["iter_warmup"]:
         return arguments["inv_metric"]["inv_metric"]
     return np.array(json.loads((folder / LEARNT_METRIC).read_bytes())["inv_metric"])
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

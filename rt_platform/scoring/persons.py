@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.cores import side_by_side
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import code_rows, posterior_mean, thinned_draws
@@ -37,13 +38,17 @@ def score_persons(
     firsts = np.arange(0, len(persons) + chunk_persons, chunk_persons)
     centre, draws = posterior_mean(calibration), thinned_draws(calibration, DRAWS)
 
+    def score(chunk: np.ndarray) -> list[np.ndarray]:
+        coded = code_rows(calibration, rows.iloc[chunk], person[chunk] % chunk_persons)
+        return _score(coded, centre, draws)
+
+    chunks = (order[start:stop] for start, stop in pairwise(np.searchsorted(person[order], firsts)))
     scores = np.empty((3, len(persons), len(calibration.traits)))
-    for number, (start, stop) in enumerate(pairwise(np.searchsorted(person[order], firsts))):
-        first, chunk = firsts[number], order[start:stop]
+    for number, scored in enumerate(side_by_side(score, chunks)):
+        first = firsts[number]
+        scores[:, first : first + chunk_persons] = scored
         if number % 20 == 0:
             log.info("Scored %d of %d person-administrations", first, len(persons))
-        coded = code_rows(calibration, rows.iloc[chunk], person[chunk] - first)
-        scores[:, first : first + chunk_persons] = _score(coded, centre, draws)
 
     mean, sd, n_rows = scores.reshape(3, -1)
     table = persons.merge(pd.DataFrame({"trait": calibration.traits}), how="cross")

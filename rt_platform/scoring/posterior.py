@@ -48,18 +48,18 @@ class PersonPosterior:
     """
 
     def __init__(self, rows: Responses, centre: Draw) -> None:
-        self._rows = rows
+        self.rows = rows
         self._precision, self._shift, self.log_evidence = _sites(rows, centre)
         self.mean = _combine(rows, centre, self._precision, self._shift).mean
         self._gradient, self._information = derivatives(rows, centre, self.mean)
 
     def given(self, draw: Draw) -> Normal:
         """The posterior under one draw: each site moves as the likelihood's derivatives do."""
-        gradient, information = derivatives(self._rows, draw, self.mean)
+        gradient, information = derivatives(self.rows, draw, self.mean)
         least = np.clip(self._precision, _least_precision(draw), 0)
         precision = np.maximum(self._precision + information - self._information, least)
         shift = self._shift + gradient - self._gradient + (precision - self._precision) * self.mean
-        return _combine(self._rows, draw, precision, shift)
+        return _combine(self.rows, draw, precision, shift)
 
     def sd(self, draws: Iterable[Draw]) -> np.ndarray:
         """The SD with the calibration's own uncertainty, by the law of total variance."""

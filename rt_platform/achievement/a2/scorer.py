@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.special import ndtri, softmax
 from rt_platform.achievement.a2.calibration import A2Calibration
 from rt_platform.achievement.a2.lattice import lattice_normal, transition
 from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
+from rt_platform.base.cores import side_by_side
 from rt_platform.base.schema.columns import PERSON
 
 DRAWS = 200  # their Monte Carlo error is a small fraction of the calibration's own uncertainty
@@ -31,10 +33,8 @@ def score_persons(calibration: A2Calibration, rows: pd.DataFrame) -> pd.DataFram
     for term, own in persons.groupby("term", observed=True).indices.items():
         term_means = calibration.term_mean.get(str(term), np.zeros_like(calibration.b0))
         for chunk in _chunks(calibration, scores, own):
-            for draw, term_mean in enumerate(term_means):
-                gap, square = chunk.moments(calibration, draw, term_mean).T
-                moments[chunk.persons, 0] += term_mean + gap
-                moments[chunk.persons, 1] += term_mean**2 + 2 * term_mean * gap + square
+            of_draw = partial(chunk.about_zero, calibration)
+            moments[chunk.persons] = sum(side_by_side(of_draw, enumerate(term_means)))
     mean, mean_square = moments.T / len(calibration.b0)
     return persons.assign(
         trait="theta",
@@ -119,6 +119,14 @@ class _Chunk:
             sums[members] = likelihood @ weighted
         return sums[:, 1:] / sums[:, :1]
 
+    def about_zero(
+        self, calibration: A2Calibration, draw_and_mean: tuple[int, float]
+    ) -> np.ndarray:
+        """Each person's expected θ, and its expected square."""
+        draw, mean = draw_and_mean
+        gap, square = self.moments(calibration, draw, mean).T
+        return np.column_stack([mean + gap, mean**2 + 2 * mean * gap + square])
+
 
 def _chunks(calibration: A2Calibration, scores: Scores, persons: np.ndarray) -> Iterator[_Chunk]:
     for first in range(0, len(persons), CHUNK_PERSONS):
@@ -135,9 +143,9 @@ def _likelihood(
     slopes = calibration.discrimination.get(probe.probe)
     log_odds = (shift + lattice) * (1 if slopes is None else slopes[draw])
     odds = np.exp(calibration.b0[draw] - calibration.b[draw, probe.items, None]) * np.exp(log_odds)
-    partial = calibration.items["partial"].to_numpy()[probe.items, None]
+    has_step = calibration.items["partial"].to_numpy()[probe.items, None]
     step = calibration.step[draw, probe.items, None]
-    by_set = probe.sets @ np.log1p(odds * np.exp(step) + partial * odds**2)
+    by_set = probe.sets @ np.log1p(odds * np.exp(step) + has_step * odds**2)
     given_eta = softmax(np.outer(probe.pattern_score, log_odds) - by_set[probe.pattern_set], axis=1)
     if probe.probe not in calibration.sd_testlet:
         return given_eta

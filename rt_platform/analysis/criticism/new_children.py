@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.cores import side_by_side
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.coding import code_rows, posterior_mean, thinned_draws
@@ -27,9 +28,10 @@ def compare_models(calibrations: Mapping[str, Calibration], rows: pd.DataFrame) 
     person, student = groups.ngroup().to_numpy(), groups.size().index.get_level_values(0)
     accuracy = next(c for c in calibrations.values() if c.model.joint)
     of_scores = _predictive(accuracy, rows.assign(rt_lower=0.0, rt_upper=np.inf), person)
+    own = side_by_side(lambda each: _predictive(each, rows, person), calibrations.values())
     found = {
-        name: _predictive(calibration, rows, person) + (0 if calibration.model.joint else of_scores)
-        for name, calibration in calibrations.items()
+        name: density + (0 if calibration.model.joint else of_scores)
+        for (name, calibration), density in zip(calibrations.items(), own, strict=True)
     }
     # A student's terms are not independent, so standard errors take each student as one.
     elpd = pd.DataFrame({name: fitted - optimism for name, (fitted, optimism) in found.items()})

@@ -5,14 +5,16 @@ import hashlib
 import numpy as np
 import pandas as pd
 
-from rt_platform.analysis.criticism.replicates import Recording, replicates
+from rt_platform.analysis.criticism.replicates import Recording, replicate
 from rt_platform.analysis.criticism.statistics import Statistics
+from rt_platform.base.cores import side_by_side
 from rt_platform.base.policy.model_checks import Predictive
 from rt_platform.base.policy.profiles import Profiles
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.scoring.calibration import Calibration
-from rt_platform.scoring.coding import code_rows, posterior_mean
+from rt_platform.scoring.coding import code_rows, posterior_mean, thinned_draws
 from rt_platform.scoring.later_terms import with_later_terms
+from rt_platform.scoring.posterior import PersonPosterior
 
 
 def predictive_checks(
@@ -36,8 +38,15 @@ def predictive_checks(
     statistics = Statistics(rows, typical_sec, recording.flag_cuts, pattern)
 
     rng = np.random.default_rng(int.from_bytes(hashlib.sha256(times.tobytes()).digest()))
-    data_sets = replicates(calibration, coded, scores, recording, settings.replicates, rng)
-    replicated = np.array([statistics.shares(*data_set) for data_set in data_sets])
+    posterior = PersonPosterior(coded, posterior_mean(calibration))
+    draws = thinned_draws(calibration, settings.replicates)
+    streams = rng.spawn(len(draws))  # one for each, so that the number of cores changes nothing
+
+    def shares(n: int) -> np.ndarray:
+        data_set = replicate(posterior, draws[n], flag, scores, recording, streams[n])
+        return statistics.shares(*data_set)
+
+    replicated = np.array(list(side_by_side(shares, range(len(draws)))))
     checks = statistics.labels.join(judge(statistics.shares(times, scores), replicated, settings))
     return checks if calibration.model.joint else checks[checks["statistic"] != "accuracy"]
 

@@ -1,6 +1,6 @@
 """Data sets that a fit would have produced for the same children on the same items."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,7 @@ from scipy.special import expit
 
 from rt_platform.base.policy.deliveries import Rounding
 from rt_platform.contract.bounds import OFFSETS
-from rt_platform.scoring.calibration import Calibration
-from rt_platform.scoring.coding import posterior_mean, thinned_draws
-from rt_platform.scoring.likelihood import Responses
+from rt_platform.scoring.likelihood import Draw
 from rt_platform.scoring.posterior import PersonPosterior
 
 
@@ -28,27 +26,24 @@ class Recording:
         return np.minimum(rounded, self.cap_sec)
 
 
-def replicates(
-    calibration: Calibration,
-    rows: Responses,
+def replicate(
+    posterior: PersonPosterior,
+    draw: Draw,
+    flag: str | None,
     scores: np.ndarray,
     recording: Recording,
-    n: int,
     rng: np.random.Generator,
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Recorded times and scores, with persons drawn from their posterior given each draw.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Recorded times and scores, with persons drawn from their posterior given the draw.
 
     A speed-only model says nothing of accuracy, so its replicates keep the observed `scores`.
     """
-    posterior = PersonPosterior(rows, posterior_mean(calibration))
-    flag = calibration.model.flag
-    for draw in thinned_draws(calibration, n):
-        traits = posterior.given(draw).sample(rng)
-        noise = rng.standard_normal(len(rows.item))
-        log_times = draw.residual[rows.item].log_time(draw.location(rows, traits), noise)
-        times = recording.record(np.exp(log_times))
-        if draw.accuracy:
-            rapid = times <= recording.flag_cuts[flag] if flag else rows.rapid
-            chance = expit(draw.accuracy.logit(rows.item, traits[rows.person, 0], rapid))
-            scores = (rng.random(len(chance)) < chance).astype(float)
-        yield times, scores
+    rows, traits = posterior.rows, posterior.given(draw).sample(rng)
+    noise = rng.standard_normal(len(rows.item))
+    log_times = draw.residual[rows.item].log_time(draw.location(rows, traits), noise)
+    times = recording.record(np.exp(log_times))
+    if not draw.accuracy:
+        return times, scores
+    rapid = times <= recording.flag_cuts[flag] if flag else rows.rapid
+    chance = expit(draw.accuracy.logit(rows.item, traits[rows.person, 0], rapid))
+    return times, (rng.random(len(chance)) < chance).astype(float)

@@ -1,0 +1,24 @@
+"""Array work on more than one core."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# NumPy frees the interpreter only inside its loops, so more threads would wait for each other.
+_MOST_THREADS = 4
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def side_by_side(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+    """`map`, on threads. No part may change what another reads."""
+    with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
+        yield from pool.map(work, parts)
