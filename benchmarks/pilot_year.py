@@ -1,26 +1,35 @@
-"""The whole default graph on a simulated year of the pilot's size, and then a run with no work."""
+"""The whole default graph on a multiple of a pilot's simulated year, then a run with no work."""
 
 import sys
 import tempfile
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from benchmarks.scale import PILOT_STUDENTS
 from benchmarks.stages import measure_run
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
-MOST_WALL_SEC = 25 * 60
+PILOT_WALL_SEC = 25 * 60
+# At a hundred times the pilot.
+MOST_WALL_SEC, MOST_GIB = 60 * 60, 6
 
 
-def main() -> None:
+def main(multiple: Annotated[int, typer.Argument()] = 1) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace.create(Path(folder), simulate_workspace(Path(folder), PILOT_STUDENTS))
+        policy = simulate_workspace(Path(folder), multiple * PILOT_STUDENTS)
+        workspace = Workspace.create(Path(folder), policy)
         stages = measure_run(workspace.root)
         print(stages.sort_values("wall_sec", ascending=False).to_string())
         print(f"\nWith nothing to do:\n{measure_run(workspace.root).loc['all']}")
-    if stages.loc["all", "wall_sec"] > MOST_WALL_SEC:
+    whole = stages.loc["all"]
+    if multiple == 1 and whole["wall_sec"] > PILOT_WALL_SEC:
         sys.exit("The year took longer than its target.")
+    if multiple <= 100 and (whole["wall_sec"] > MOST_WALL_SEC or whole["peak_gib"] > MOST_GIB):
+        sys.exit("The year took too long or too much memory.")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

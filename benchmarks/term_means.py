@@ -4,6 +4,7 @@ Each figure is an error against the truth of the same children or items.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -17,6 +18,7 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.cli.app import app
 from rt_platform.models import MODELS, THETA
 from rt_platform.sampling.terms import term_groups
+from rt_platform.simulation.school_days import ORDINARY
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.speed.fitting import fit_model, score_frozen
 from rt_platform.workspace import Workspace
@@ -66,11 +68,16 @@ def report(rows: pd.DataFrame, truth: Path) -> bool:
     return bool((judged["error"].abs() <= limits).all())
 
 
-def main(year_level: Annotated[str, typer.Argument()] = "year1", seed: int = 1) -> None:
+def main(
+    year_level: Annotated[str, typer.Argument()] = "year1",
+    seed: int = 1,
+    arithmetic_everywhere: bool = False,
+) -> None:
+    days = replace(ORDINARY, arithmetic_in_abler_schools=not arithmetic_everywhere)
     with TemporaryDirectory() as name:
         root = Path(name)
         keys = simulate_workspace(
-            root, PILOT_STUDENTS, seed, year_levels=[year_level], outcomes=False
+            root, PILOT_STUDENTS, seed, year_levels=[year_level], outcomes=False, days=days
         )
         Workspace.create(root, keys)
         app(["run", "-w", name, "--select", "rounding_bounds"], standalone_mode=False)
