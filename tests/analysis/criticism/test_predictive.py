@@ -4,6 +4,7 @@ import pytest
 
 from rt_platform.analysis.criticism.predictive import judge, predictive_checks
 from rt_platform.analysis.criticism.replicates import Recording
+from rt_platform.base import cores
 from rt_platform.base.policy.model_checks import Predictive
 from rt_platform.base.policy.profiles import Profiles
 from rt_platform.simulation.speed import Design, Population, simulate
@@ -50,6 +51,16 @@ def test_observed_shares_are_those_of_the_rows_and_a_rerun_gives_the_same_table(
         assert table["n", "accuracy"].tolist() == expected.size().tolist()
         for statistic, column in {"accuracy": "score", "rapid_j2a": "rapid_j2a"}.items():
             assert table["observed", statistic].tolist() == pytest.approx(expected[column].mean())
+
+
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    design = Design(persons=40)
+    simulation = simulate(4, design)
+    tables = []
+    for n in (1, 3):
+        monkeypatch.setattr(cores, "cores", lambda n=n: n)
+        tables.append(checked(simulation, known_calibration(simulation), design))
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
 def test_a_speed_only_model_is_not_checked_on_accuracy():
