@@ -34,16 +34,14 @@ def literal(rows: pd.DataFrame) -> Outcome:
 
 
 def with_nutpie(rows: pd.DataFrame) -> Outcome:
-    """One chain with nutpie's low-rank metric, the better of its two here."""
+    """One chain, with nutpie's default settings."""
     import nutpie
 
     from benchmarks.pymc_j1 import j1
 
     model = nutpie.compile_pymc_model(j1(rows))
     with measured() as cost:
-        posterior = nutpie.sample(
-            model, chains=1, seed=1, progress_bar=False, low_rank_modified_mass_matrix=True
-        )["posterior"]
+        posterior = nutpie.sample(model, chains=1, seed=1, progress_bar=False)["posterior"]
     scalars = {
         name: posterior[name].to_numpy() for name in ("b0", "beta0", "sigma_b", "sigma_beta")
     }
