@@ -1,11 +1,14 @@
 """Brings one asset partition up to date: build, validate, and only then publish."""
 
+import gc
 import logging
 import os
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+
+import pyarrow as pa
 
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
@@ -77,6 +80,7 @@ def bring_up_to_date(
                 if os.environ.get("RT_PLATFORM_DEBUG"):
                     traceback.print_exc()
                 crash = _without_data(error)
+            _release_memory()
         with store.lock():
             resolver, latest = look()
             if state.basis and latest.basis and latest.basis.key == state.basis.key:
@@ -91,6 +95,12 @@ def bring_up_to_date(
             if latest.status is Status.SKIPPED and latest.basis is None:
                 store.note_no_result(recipe.name, partition.key)
     return look()[1]
+
+
+def _release_memory() -> None:
+    """Or a large build's tables would stay resident through every build after it."""
+    gc.collect(1)  # the oldest objects are the libraries', and too many to walk each time
+    pa.default_memory_pool().release_unused()
 
 
 def _publish(resolver: Resolver, recipe: Recipe, partition: Partition, version: Version) -> None:
