@@ -1,0 +1,91 @@
+"""What `status` and a tick of the inbox sensor cost with one closed year, and with ten.
+
+Give it a finished demo. The other nine years are copies of that one's versions under other names.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import pandas as pd
+import typer
+
+from benchmarks.cost import measured
+from rt_platform.assets.hosting.instance import open_instance
+from rt_platform.assets.wiring.automation import NOTHING_DUE, Watch
+from rt_platform.base.store.pins import Pin, PinKind
+from rt_platform.base.store.receipt import Receipt
+from rt_platform.base.store.records import Record
+from rt_platform.base.store.store import Store
+from rt_platform.base.store.version import RECEIPT
+from rt_platform.workspace import Workspace
+
+YEAR, REPEATS = "2025", 5
+R = TypeVar("R", bound=Record)
+
+
+def copy_year(store: Store, year: str) -> None:
+    def renamed(record: R) -> R:
+        text = record.model_dump_json()
+        for before in '"/':
+            text = text.replace(before + YEAR, before + year)
+        return record.model_validate_json(text)
+
+    pin = Pin.read(store.pin_path(PinKind.CLOSED, YEAR))
+    versions = {}
+    for place, pinned in pin.versions.items():
+        asset, partition = place.split("/")
+        source, partition = store.folder(asset, partition) / str(pinned), year + partition[4:]
+        key = year + str(pinned)[4:]
+        folder = shutil.copytree(source, store.folder(asset, partition) / key)
+        receipt = Receipt.read(folder / RECEIPT)
+        basis = receipt.basis.model_copy(update={"partition": partition})
+        receipt.model_copy(update={"key": key, "basis": basis}).write(folder / RECEIPT)
+        store.update_pointer(asset, partition, published=key)
+        versions[f"{asset}/{partition}"] = key
+    store.save_pin(renamed(pin).model_copy(update={"versions": versions}))
+
+
+def command(workspace: Workspace, *words: str) -> float:
+    line = [sys.executable, "-m", "rt_platform", *words, "-w", str(workspace.root)]
+    with measured() as cost:
+        subprocess.run(line, check=True, capture_output=True)
+    return cost.cpu_sec
+
+
+def costs(workspace: Workspace) -> dict[str, float]:
+    command(workspace, "run")
+    watch = Watch()
+    with open_instance(workspace) as instance:
+
+        def tick() -> float:
+            with measured() as cost:
+                (outcome,) = watch.tick(instance, workspace, nightly=False)
+            if getattr(outcome, "skip_message", None) != NOTHING_DUE:
+                sys.exit(f"The sensor is not at rest: {outcome}")
+            return cost.cpu_sec
+
+        first, idle = tick(), min(tick() for _ in range(REPEATS))
+    status = min(command(workspace, "status") for _ in range(REPEATS))
+    return {"status": status, "the sensor's first tick": first, "its later ticks": idle}
+
+
+def main(demo: Path) -> None:
+    with TemporaryDirectory() as folder:
+        workspace = Workspace(shutil.copytree(demo, Path(folder, "demo")))
+        policy = workspace.policy_path.read_text()
+        workspace.policy_path.write_text(re.sub(r"(?m)^settle_sec = .*", "settle_sec = 0", policy))
+        command(workspace, "run")
+        command(workspace, "close", YEAR)
+        one = costs(workspace)
+        for year in range(int(YEAR) - 9, int(YEAR)):
+            copy_year(workspace.store, str(year))
+        print(pd.DataFrame({"one year": one, "ten years": costs(workspace)}).round(3))
+
+
+if __name__ == "__main__":
+    typer.run(main)
