@@ -110,12 +110,23 @@ transformed parameters {
     vector[n_testlets] s = log1p_exp(testlet_raw);
     sd_testlet = s .* sqrt(testlet_variance_se ./ (1 + s));
     jacobian += sum(log_inv_logit(testlet_raw) + log(2 + s) - 1.5 * log1p(s));
+
+    // A sloped probe's variance has a long tail, so for it that value is log(1 + variance).
+    vector[n_sloped] root = sd_testlet[sloped];
+    sd_testlet[sloped] = sqrt(expm1(square(root)));
+    jacobian += sum(log(root ./ sd_testlet[sloped]) + square(root));
   }
   discrimination = exp(log_probe_sd) ./ sqrt(square(sd_person) + square(sd_testlet[sloped]));
-  lprior = normal_lpdf(b0 | 0, b0_sd) + exponential_lpdf(sigma_b | sigma_b_rate)
-           + exponential_lpdf(sd_person | sd_person_rate)
-           + normal_lpdf(sd_testlet | 0, sd_testlet_scale) + normal_lpdf(step | 0, step_sd)
-           + normal_lpdf(term_contrast | 0, term_mean_sd);
+  {
+    // A testlet SD's prior is on the scale of the probe's log odds.
+    vector[n_testlets] in_log_odds = sd_testlet;
+    in_log_odds[sloped] = discrimination .* sd_testlet[sloped];
+    lprior = normal_lpdf(in_log_odds | 0, sd_testlet_scale);
+    jacobian += sum(log(discrimination));
+  }
+  lprior += normal_lpdf(b0 | 0, b0_sd) + exponential_lpdf(sigma_b | sigma_b_rate)
+            + exponential_lpdf(sd_person | sd_person_rate) + normal_lpdf(step | 0, step_sd)
+            + normal_lpdf(term_contrast | 0, term_mean_sd);
   if (n_sloped) {
     lprior += normal_lpdf(log(discrimination) | 0, discrimination_sd);
   }

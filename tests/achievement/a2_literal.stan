@@ -6,6 +6,7 @@ data {
   int n_terms;  // 0 for the printed model, which has one mean
   array[n_persons] int term;
   int<upper=1> n_sloped;  // 1 if the partial-credit probe has a discrimination
+  int line;  // that probe
 }
 parameters {
   real b0;
@@ -27,7 +28,9 @@ model {
   b0 ~ normal(0, 1.5);
   sigma_b ~ exponential(1);
   sd_person ~ exponential(1);
-  sd_testlet ~ normal(0, 1);
+  for (d in 1:n_probes) {
+    sd_testlet[d] ~ normal(0, n_sloped && d == line ? 1 / discrimination[1] : 1);
+  }
   discrimination ~ lognormal(0, 0.75);
   step ~ normal(0, 1.5);
   b_raw ~ normal(0, sigma_b);

@@ -63,11 +63,12 @@ def test_everyone_is_scored_with_honest_intervals_and_the_sample_is_declared(sim
 def test_the_draws_carry_their_log_prior(fitted):
     with xr.open_datatree(fitted.draws, engine="h5netcdf") as draws:
         first = draws["posterior"].to_dataset().isel(chain=0, draw=0)
+        slope = first["discrimination"].item()
         expected = (
             stats.norm.logpdf([first["b0"], *first["step"]], 0, 1.5).sum()
             + stats.expon.logpdf([first["sigma_b"], *first["sd_person"]]).sum()
-            + stats.norm.logpdf(first["sd_testlet"]).sum()
-            + stats.norm.logpdf(np.log(first["discrimination"]), 0, 0.75).sum()
+            + stats.norm.logpdf(first["sd_testlet"] * [1, slope, 1]).sum()
+            + stats.norm.logpdf(np.log(slope), 0, 0.75)
         )
         assert float(draws["log_prior"]["lprior"][0, 0]) == pytest.approx(expected, rel=1e-5)
 
@@ -127,7 +128,7 @@ def test_the_posterior_is_that_of_a_literal_program_which_samples_every_person(t
         data |= {name: number + 1, f"n_{name}s": len(distinct)}
     partial = distinct["partial"].to_numpy()
     term = numbered(numbered(rows, PERSON)[0], ["term"])[1] + 1
-    data |= {"n_terms": 2 * term_means, "term": term, "n_sloped": int(not printed)}
+    data |= {"n_terms": 2 * term_means, "term": term, "n_sloped": int(not printed), "line": 2}
     data |= {"n_steps": partial.sum(), "step_of": partial * partial.cumsum()}
     literal = compiled(Program("a2_literal.stan", folder=Path(__file__).parent)).sample(
         data, seed=1, iter_warmup=400, iter_sampling=4000, output_dir=tmp_path, show_progress=False

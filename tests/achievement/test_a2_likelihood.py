@@ -98,7 +98,8 @@ def test_the_programs_density_is_the_models_in_its_natural_parameters():
 
         def testlet_sd(raw):
             s = np.logaddexp(0, raw)
-            return s * np.sqrt(data["testlet_variance_se"] / (1 + s))
+            variance = s**2 * data["testlet_variance_se"] / (1 + s)
+            return np.sqrt(np.where([False, True, False], np.expm1(variance), variance))
 
         raw, step = point["testlet_raw"], np.zeros(len(items))
         step[partial] = point["step"]
@@ -111,7 +112,7 @@ def test_the_programs_density_is_the_models_in_its_natural_parameters():
             stats.norm.logpdf([easiness.mean(), *point["step"]], 0, 1.5),
             stats.norm.logpdf(list(means.values())),
             stats.expon.logpdf([point["sigma_b"], point["sd_person"]]),
-            stats.norm.logpdf(testlet_sd(raw)),
+            stats.norm.logpdf(testlet_sd(raw), 0, [1, 1 / slope, 1]),
             stats.norm.logpdf([log_slope], 0, 0.75),
             stats.norm.logpdf(easiness, point["item_mean"], point["sigma_b"]),
             np.log([point["sigma_b"], point["sd_person"]]),

@@ -112,7 +112,10 @@ def _coordinates(
     other_sds = np.sqrt(np.diag(turn.T @ rough.covariance[n_items:, n_items:] @ turn))
     pull = (rough.slope + rough.information @ rough.estimate)[items]
     testlets = slice(None if design.has_testlets else 0)
-    variance_se = rough.testlet_variance_se[testlets]
+    variance = rough.testlet_variance[testlets].copy()
+    variance_se = rough.testlet_variance_se[testlets].copy()
+    variance_se[sloped] /= 1 + variance[sloped]
+    variance[sloped] = np.log1p(variance[sloped])
     data = {
         "term_basis": design.term_basis @ axes,
         "rough_information": (rough.information + rough.information.T)[items, items] / 2,
@@ -128,7 +131,7 @@ def _coordinates(
         "item_mean": rough.estimate[items].mean(),
         "sigma_b": np.log(rough.item_variance) / 2,
         "sd_person": np.log(rough.theta_variance) / 2,
-        "testlet_raw": rough.testlet_variance[testlets] / variance_se,
+        "testlet_raw": variance / variance_se,
         "log_probe_sd": np.log(probe_sd[sloped]),
         "term_contrast": others[:n_contrasts],
         "step": others[n_contrasts:],
