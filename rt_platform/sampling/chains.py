@@ -6,6 +6,7 @@ broken pipe when it next reports an iteration, and it reports every one.
 
 import json
 import logging
+import os
 import shutil
 import subprocess
 from collections import deque
@@ -39,6 +40,7 @@ class Run:
     chain: Chain
     step_size: float
     inverse_metric: np.ndarray
+    cpu_sec: float
 
 
 @dataclass
@@ -100,6 +102,9 @@ def _run_chain(
                 sampler.draws += b"Sampling" in line
             else:
                 said.append(line)
+        # The totals for all child processes would also count a compiler that runs alongside.
+        _, status, usage = os.wait4(sampler.process.pid, 0)
+        sampler.process.returncode = os.waitstatus_to_exitcode(status)
     try:
         if sampler.process.returncode:
             raise ValueError(f"CmdStan said: {b''.join(said).decode(errors='replace')[-2000:]}")
@@ -111,7 +116,7 @@ def _run_chain(
             f"memory, then run again. {error}"
         ) from error
     (folder / DRAWS).unlink()
-    return Run(chain, chain.stats["step_size"][-1], metric)
+    return Run(chain, chain.stats["step_size"][-1], metric, usage.ru_utime + usage.ru_stime)
 
 
 def _inverse_metric(folder: Path, arguments: Mapping[str, Any]) -> np.ndarray:

@@ -1,10 +1,9 @@
 """Sample a problem until it passes the diagnostics gate or its attempts run out."""
 
 import logging
-import os
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -31,14 +30,20 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
     """The latest attempt, whatever its status. The sampler's files go under `scratch`."""
     settings, model = policy.sampler, compiled(problem.program)
     rng = np.random.default_rng(problem.seed(settings))
-    started = _cpu_sec()
+    started = time.process_time()
+    chain_cpu_sec: list[float] = []
     runs: list[Run] = []
     fixed: dict[str, float] = {}
     restarts = 0
     with TemporaryDirectory(dir=scratch, prefix="chains-") as name:
         folder = Path(name).resolve()
         write_json(folder / DATA, problem.data)
-        sample = partial(run_chains, str(model.exe_file), problem, folder=folder)
+
+        def sample(arguments: list[dict[str, Any]]) -> list[Run]:
+            finished = run_chains(str(model.exe_file), problem, arguments, folder)
+            chain_cpu_sec.extend(run.cpu_sec for run in finished)
+            return finished
+
         for attempt in range(1, settings.max_attempts + 1):
             action = "extending" if runs else "sampling"
             log.info("%s: %s, attempt %d", problem.title, action, attempt)
@@ -70,7 +75,8 @@ def fit(problem: Problem, policy: Policy, scratch: Path | None = None) -> Fit:
             if verdict.needs_restart:
                 runs, fixed, restarts = [], {}, restarts + 1
     version = ".".join(model.exe_info()[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
-    return Fit.of(problem, chains, measures, verdict, attempt, _cpu_sec() - started, version)
+    cpu_sec = time.process_time() - started + sum(chain_cpu_sec)
+    return Fit.of(problem, chains, measures, verdict, attempt, cpu_sec, version)
 
 
 def _at_fixed_length(
@@ -138,9 +144,3 @@ def _any_chain(settings: Sampler, rng: np.random.Generator) -> dict[str, Any]:
         "iter_sampling": settings.draws,
         "max_treedepth": settings.max_treedepth,
     }
-
-
-def _cpu_sec() -> float:
-    """Of this process and its finished children."""
-    times = os.times()
-    return times.user + times.system + times.children_user + times.children_system

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import cycle
 
 import numpy as np
@@ -39,6 +42,19 @@ def test_the_same_content_gives_the_same_draws_and_another_seed_does_not(toy):
     again, other = (fit(toy_problem(), sampler_policy(seed=seed)) for seed in (0, 1))
     assert again.netcdf() == toy.netcdf()
     assert not np.array_equal(other.scalars["mu"], toy.scalars["mu"])
+
+
+def test_the_cpu_of_another_process_that_ends_during_a_fit_is_not_counted(toy):
+    work = "import time\nwhile time.process_time() < 1: pass"
+    other = subprocess.Popen([sys.executable, "-c", work])
+
+    def inits(rng):
+        other.wait()
+        return {"mu": rng.normal()}
+
+    before = sum(os.times()[:4])
+    counted = fit(toy_problem(inits=inits), sampler_policy()).diagnostics["cpu_sec"].item()
+    assert 0 < counted < sum(os.times()[:4]) - before - 0.9
 
 
 @pytest.mark.parametrize("dense", [False, True])
