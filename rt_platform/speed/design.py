@@ -7,10 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.schema.columns import PERSON
+from rt_platform.base.schema.columns import ITEM, PERSON
 from rt_platform.models import POOLED, THETA, Model
-
-ITEM = ["probe", "item_id"]
 
 
 class NotFittable(ValueError):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.sampling import Priors
-from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
+from rt_platform.base.schema.columns import ITEM, PERSON, SHADOW_ONLY
 from rt_platform.models import MODELS, POOLED, RESIDUAL_FLAG, THETA, Model
 from rt_platform.sampling.cohort import (
     SAMPLER,
@@ -23,7 +23,7 @@ from rt_platform.sampling.terms import TERM_MEAN, changed_probes, linking, on_ot
 from rt_platform.scoring.calibration import Calibration
 from rt_platform.scoring.later_terms import with_later_terms
 from rt_platform.scoring.persons import score_persons
-from rt_platform.speed.design import ITEM, Design, NotFittable
+from rt_platform.speed.design import Design, NotFittable
 from rt_platform.speed.estimates import estimate_correlations, item_estimates, sampled_persons
 from rt_platform.speed.flags import residual_flag
 from rt_platform.speed.stan_problem import stan_problem

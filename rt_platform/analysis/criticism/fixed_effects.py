@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
-
-ITEM = ["probe", "item_id"]
+from rt_platform.base.schema.columns import ITEM, PERSON, SHADOW_ONLY
 
 
 @dataclass(frozen=True)
