@@ -44,6 +44,21 @@ def test_each_term_has_its_own_means_and_persons_carry_them(pooled):
     assert abs(error["arithmetic"]) < 0.05
 
 
+@pytest.mark.long
+def test_a_probes_difficulty_is_unbiased_unless_the_year_has_one_mean():
+    year = simulate(8, Design(persons=6000, items=8, forms=FORMS), GROWING)
+
+    def worst_probe(term_means):
+        policy = Policy.model_validate(
+            {"priors": {"term_means": term_means}, "calibration": {"max_persons": 6000}}
+        )
+        items = fit_model(MODELS["j1"], year.rows, policy).items.query("parameter == 'b'")
+        both = items.merge(year.items, on=["probe", "item_id"])
+        return (both["mean"] - both["b"]).groupby(both["probe"]).mean().abs().max()
+
+    assert worst_probe(term_means=True) < 0.08 < worst_probe(term_means=False)
+
+
 def test_terms_that_share_no_item_are_said_to_be_beyond_comparing(pooled):
     noted = pooled.summary.dropna(subset="note")
     assert noted["parameter"].tolist() == [f"term_mean[{t},missing_number]" for t in (T1, T3, T4)]
