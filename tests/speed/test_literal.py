@@ -37,6 +37,7 @@ def columns(paths, pattern):
 def assert_same_posterior(fit, theirs, paths):
     """Every scalar's and item's mean and SD, within Monte Carlo error."""
     az, ours = import_arviz(), dict(fit.scalars)
+    az.Numba.disable_numba()  # `make bench` installs Numba, with which ArviZ's `mcse` fails
     assert set(theirs) == set(ours)
     for name in ("b", "beta"):
         raw = columns(paths, f"^{name}_tilde")
