@@ -11,6 +11,9 @@ from rt_platform.achievement.a2.rows import ITEM
 if TYPE_CHECKING:
     import xarray as xr
 
+# Thinning moves a child's SD by about the relative SD of sd_person, over the root of the draws.
+DRAWS, DRAWS_IF_LOOSE, LOOSE_RELATIVE_SD = 200, 1000, 0.1
+
 
 @dataclass(frozen=True)
 class A2Calibration:
@@ -50,8 +53,10 @@ class A2Calibration:
             discrimination=by_label("discrimination"),
         )
 
-    def thinned(self, size: int) -> Self:
-        """At most this many of the draws, evenly spaced."""
+    def thinned(self) -> Self:
+        """As many of the draws as scoring needs, evenly spaced."""
+        loose = self.sd_person.std() > LOOSE_RELATIVE_SD * self.sd_person.mean()
+        size = DRAWS_IF_LOOSE if loose else DRAWS
         kept = np.unique(np.linspace(0, len(self.b0) - 1, size).astype(int))
         return replace(
             self,

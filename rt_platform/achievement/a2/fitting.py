@@ -9,7 +9,7 @@ import pandas as pd
 from rt_platform.achievement.a2.calibration import A2Calibration, constant_data
 from rt_platform.achievement.a2.problem import a2_problem
 from rt_platform.achievement.a2.rows import ITEM, calibration_sample
-from rt_platform.achievement.a2.scorer import DRAWS, later_term_mean, score_persons
+from rt_platform.achievement.a2.scorer import later_term_mean, score_persons
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.sampling import Priors
 from rt_platform.base.schema.columns import PERSON
@@ -81,7 +81,7 @@ def score_frozen(
     A term that it was not fitted on gets a mean of its own. A probe whose items have mostly
     changed is left out.
     """
-    calibration = A2Calibration.from_draws(draws).thinned(DRAWS)
+    calibration = A2Calibration.from_draws(draws).thinned()
     changed = on_other_items(rows, calibration.items)
     usable = rows[~changed]
     later = {

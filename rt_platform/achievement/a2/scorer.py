@@ -15,7 +15,6 @@ from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbere
 from rt_platform.base.cores import side_by_side
 from rt_platform.base.schema.columns import PERSON
 
-DRAWS = 200  # their Monte Carlo error is a small fraction of the calibration's own uncertainty
 CHUNK_PERSONS = 20_000
 DECIMALS = 6  # hides the last bits of a matrix product, which vary with who shares a chunk
 MAX_NEWTON_STEPS = 30
@@ -27,7 +26,7 @@ def score_persons(calibration: A2Calibration, rows: pd.DataFrame) -> pd.DataFram
     θ includes the term's mean. Rows of an item that the calibration lacks are left out, and not
     counted in `n_rows`.
     """
-    calibration = calibration.thinned(DRAWS)
+    calibration = calibration.thinned()
     persons, scores = _known_scores(calibration, rows)
     moments = np.zeros((len(persons), 2))
     for term, own in persons.groupby("term", observed=True).indices.items():
