@@ -71,6 +71,7 @@ def deliver_outcomes_that_follow_a2_alone(site):
     students = pd.read_csv(site.root / "truth/students.csv").join(a2, "student_id", "inner")
     students["theta"] = stats.zscore(students["mean"])
     made = simulate_outcomes(students, np.random.default_rng(1))
+    site.change_policy("redelivery.max_lost_share", 1)  # other children now have the outcomes
     for kind in ("pat", "ratings", "roster"):
         site.deliver(f"{kind}/2025/{kind}.csv", getattr(made, kind))
 
