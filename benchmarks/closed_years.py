@@ -9,7 +9,6 @@ import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import pandas as pd
 import typer
@@ -19,22 +18,14 @@ from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.wiring.automation import NOTHING_DUE, Watch
 from rt_platform.base.store.pins import Pin, PinKind
 from rt_platform.base.store.receipt import Receipt
-from rt_platform.base.store.records import Record
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import RECEIPT
 from rt_platform.workspace import Workspace
 
 YEAR, REPEATS = "2025", 5
-R = TypeVar("R", bound=Record)
 
 
 def copy_year(store: Store, year: str) -> None:
-    def renamed(record: R) -> R:
-        text = record.model_dump_json()
-        for before in '"/':
-            text = text.replace(before + YEAR, before + year)
-        return record.model_validate_json(text)
-
     pin = Pin.read(store.pin_path(PinKind.CLOSED, YEAR))
     versions = {}
     for place, pinned in pin.versions.items():
@@ -47,7 +38,8 @@ def copy_year(store: Store, year: str) -> None:
         receipt.model_copy(update={"key": key, "basis": basis}).write(folder / RECEIPT)
         store.update_pointer(asset, partition, published=key)
         versions[f"{asset}/{partition}"] = key
-    store.save_pin(renamed(pin).model_copy(update={"versions": versions}))
+    text = pin.model_dump_json().replace(f'"{YEAR}', f'"{year}').replace(f"/{YEAR}", f"/{year}")
+    store.save_pin(Pin.model_validate_json(text).model_copy(update={"versions": versions}))
 
 
 def command(workspace: Workspace, *words: str) -> float:
