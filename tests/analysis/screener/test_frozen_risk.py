@@ -105,10 +105,9 @@ def pilots(tmp_path_factory):
 
 
 def test_the_risk_model_always_gains_eight_points_and_ranks_as_well_as_its_scores_allow(pilots):
-    found = pilots["figures"]
-    print(found.round(3).to_string())
-    assert (found["risk_model"] >= found["band"] + 0.08).all()
-    assert (found["best"] - found["risk_model"]).groupby(level=1).mean().max() < 0.01
+    print(pilots["figures"].round(3).to_string())
+    for found in pilots["figures"].itertuples():
+        assert found.risk_model > max(found.band + 0.08, found.best - 0.01)
 
 
 def test_it_is_calibrated_within_three_points_on_average_and_little_worse_than_pack_b(pilots):
