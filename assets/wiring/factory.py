@@ -38,12 +38,12 @@ def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
     elsewhere = {
         read.asset
         for read in recipe.reads
-        if read.previous_term or PARTITIONS[CATALOGUE.recipes[read.asset].scope] != own
+        if read.looks_back or PARTITIONS[CATALOGUE.recipes[read.asset].scope] != own
     }
     every = dg.AllPartitionMapping()
     return [
         dg.AssetDep(asset, partition_mapping=every if asset in elsewhere else None)
-        for asset in sorted({read.asset for read in recipe.reads})
+        for asset in sorted({*CATALOGUE.inputs[recipe.name]})
     ] + [dg.AssetDep(DELIVERIES)] * bool(recipe.inbox)
 
 

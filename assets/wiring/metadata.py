@@ -46,7 +46,8 @@ def _origins(recipe: Recipe, column: Column) -> list[dg.TableColumnDep]:
     carried = [
         (read.table, column.name)
         for read in recipe.reads
-        if column.name in (read.columns or CATALOGUE.tables[read.table].column_names)
+        if read.asset in CATALOGUE.inputs[recipe.name]
+        and column.name in (read.columns or CATALOGUE.tables[read.table].column_names)
     ]
     origins = {(table.partition(".")[0], name) for table, name in column.derived_from or carried}
     return [dg.TableColumnDep(dg.AssetKey(asset), name) for asset, name in sorted(origins)]
@@ -150,7 +151,8 @@ def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
     return {
         f"dagster/input_event_pointer/{read.asset}": str(2**31 - 2)
         for read in recipe.reads
-        if read.previous_term or job_name(CATALOGUE.recipes[read.asset]) != job_name(recipe)
+        if read.asset in CATALOGUE.inputs[recipe.name]
+        and (read.looks_back or job_name(CATALOGUE.recipes[read.asset]) != job_name(recipe))
     }
 
 

@@ -82,13 +82,17 @@ class Direct(Site):
         """What `run` does. Gives the descriptions of what is left blocked."""
         before_run(self.workspace, self.catalogue)
         resolver = self.resolver
-        for name, recipe in self.catalogue.recipes.items():
-            for partition in resolver.periods.partitions(recipe.scope):
-                if resolver.state(name, partition).pending:
-                    bring_up_to_date(
-                        self.workspace, self.catalogue, recipe, partition, validate, ""
-                    )
-                    resolver = self.resolver
+        built = True
+        while built:  # an asset that reads earlier terms may wait for one that is listed after it
+            built = False
+            for name, recipe in self.catalogue.recipes.items():
+                for partition in resolver.periods.partitions(recipe.scope):
+                    state = resolver.state(name, partition)
+                    if state.pending and not state.waits_for:
+                        state = bring_up_to_date(
+                            self.workspace, self.catalogue, recipe, partition, validate, ""
+                        )
+                        built, resolver = built or not state.pending, self.resolver
         after_run(resolver)
         states = resolver.states(self.catalogue.recipes)
         assert not [state.describe() for state in states if state.pending]

@@ -37,6 +37,7 @@ class InputVersion(Part):
     files: tuple[str, ...] = ()
     year_level: str | None = None
     previous_term: bool = False
+    earlier: bool = False
     version: str | None = None
     content: str | None = None
     absent: str | None = None  # blocked or skipped

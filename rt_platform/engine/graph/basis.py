@@ -64,7 +64,7 @@ def input_versions(
 
 def _has_no_rows(catalogue: Catalogue, read: Read, state: State, reader: Partition) -> bool:
     """Whether a current input has nothing for the reader's year level."""
-    level, version = catalogue.year_level_read(read.table, reader), state.version
+    level, version = catalogue.year_level_read(read, reader), state.version
     if level is None or version is None or state.status is not Status.CURRENT:
         return False
     return version.receipt.rows(read.table, level) == 0
@@ -73,7 +73,7 @@ def _has_no_rows(catalogue: Catalogue, read: Read, state: State, reader: Partiti
 def _input_version(
     catalogue: Catalogue, recipe: Recipe, read: Read, state: State, reader: Partition
 ) -> InputVersion:
-    level = catalogue.year_level_read(read.table, reader)
+    level = catalogue.year_level_read(read, reader)
     # A rejected version holds only the tables that show why it was rejected.
     held = state.version if state.version and read.table in state.version.receipt.tables else None
     absent = state.status is not Status.CURRENT
@@ -88,6 +88,7 @@ def _input_version(
         files=read.files,
         year_level=level,
         previous_term=read.previous_term,
+        earlier=read.earlier,
         version=held.key if held else None,
         content=held.receipt.content(read.table, read.columns, level, read.files) if held else None,
         absent=state.status if absent else None,

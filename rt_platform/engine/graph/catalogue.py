@@ -5,14 +5,23 @@ from graphlib import TopologicalSorter
 
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
-from rt_platform.engine.graph.recipe import Recipe
+from rt_platform.engine.graph.recipe import Read, Recipe
 from rt_platform.errors import PlatformError
 
 
 class Catalogue:
     def __init__(self, *recipes: Recipe) -> None:
         by_name = {recipe.name: recipe for recipe in recipes}
-        inputs = {recipe.name: [read.asset for read in recipe.reads] for recipe in recipes}
+        # The assets that each one stands on. A read of earlier periods may close a loop, and is
+        # then left out: it orders partitions, not assets.
+        self.inputs = inputs = {
+            recipe.name: [read.asset for read in recipe.reads if not read.earlier]
+            for recipe in recipes
+        }
+        for recipe in recipes:
+            for read in recipe.reads:
+                if read.earlier and recipe.name not in self.with_ancestors(read.asset):
+                    inputs[recipe.name].append(read.asset)
         ordered = [by_name[name] for name in TopologicalSorter(inputs).static_order()]
         # By scope, but an input of a later scope, as the roster is to a term, joins its reader.
         rank = {recipe.name: list(Scope).index(recipe.scope) for recipe in ordered}
@@ -22,6 +31,12 @@ class Catalogue:
         self.recipes = {recipe.name: recipe for recipe in ordered}
         self.tables = {table.name: table for recipe in ordered for table in recipe.tables}
 
+    def with_ancestors(self, asset: str) -> list[str]:
+        names = [asset]
+        for name in names:
+            names += [one for one in dict.fromkeys(self.inputs[name]) if one not in names]
+        return names
+
     def default_assets(self) -> list[str]:
         return [name for name, recipe in self.recipes.items() if not recipe.on_request]
 
@@ -30,8 +45,9 @@ class Catalogue:
         scope = self.recipes[table.asset].scope
         return "year_level" in table.column_names and scope is not Scope.COHORT
 
-    def year_level_read(self, table: str, reader: Partition) -> str | None:
-        return reader.year_level if self.is_sliced(self.tables[table]) else None
+    def year_level_read(self, read: Read, reader: Partition) -> str | None:
+        is_own_level = self.is_sliced(self.tables[read.table]) and not read.earlier
+        return reader.year_level if is_own_level else None
 
     def declaration(self, name: str) -> Table:
         """The table that a user named."""

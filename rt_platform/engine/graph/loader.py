@@ -112,6 +112,10 @@ class StoredVersion:
         return self.version.file(name)
 
 
+def _name_of(read: Read | InputVersion) -> tuple[str, bool, bool]:
+    return read.table, read.previous_term, read.earlier
+
+
 @dataclass(frozen=True)
 class BuildInputs:
     """A build's view of the workspace: the versions and policy keys of its basis, and no more."""
@@ -187,19 +191,17 @@ class BuildInputs:
         return [
             (held, states[held.partition])
             for held in self.basis.inputs
-            if (held.table, held.previous_term) == (read.table, read.previous_term)
+            if _name_of(held) == _name_of(read)
         ]
 
-    def _read(self, name: str, previous_term: bool = False) -> Read:
-        reads = {(read.table, read.previous_term): read for read in self.recipe.reads}
-        return reads[name, previous_term]
-
-    def table(self, name: str, *, previous_term: bool = False) -> pd.DataFrame:
-        catalogue = self.resolver.catalogue
-        read, table = self._read(name, previous_term), catalogue.tables[name]
+    def table(
+        self, name: str, *, previous_term: bool = False, earlier: bool = False
+    ) -> pd.DataFrame:
+        catalogue, reads = self.resolver.catalogue, {_name_of(r): r for r in self.recipe.reads}
+        read, table = reads[name, previous_term, earlier], catalogue.tables[name]
         covered = self._covered(read)
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
-        level = catalogue.year_level_read(name, self.partition)
+        level = catalogue.year_level_read(read, self.partition)
         return load(
             self.resolver, table, versions, read.columns, {"year_level": level} if level else None
         )
@@ -213,7 +215,7 @@ class BuildInputs:
         return [
             Absence(held.partition, held.absent, held.reason)
             for held in self.basis.inputs
-            if held.table == name and held.absent
+            if held.table == name and held.absent and not held.earlier
         ]
 
     def withdrawn(self, student_ids: pd.Series) -> pd.Series:

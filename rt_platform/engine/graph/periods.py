@@ -118,6 +118,12 @@ class Periods:
     def term_before(self, partition: Partition) -> list[Partition]:
         return [term_partition(term) for term in self.terms if term < partition.key][-1:]
 
+    def earlier(self, reader: Partition, scope: Scope) -> list[Partition]:
+        """The partitions of earlier terms or, unless both scopes are terms, of earlier years."""
+        if scope is reader.scope is Scope.TERM:
+            return [p for p in self.partitions(scope) if p.key < reader.key]
+        return [p for p in self.partitions(scope) if p.year < reader.year]
+
     def overdue(self) -> list[str]:
         """A message for each term that has no files and is past its date in the calendar."""
         today = datetime.now(self.policy.calendar.timezone).date()

@@ -44,6 +44,13 @@ class Read:
     need: Need = Need.REQUIRED
     files: tuple[str, ...] = ()  # files of the same asset, such as draws.nc
     previous_term: bool = False  # for a term asset: read the term delivered before this one
+    # Read every earlier term instead or, if either asset is not a term's, every earlier year.
+    # It gives all year levels, and may name the reader itself or an asset below it.
+    earlier: bool = False
+
+    @property
+    def looks_back(self) -> bool:
+        return self.previous_term or self.earlier
 
     @property
     def asset(self) -> str:
@@ -99,7 +106,9 @@ class Inputs(Protocol):
     def scratch(self) -> Path:
         """A private folder inside the store, removed after the build."""
 
-    def table(self, name: str, *, previous_term: bool = False) -> pd.DataFrame:
+    def table(
+        self, name: str, *, previous_term: bool = False, earlier: bool = False
+    ) -> pd.DataFrame:
         """The declared columns of an input, with its partition's columns added.
 
         Partitions that are absent add no rows, so a wholly absent input is an empty frame.

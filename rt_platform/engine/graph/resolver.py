@@ -90,14 +90,16 @@ class Resolver:
         groups = [assets] if {*assets} >= {*self.catalogue.default_assets()} else zip(assets)
         chosen = [s for g in groups for s in self.states(g, within) or self.overlapping(g, within)]
         wanted = {(state.asset, state.partition): state for state in chosen}
-        for recipe in reversed(self.catalogue.recipes.values()):
-            for partition in [p for asset, p in wanted if asset == recipe.name]:
-                if self._pin_of(recipe, partition):
-                    continue  # it needs nothing, though a later release may give it new inputs
-                for read, state in self.inputs(recipe, partition):
-                    is_optional = self.catalogue.recipes[read.asset].on_request
-                    if not is_optional and (earlier_terms or not read.previous_term):
-                        wanted[state.asset, state.partition] = state
+        readers = list(wanted)
+        for asset, partition in readers:
+            if self._pin_of(recipe := self.catalogue.recipes[asset], partition):
+                continue  # it needs nothing, though a later release may give it new inputs
+            for read, state in self.inputs(recipe, partition):
+                place = state.asset, state.partition
+                is_optional = self.catalogue.recipes[read.asset].on_request
+                if not (place in wanted or is_optional) and (earlier_terms or not read.looks_back):
+                    wanted[place] = state
+                    readers.append(place)
         order = list(self.catalogue.recipes)
         return sorted(wanted.values(), key=lambda s: (order.index(s.asset), s.partition))
 
@@ -210,7 +212,8 @@ class Resolver:
     def _covered(self, read: Read, partition: Partition) -> list[Partition]:
         if read.previous_term:
             return self.periods.term_before(partition)
-        return self.periods.overlapping(partition, self.catalogue.recipes[read.asset].scope)
+        covered = self.periods.earlier if read.earlier else self.periods.overlapping
+        return covered(partition, self.catalogue.recipes[read.asset].scope)
 
     def _pin_of(self, recipe: Recipe, partition: Partition) -> Pin | None:
         place, closures = slot(recipe.name, partition.key), self.periods.closures(partition)
