@@ -1,9 +1,10 @@
 """Numbers as a reader sees them.
 
-`count`, `share` and `rate` are for children and their responses, and are rounded. `percent` is for
-the policy's values and the models' probabilities.
+`count`, `share` and `rate` are for children and their responses, and are rounded. `modelled` is for
+a model's rates, which count nobody, and `percent` for the policy's values.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -63,8 +64,7 @@ def count(n: Any, of: Any = None) -> Cell:
         return Cell(BLANK)
     if pd.isna(shown := rounding.counts(n)):
         return UNDER_TEN
-    part = rounding.shares(n, of)
-    return Cell(f"{shown:,.0f}", "" if pd.isna(part) else f"({_stepped(part, of)})")
+    return Cell(f"{shown:,.0f}", "" if pd.isna(rounding.bases(of)) else f"({share_of(n, of)})")
 
 
 def total(n: int) -> Cell:
@@ -73,42 +73,50 @@ def total(n: int) -> Cell:
     return replace(shown, tone=shown.tone or "strong")
 
 
-def _stepped(rounded: float, base: Any, finest: float = rounding.WHOLE_PERCENT) -> str:
-    """A rounded rate may be neither none nor all, so it is never written as either."""
-    if rounding.is_exact():
-        return percent(rounded, 1)
-    step = rounding.step(base, finest)
-    places = int(step < rounding.WHOLE_PERCENT)
-    if rounded in (0, 1):
-        return f"over {percent(1 - step, places)}" if rounded else f"under {percent(step, places)}"
-    return percent(rounded, places)
+def share_of(n: Any, base: Any, places: int = 0) -> Cell:
+    """A counted rate. Where it or the rest would be under ten, it is given as a bound."""
+    if pd.isna(total := rounding.bases(base)):
+        return Cell(BLANK) if rounding.is_exact() else TOO_FEW
+    if pd.isna(n) or rounding.is_exact():
+        return Cell(percent(rounding.shares(n, base), 1))
+    scale, shown = 100 * 10**places, rounding.counts(n)
+    bound = math.ceil(scale * rounding.LEAST_COUNT / total) / scale
+    if pd.isna(shown) or shown / total < 0.5 / scale:
+        return Cell(f"under {percent(bound, places)}")
+    if total - shown < rounding.LEAST_COUNT or shown / total >= 1 - 0.5 / scale:
+        return Cell(f"over {percent(1 - bound, places)}")
+    return Cell(percent(shown / total, places))
 
 
 def share(value: Any, base: Any, places: int = 0) -> Cell:
-    """A rate among `base` children or responses, with at most this many decimal places."""
-    finest = rounding.WHOLE_PERCENT / 10**places
-    if pd.isna(rounded := rounding.rates(value, base, finest)):
-        return Cell(BLANK) if pd.notna(rounding.step(base)) or rounding.is_exact() else TOO_FEW
-    return Cell(_stepped(rounded, base, finest))
+    """The same from a rate among `base` children or responses."""
+    return share_of(None if pd.isna(value) else value * base, base, places)
 
 
-def share_of(n: Any, base: Any, places: int = 0) -> Cell:
-    return share(n / base if base else None, base, places)
+def _with_interval(shown: Cell, lower: Any, upper: Any) -> Cell:
+    if shown.text == BLANK or pd.isna(lower) or pd.isna(upper):
+        return shown
+    return replace(shown, aside=f"({number(100 * lower, 0)} to {number(100 * upper, 0)})")
 
 
 def rate(value: Any, lower: Any, upper: Any, base: Any) -> Cell:
-    """A share with its interval."""
-    shown, (low, high) = share(value, base), rounding.intervals(lower, upper, base)
-    if pd.isna(value) or pd.isna(low) or pd.isna(high):
-        return shown
-    return replace(shown, aside=f"({number(100 * low, 0)} to {number(100 * high, 0)})")
+    """A counted rate with its interval."""
+    return _with_interval(share(value, base), *rounding.interval(value, lower, upper, base))
+
+
+def modelled(value: Any, lower: Any, upper: Any, n: Any) -> Cell:
+    """A rate that sums a model's probabilities for `n` children in all, with its interval."""
+    if pd.isna(rounding.bases(n)):
+        return TOO_FEW
+    return _with_interval(Cell(percent(value)), lower, upper)
 
 
 def share_span(values: pd.Series, bases: pd.Series, places: int = 0) -> str:
     """The least and the greatest of some rates, for a sentence; empty if none can be shown."""
-    rounded = rounding.rates(values, bases, rounding.WHOLE_PERCENT / 10**places)
-    rows = zip(rounded, values, bases, strict=True)
-    if not (shown := sorted(row for row in rows if pd.notna(row[0]))):
+    known = pd.notna(rounding.bases(bases)) & values.notna().to_numpy()
+    order = pd.Series(rounding.rates(values, bases)).fillna(0)
+    rows = zip(known, order, values, bases, strict=True)
+    if not (shown := sorted(row[1:] for row in rows if row[0])):
         return ""
     ends = dict.fromkeys(share(*row[1:], places).text for row in (shown[0], shown[-1]))
     return " to ".join(ends) + " (small groups aside)" * (len(shown) < len(values.dropna()))

@@ -26,21 +26,30 @@ def counted(n: pd.Series) -> dict[str, Any]:
     return {"value": rounding.counts(n), "text": [cells.count(one).text for one in n]}
 
 
-def rated(rates: pd.Series, bases: pd.Series) -> dict[str, Any]:
-    """The `value` and `text` of marks that stand for rates, in percent."""
+def rated(
+    rates: pd.Series, bases: pd.Series, lower: Any = None, upper: Any = None
+) -> dict[str, Any]:
+    """Marks for counted rates, in percent, perhaps with their lower and upper ends.
+
+    A rate whose rounding could mislead the eye is not drawn.
+    """
+    drawn = np.where(rounding.can_compare(bases), 100, np.nan)
     texts = [cells.share(*pair).text for pair in zip(rates, bases, strict=True)]
-    return {"value": 100 * rounding.rates(rates, bases), "text": texts}
+    found = {"value": drawn * rounding.rates(rates, bases), "text": texts}
+    if lower is not None:
+        lower, upper = rounding.interval(rates, lower, upper, bases)
+        found |= {"lower": drawn * lower, "upper": drawn * upper}
+    return found
 
 
-def shared(n: pd.Series, totals: pd.Series) -> dict[str, Any]:
-    """The same for the shares of counts that a table gives, to which the marks add nothing."""
-    shown = [cells.count(*pair) for pair in zip(n, totals, strict=True)]
-    texts = [cell.aside.strip("()") or cells.TOO_FEW.text for cell in shown]
-    return {"value": 100 * rounding.shares(n, totals), "text": texts}
+def modelled(rates: pd.Series, n: pd.Series, lower: pd.Series, upper: pd.Series) -> dict[str, Any]:
+    """The same for a model's rates, each from `n` children in all."""
+    drawn = np.where(pd.notna(rounding.bases(n)), 1, np.nan)
+    columns = {"value": rates, "lower": lower, "upper": upper}
+    return {name: drawn * (100 * rate.astype(float)).round() for name, rate in columns.items()}
 
 
 def bounded(lower: pd.Series, upper: pd.Series, bases: pd.Series) -> dict[str, Any]:
-    """The `lower` and `upper` of those marks."""
     low, high = rounding.intervals(lower, upper, bases)
     return {"lower": 100 * low, "upper": 100 * high}
 

@@ -95,8 +95,8 @@ def test_a_term_scored_on_too_few_children_has_no_say_in_whether_a_calibration_h
     results = {"temporal_generalisation": terms.assign(flag_changed=0.04, profile_changed=0.11)}
     _, table, finding = generalisation.SECTIONS[1].compose(results)
     assert [[str(cell) for cell in row[3:]] for row in table.rows] == [
-        ["under 10", "–", "–", "5%", "too few"],
-        ["120 (over 95%)", "0.980", "0.030", "5%", "10%"],
+        ["under 10", "–", "–", "under 9%", "too few"],
+        ["120 (over 91%)", "0.980", "0.030", "under 9%", "12%"],
     ]
     assert finding.established and "could not be scored" in finding.grounds
 

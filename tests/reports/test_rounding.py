@@ -1,11 +1,14 @@
 """The one rule for small numbers."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from rt_platform.base.intervals import wilson
 from rt_platform.engine.graph.redelivery import Loss
-from rt_platform.reports import aggregates, cells, rounding
+from rt_platform.reports import aggregates, cells, marks, rounding
 
 
 @pytest.mark.parametrize(
@@ -16,16 +19,20 @@ from rt_platform.reports import aggregates, cells, rounding
         (cells.count(12), "10"),
         (cells.count(2548), "2,550"),
         (cells.count(37, 301), "35 (12%)"),
-        (cells.count(12, 19), "10"),
+        (cells.count(12, 17), "10"),
         (cells.count(pd.NA), "–"),
-        (cells.share(0.5, 19), "too few"),
-        (cells.share(0.64, 20), "75%"),
-        (cells.share(0.64, 50), "60%"),
+        (cells.count(297, 301), "295 (over 96%)"),
+        (cells.share(0.5, 17), "too few"),
+        (cells.share_of(19, 37), "57%"),  # 20 of 35
         (cells.share(0.637, 5000), "64%"),
         (cells.share(0.637, 5000, 1), "63.7%"),
-        (cells.share(0.02, 100), "under 5%"),
-        (cells.share(1, 30), "over 80%"),
-        (cells.rate(0.72, 0.61, 0.8, 60), "70% (60 to 80)"),
+        (cells.share(0.02, 100), "under 10%"),
+        (cells.share_of(12, 5000), "under 1%"),
+        (cells.share(1, 30), "over 66%"),
+        (cells.rate(43 / 61, 0.58, 0.80, 61), "75% (63 to 84)"),  # Wilson's, for 45 of 60
+        (cells.rate(43 / 61, 0.54, 0.85, 61), "75% (57 to 87)"),  # and as if of 30
+        (cells.modelled(0.512, 0.384, 0.641, 85), "51% (38 to 64)"),
+        (cells.modelled(0.512, 0.384, 0.641, 12), "too few"),
         (cells.share_span(pd.Series([0.31, 0.5]), pd.Series([100, 9])), "30% (small groups aside)"),
     ],
 )
@@ -39,13 +46,35 @@ def test_one_more_child_moves_a_count_by_five_or_not_at_all():
     assert np.abs(shown - np.arange(3000))[10:].max() == 2
 
 
-def test_a_step_of_a_rate_is_worth_five_children_and_the_interval_still_holds_the_rate():
-    for base in [*range(20, 260), 499, 500, 4999, 5000]:
-        exact = np.arange(base + 1) / base
-        moves = np.diff(rounding.rates(exact, base, finest=0.001))
-        assert moves[moves > 0].min() * base > 5 - 1e-6
-        lower, upper = rounding.intervals(exact, exact, base)
-        assert (lower <= exact + 1e-9).all() and (exact <= upper + 1e-9).all()
+def printed(n, base):
+    return str(cells.rate(n / base, *wilson(n / base, base), base))
+
+
+def test_a_rate_and_its_interval_tell_no_more_than_the_two_rounded_counts():
+    told = {}
+    for base in range(1, 64):
+        for n in range(base + 1):
+            rounded = str(cells.count(n)), str(cells.count(base))
+            assert told.setdefault(rounded, printed(n, base)) == printed(n, base), (n, base)
+
+
+def test_a_bound_is_true_and_an_interval_holds_the_exact_rate():
+    for base in range(18, 130, 3):
+        for n in range(base + 1):
+            side, value, lower, upper = re.fullmatch(
+                r"(\w+ )?(\d+)% \((\d+) to (\d+)\)", printed(n, base)
+            ).groups()
+            exact = 100 * n / base
+            assert int(lower) <= exact <= int(upper)
+            assert side != "under " or exact <= int(value)
+            assert side != "over " or exact >= int(value)
+
+
+def test_a_rate_is_drawn_only_where_a_step_is_ten_points_or_less():
+    rates, bases = pd.Series([0.5, 0.5]), pd.Series([44, 60])
+    assert np.isnan(marks.rated(rates, bases)["value"]).tolist() == [True, False]
+    with rounding.exact():
+        assert marks.rated(rates, bases)["value"].tolist() == [50, 50]
 
 
 def test_exact_figures_last_only_as_long_as_they_are_asked_for():

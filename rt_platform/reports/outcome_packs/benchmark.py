@@ -46,12 +46,12 @@ def calibration_figure(calibration: pd.DataFrame) -> Figure:
 
 def _points(bins: pd.DataFrame) -> pd.DataFrame:
     bins = bins[bins["n"] > 0].sort_values("bin_lower")
-    groups = aggregates.in_groups(bins["n"], least=rounding.LEAST_BASE)
+    groups = aggregates.in_groups(bins["n"], least=rounding.LEAST_COMPARED)
     sums = bins[["n", "n_below_p25"]].assign(x=bins["predicted"] * bins["n"]).groupby(groups).sum()
     n = sums["n"]
     observed, lower, upper = rate("observed", sums["n_below_p25"], n).values()
     x = (100 * sums["x"] / n).round()
-    return pd.DataFrame({"x": x, **marks.rated(observed, n), **marks.bounded(lower, upper, n)})
+    return pd.DataFrame({"x": x, **marks.rated(observed, n, lower, upper)})
 
 
 def _matrices(benchmark: pd.DataFrame, *by: str) -> pd.DataFrame:

@@ -28,7 +28,7 @@ def figure(bands: pd.DataFrame) -> Figure:
         panel=risk["group"],
         series=risk["score"].map(SCORES),
         label=risk["speed_quintile"].map(FIFTHS),
-        **marks.shared(risk["n"], risk["total"]),
+        **marks.rated(risk["share"], risk["total"]),
     )
     return Figure(
         "Children banded at risk, by speed",

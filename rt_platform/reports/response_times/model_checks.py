@@ -10,7 +10,6 @@ from rt_platform.reports.response_times.diagnostics import FITTED
 from rt_platform.reports.section import Results, Section, for_each, in_order
 
 CANDIDATES = ("j2b", "j1", "t1c", "t1b")  # the first that has checks is drawn
-FINEST_GAP = 0.001
 _COLUMNS = (
     *("level", "family", "statistic", "n", "observed"),
     *("replicated", "lower", "upper", "passed"),
@@ -21,7 +20,7 @@ def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     rows = checks[checks["level"] == "family"]
     rows = in_order(rows, statistic=names.STATISTICS, group=None, family=None)
     gaps = rows[["replicated", "lower", "upper"]].sub(rows["observed"], axis="index")
-    points = gaps.apply(lambda gap: 100 * rounding.rates(gap, rows["n"], FINEST_GAP))
+    points = gaps.apply(lambda gap: 100 * rounding.gaps(gap, rows["n"]))
     data = points.rename(columns={"replicated": "value"}).assign(
         panel=rows["group"],
         series=rows["family"].map(names.words),

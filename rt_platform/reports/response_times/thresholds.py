@@ -42,8 +42,7 @@ def accuracy_figure(bands: pd.DataFrame) -> Figure | None:
     bands = in_order(bands, rt_from=None, group=None, family=None)
     ends = bands["rt_to"].map("≤{:g}".format)
     data = bands.assign(
-        **marks.rated(bands["accuracy"], bands["n_students"]),
-        **marks.bounded(bands["q025"], bands["q975"], bands["n_students"]),
+        **marks.rated(bands["accuracy"], bands["n_students"], bands["q025"], bands["q975"]),
         panel=bands["group"],
         series=bands["family"].map(names.words),
         label=ends.where(bands["rt_to"].notna(), bands["rt_from"].map(">{:g}".format)),
@@ -150,10 +149,7 @@ def _by_flag(flags: pd.DataFrame) -> Blocks:
         note="The intervals allow for answers that come from the same child.",
         export="accuracy_by_time_band.flags",
     )
-    j2b = flags[
-        (flags["flag"] == "rapid_j2b")
-        & pd.notna(rounding.rates(flags["accuracy"], flags["n_students"]))
-    ]
+    j2b = flags[(flags["flag"] == "rapid_j2b") & pd.notna(rounding.bases(flags["n_students"]))]
     both = j2b[j2b["flagged"]].merge(j2b[~j2b["flagged"]], on=["group", "family"])
     lower = both["q975_x"] < both["q025_y"]
     if len(clear := both[lower]):
