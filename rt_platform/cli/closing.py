@@ -31,12 +31,18 @@ def freeze(
     cohort: Annotated[str, typer.Argument(help="Such as 2025.")],
     name: Annotated[str, typer.Argument(help="What the policy will call it.")],
     workspace: WorkspaceOption = HERE,
+    achievement_only: Annotated[
+        bool, typer.Option("--achievement-only", help="Leave out all that reads response times.")
+    ] = False,
 ) -> None:
     """Name a cohort's calibrations, thresholds and cuts, so that the policy can score from them."""
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph import pinning
 
-    pin = pinning.freeze(resolve(workspace).workspace, CATALOGUE, cohort, name)
+    opened = resolve(workspace).workspace
+    pin = pinning.freeze(opened, CATALOGUE, cohort, name, times=not achievement_only)
+    if pin.unfrozen:
+        typer.echo("This is for achievement alone: speed models and profiles are fitted as usual.")
     typer.echo(f"Froze {len(pin.versions)} results. To score from them, add to policy.toml:\n")
     typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
 

@@ -98,6 +98,9 @@ class Direct(Site):
         assert not [state.describe() for state in states if state.pending]
         return [s.describe() for s in states if s.status == "blocked" and not s.inherited]
 
+    def states(self, *assets):
+        return self.resolver.states(assets)
+
     def table(self, name, within=None, **options):
         return read_table(self.resolver, name, within, **options)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from rt_platform.base.policy.consistency import check_consistency
 from rt_platform.base.policy.model import Policy
 from rt_platform.errors import PolicyError
 
@@ -26,6 +27,16 @@ def load_policy(path: Path) -> Policy:
 
 
 def parse_policy(values: Mapping[str, Any]) -> Policy:
+    policy = parse_pinned_policy(values)
+    try:
+        check_consistency(policy)
+    except ValueError as contradiction:
+        raise PolicyError(f"policy.toml: {contradiction}.") from None
+    return policy
+
+
+def parse_pinned_policy(values: Mapping[str, Any]) -> Policy:
+    """A closed period's policy cannot be edited, so a stricter release must not refuse it."""
     try:
         return Policy.model_validate(values)
     except ValidationError as error:

@@ -6,7 +6,6 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from rt_platform.base.policy.achievement import A2Priors, Bands, NotReached
-from rt_platform.base.policy.agreement import check_deliveries
 from rt_platform.base.policy.context import Context
 from rt_platform.base.policy.deliveries import Monitoring, Rapid, Responses
 from rt_platform.base.policy.layouts import Enrolments, Layout, Layouts, Ratings
@@ -64,9 +63,4 @@ class Policy(Section):
                 raise ValueError(f"cohorts.{name} must list terms of exactly one year")
             if name.isdigit() or re.fullmatch(TERM_PATTERN, name):
                 raise ValueError(f"cohorts.{name} is named like a year or a term; rename it")
-        return self
-
-    @model_validator(mode="after")
-    def _tables_agree(self) -> Self:
-        check_deliveries(self)
         return self

@@ -42,6 +42,19 @@ class InputVersion(Part):
     content: str | None = None
     absent: str | None = None  # blocked or skipped
     reason: str = ""
+    inherited: bool = False  # the reason is that of an asset further upstream
+    withheld: bool = False  # skipped, since it was blocked when its period closed
+
+    @property
+    def is_blocked(self) -> bool:
+        """What was blocked when its period closed is skipped from then on, and still lacking."""
+        return self.absent == "blocked" or self.withheld
+
+    @property
+    def cause(self) -> str:
+        """Why it is absent, in words that name the asset where the trouble began."""
+        own = "" if self.inherited else f"{self.asset} {self.partition} is {self.absent}: "
+        return own + self.reason
 
     @property
     def asset(self) -> str:
@@ -75,7 +88,7 @@ class Basis(Part):
     def key(self) -> str:
         """The version's name. It rests on the inputs' content, not on which version held it."""
         # Defaults are left out, so that a field added later leaves existing keys as they are.
-        holders = {"inputs": {"__all__": {"version"}}}
+        holders = {"inputs": {"__all__": {"version", "inherited", "withheld"}}}
         return digest(self.model_dump(mode="json", exclude=holders, exclude_defaults=True))
 
 

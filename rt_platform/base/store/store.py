@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from rt_platform.base.store import older
 from rt_platform.base.store.pins import Pin, PinKind, slot
 from rt_platform.base.store.pointer import POINTER, Pointer, Publication
 from rt_platform.base.store.receipt import Outcome, Receipt
@@ -94,7 +95,7 @@ class Store:
         basis = receipt.basis
         if basis.redacted_from is None:
             return receipt.key
-        # The first release named only the version before.
+        # Without `built_as`, each copy names only the one before it.
         return receipt.built_as or self.as_built(basis.asset, basis.partition, basis.redacted_from)
 
     def _receipts(self, asset: str, partition: str, *, gone_too: bool) -> Iterator[Receipt]:
@@ -130,18 +131,16 @@ class Store:
         return tuple(sorted(set(built), key=lambda entry: entry.at))
 
     def publications(self, asset: str, partition: str) -> tuple[Publication, ...]:
-        """Each change of the published version. The first release logged none, so receipts tell."""
+        """Each change of the published version."""
         pointer = self.pointer(asset, partition)
         if pointer.log:
             return pointer.log
         log = self._publications_by_receipts(asset, partition)
-        if key := pointer.published:
-            key = self.as_built(asset, partition, key)
-            if not log or log[-1].key != key:  # an earlier version came back
-                written = (self.folder(asset, partition) / POINTER).stat().st_mtime
-                at = max([datetime.fromtimestamp(written, UTC), *(entry.at for entry in log)])
-                log += (Publication(at=at, key=key),)
-        return log
+        if not pointer.published:
+            return log
+        written = (self.folder(asset, partition) / POINTER).stat().st_mtime
+        key = self.as_built(asset, partition, pointer.published)
+        return older.with_last_publication(log, key, datetime.fromtimestamp(written, UTC))
 
     def update_pointer(self, asset: str, partition: str, **changes: Any) -> None:
         with self.lock():

@@ -93,6 +93,8 @@ def _input_version(
         content=held.receipt.content(read.table, read.columns, level, read.files) if held else None,
         absent=state.status if absent else None,
         reason=state.reason if absent and not is_reworded else "",
+        inherited=state.inherited,
+        withheld=state.withheld,
     )
 
 
@@ -111,14 +113,15 @@ def frozen_version(periods: Periods, recipe: Recipe, partition: Partition) -> Fr
     source = f"{pin.cohort}.{partition.year_level}"
     place = slot(recipe.name, source)
     if place not in pin.versions:
-        if needs_data_to_fit(recipe):
-            return None  # those data had not come when the calibration was frozen
+        is_new_level = not any(frozen.endswith(f"/{source}") for frozen in pin.versions)
+        if is_new_level or recipe.name in pin.unfrozen or needs_data_to_fit(recipe):
+            return None  # it was not there to be frozen, so it is fitted as usual
         raise NoBasis(Status.SKIPPED, f"the calibration {name} has no {recipe.name} {source}.")
     if key := pin.versions[place]:
         left = periods.workspace.store.surviving(recipe.name, source, key)
         return FrozenVersion(name=name, partition=source, version=left.key if left else key)
     if source == partition.key:
-        return None  # the first release erased it for a withdrawal: this build succeeds it
+        return None  # a withdrawal erased it, and this build takes its place
     raise NoBasis(Status.BLOCKED, f"a withdrawal erased {place} of {name}. Build that first.")
 
 

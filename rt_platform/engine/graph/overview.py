@@ -57,5 +57,6 @@ def unread_files(resolver: Resolver) -> list[str]:
 
 
 def reminders(resolver: Resolver) -> list[str]:
-    """Terms that are overdue, and list rows that have withdrawn nobody."""
-    return [*resolver.periods.overdue(), *resolver.withdrawals.unmatched()]
+    """Overdue terms, and the policy's entries and list rows that have met nothing."""
+    periods = resolver.periods
+    return [*periods.overdue(), *periods.unused_calibrations(), *resolver.withdrawals.unmatched()]

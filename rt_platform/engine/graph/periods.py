@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import cached_property
 
 from rt_platform.base.inputs.inbox import DATED_FOLDERS
-from rt_platform.base.policy.loading import parse_policy
+from rt_platform.base.policy.loading import parse_pinned_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.pins import Pin, PinKind, slot
@@ -46,7 +46,7 @@ class Periods:
         if pin.name not in self._pinned_policies:
             # A table that a later release added is for results that the closure has yet to hold.
             today = self.policy.model_dump(mode="json", exclude={*pin.policy, "calendar"})
-            self._pinned_policies[pin.name] = parse_policy(today | pin.policy)
+            self._pinned_policies[pin.name] = parse_pinned_policy(today | pin.policy)
         return self._pinned_policies[pin.name]
 
     def _named_cohorts(self, year: str) -> dict[str, list[str]]:
@@ -131,6 +131,15 @@ class Periods:
             f"{term} was due on {day}, and inbox/responses/{term}/ has no files."
             for term, day in self.policy.calendar.due.items()
             if day < today and term not in self.terms
+        ]
+
+    def unused_calibrations(self) -> list[str]:
+        """A message for each year that the policy freezes and that has no files."""
+        return [
+            f'calibration.frozen names "{cohort}", and the inbox has no such year. If it is yet to '
+            "come, nothing need be done."
+            for cohort in self.policy.calibration.frozen
+            if cohort not in (*self.years, *self.policy.cohorts)
         ]
 
     def require(self, name: str | None) -> None:

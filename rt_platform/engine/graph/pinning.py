@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rt_platform.base.policy.section import Name
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.base.store.pins import Pin, PinKind, slot
+from rt_platform.base.store.pins import Pin, PinKind
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.periods import term_partition
@@ -20,7 +20,7 @@ from rt_platform.workspace import Workspace
 
 def _current_versions(states: list[State]) -> dict[str, str | None]:
     return {
-        slot(state.asset, state.partition.key): state.version.key
+        state.slot: state.version.key
         for state in states
         if state.version and state.status is Status.CURRENT
     }
@@ -61,12 +61,11 @@ def close(workspace: Workspace, catalogue: Catalogue, period: str) -> Pin:
             made_at=now(),
             versions=_current_versions(states),
             not_issued={
-                slot(
-                    s.asset, s.partition.key
-                ): f"it was {s.status} when {period} closed: {s.reason}"
+                s.slot: f"it was {s.status} when {period} closed: {s.reason}"
                 for s in states
                 if s.status in (Status.BLOCKED, Status.SKIPPED)
             },
+            withheld=tuple(s.slot for s in states if s.status is Status.BLOCKED or s.withheld),
             # The calendar decides no result, and its webhook may be a secret.
             policy=periods.policy.model_dump(mode="json", exclude={"calendar"}),
             terms=tuple(term for term in periods.terms if term.startswith(period)),
@@ -125,8 +124,13 @@ def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
                 yield f"inbox/{recipe.inbox}/{source.name}"
 
 
-def freeze(workspace: Workspace, catalogue: Catalogue, cohort: str, name: str) -> Pin:
-    """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use."""
+def freeze(
+    workspace: Workspace, catalogue: Catalogue, cohort: str, name: str, *, times: bool = True
+) -> Pin:
+    """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use.
+
+    What reads times is left out if asked, or if no speed model has been built.
+    """
     try:
         TypeAdapter(Name).validate_python(name)
     except ValidationError:
@@ -139,10 +143,24 @@ def freeze(workspace: Workspace, catalogue: Catalogue, cohort: str, name: str) -
         states = [s for s in resolver.states(freezable) if s.partition.cohort == cohort]
         if not states:
             raise PlatformError(f"No cohort is named {cohort}.")
+        timed = [s for s in states if catalogue.recipes[s.asset].interprets_time]
+        models = {s.status for s in timed if catalogue.recipes[s.asset].program}
+        unbuilt = Status.MISSING in models and models.isdisjoint([Status.CURRENT, Status.STALE])
+        unfrozen = sorted({s.asset for s in timed}) if unbuilt or not times else []
+        states = [state for state in states if state.asset not in unfrozen]
         versions = _current_versions(states)
         # As on closing, a model that failed its own gate is left out.
         _require([s for s in states if s.pending or not versions], f"freeze {cohort}")
-        pin = Pin(kind=PinKind.FROZEN, name=name, made_at=now(), versions=versions, cohort=cohort)
+        if not versions:
+            raise PlatformError(f"{cohort} has nothing to freeze.")
+        pin = Pin(
+            kind=PinKind.FROZEN,
+            name=name,
+            made_at=now(),
+            versions=versions,
+            cohort=cohort,
+            unfrozen=tuple(unfrozen),
+        )
         workspace.store.save_pin(pin)
         workspace.store.record("frozen", f"Froze the calibration of {cohort} as {name}.")
     return pin

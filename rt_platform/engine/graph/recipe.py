@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from inspect import getdoc
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import pandas as pd
 
@@ -154,15 +154,46 @@ class Recipe:
 
 
 def recipe(
-    scope: Scope, *tables: Table, **declared: Any
+    scope: Scope,
+    *tables: Table,
+    reads: tuple[Read, ...] = (),
+    policy: tuple[str, ...] = (),
+    inbox: str | None = None,
+    code_version: int = 1,
+    program: Program | None = None,
+    interprets_time: bool = False,
+    freezable: bool = False,
+    on_request: bool = False,
+    late: bool = False,
+    extends: str | None = None,
+    fills: str | None = None,
+    closable: bool = True,
 ) -> Callable[[Callable[[Inputs], Result]], Recipe]:
-    """Declare an asset on its build.
+    """Declare an asset on its build. `Recipe` says what each argument means.
 
     The function gives its name and description, and its file or folder in assets/ its group.
     """
 
     def declare(build: Callable[[Inputs], Result]) -> Recipe:
-        group, description = build.__module__.split(".")[2], " ".join(str(getdoc(build)).split())
-        return Recipe(build.__name__, group, scope, description, tables, build, **declared)
+        return Recipe(
+            name=build.__name__,
+            group=build.__module__.split(".")[2],
+            scope=scope,
+            description=" ".join(str(getdoc(build)).split()),
+            tables=tables,
+            build=build,
+            reads=reads,
+            policy=policy,
+            inbox=inbox,
+            code_version=code_version,
+            program=program,
+            interprets_time=interprets_time,
+            freezable=freezable,
+            on_request=on_request,
+            late=late,
+            extends=extends,
+            fills=fills,
+            closable=closable,
+        )
 
     return declare

@@ -224,7 +224,7 @@ class Resolver:
         if pin is None:
             return None  # it is open, or newer than the closure and made from what that pinned
         if reason := pin.not_issued.get(place):
-            raise NoBasis(Status.SKIPPED, reason, withheld=reason.startswith("it was blocked"))
+            raise NoBasis(Status.SKIPPED, reason, withheld=place in pin.withheld)
         version = self.store.surviving(recipe.name, partition.key, pin.versions[place])
         if version is None or not self._is_intact(version):
             raise DamagedError(

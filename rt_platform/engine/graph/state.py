@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rt_platform.base.schema.partition import Partition
+from rt_platform.base.store.pins import slot
 from rt_platform.base.store.receipt import Basis
 from rt_platform.base.store.version import Version
 
@@ -36,6 +37,10 @@ class State:
     @property
     def label(self) -> str:
         return f"{self.asset} {self.partition.key}"
+
+    @property
+    def slot(self) -> str:
+        return slot(self.asset, self.partition.key)
 
     @property
     def pending(self) -> bool:

@@ -7,6 +7,7 @@ from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.base.store import older
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.resolver import Resolver
@@ -68,9 +69,9 @@ def versions_at(
                         f"longer stored. `rt-platform history {asset}` shows what is."
                     )
                 found.append((partition, version))
-    if any(at < event.at and not event.versions for event in store.trail("pruned")):
+    if older.pruned_without_record(store.trail("pruned"), at):
         log.warning(
-            "Warning: the first release has pruned this store since then, and kept no record of "
+            "Warning: release 0.1 has pruned this store since then, and kept no record of "
             "what it removed. A version that stood at that time may be missing."
         )
     return found

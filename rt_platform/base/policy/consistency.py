@@ -1,30 +1,29 @@
-"""What the policy's tables about deliveries must agree on."""
+"""What the policy's tables must agree on."""
 
+import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from rt_platform.base.policy.deliveries import INPUT_COLUMNS
 from rt_platform.base.policy.layouts import captured_by
+from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.screener import Probe, YearLevel
 
-if TYPE_CHECKING:
-    from rt_platform.base.policy.model import Policy
 
-
-def check_deliveries(policy: "Policy") -> None:
+def check_consistency(policy: Policy) -> None:
     """Raise ValueError, naming the key, where one table contradicts another."""
     _layouts_name_our_columns(policy)
     _labels_are_on_the_scale(policy)
     _spellings_have_one_meaning("year_levels", policy.year_levels)
     _spellings_have_one_meaning("probes", policy.probes)
     _legacy_forms_exist(policy)
+    _frozen_keys_are_cohorts(policy)
     for year_level, terms in policy.monitoring.planned_probes.items():
         for probes in terms.values():
             _require(policy, "monitoring.planned_probes", year_level, probes)
 
 
-def _layouts_name_our_columns(policy: "Policy") -> None:
+def _layouts_name_our_columns(policy: Policy) -> None:
     for kind, columns in INPUT_COLUMNS.items():
         known = [*columns, *(policy.responses.subgroups if kind in ("responses", "roster") else [])]
         table = getattr(policy, kind)
@@ -50,7 +49,7 @@ def _groups_name_our_columns(key: str, layout: object, known: list[str]) -> None
             )
 
 
-def _labels_are_on_the_scale(policy: "Policy") -> None:
+def _labels_are_on_the_scale(policy: Policy) -> None:
     highest = policy.outcomes.rating_categories
     for label, rating in policy.ratings.labels.items():
         if not 1 <= rating <= highest:
@@ -71,7 +70,7 @@ def _spellings_have_one_meaning(table: str, entries: Mapping[str, Probe | YearLe
                 )
 
 
-def _legacy_forms_exist(policy: "Policy") -> None:
+def _legacy_forms_exist(policy: Policy) -> None:
     # The default list names a default probe, which a user's own [probes] need not have.
     default = type(policy.responses)().legacy_forms
     for form in policy.responses.legacy_forms:
@@ -79,7 +78,16 @@ def _legacy_forms_exist(policy: "Policy") -> None:
             _require(policy, "responses.legacy_forms", form.year_level, [form.probe])
 
 
-def _require(policy: "Policy", key: str, year_level: str, probes: list[str]) -> None:
+def _frozen_keys_are_cohorts(policy: Policy) -> None:
+    for cohort in policy.calibration.frozen:
+        if not (re.fullmatch(r"\d{4}", cohort) or cohort in policy.cohorts):
+            raise ValueError(
+                f'calibration.frozen names "{cohort}", which is neither a year nor in [cohorts]; '
+                "a calibration is frozen for all of a cohort's year levels together"
+            )
+
+
+def _require(policy: Policy, key: str, year_level: str, probes: list[str]) -> None:
     for table, names in (("year_levels", [year_level]), ("probes", probes)):
         for name in names:
             if name not in getattr(policy, table):
