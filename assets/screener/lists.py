@@ -21,7 +21,9 @@ _ENROLLED = ("student_id", "school_id", "year_level", "class_id", "source_file",
         Read("live_bands", _ISSUED),
         Read("late_bands", _ISSUED, Need.TOLERANT),
         Read("roster", _ENROLLED, Need.TOLERANT),
+        Read("school_lists", ("student_id", "band"), Need.TOLERANT, earlier=True),
     ),
+    code_version=2,
     closable=False,
 )
 def school_lists(inputs: Inputs) -> Result:
@@ -30,7 +32,11 @@ def school_lists(inputs: Inputs) -> Result:
     """
     bands = pd.concat([inputs.table("live_bands"), inputs.table("late_bands")])
     roster = inputs.table("roster")
-    listed = lists.school_lists(bands, roster)
+    held = pd.DataFrame(columns=["student_id", "school_id"], dtype="str")
+    listed = lists.school_lists(
+        bands.assign(provisional=None), roster.assign(region=None), roster, held
+    )
+    listed = lists.with_history(listed, inputs.table("school_lists", earlier=True))
     both = bands.merge(listed, how="left", on="student_id", suffixes=("", "_listed"))
     sources = [(entry.asset, entry.absent or "current") for entry in inputs.lineage]
     return Result(

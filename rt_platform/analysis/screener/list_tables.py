@@ -2,28 +2,62 @@
 
 from dataclasses import replace
 
-from rt_platform.achievement.tables import LIVE_BANDS
-from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, TERM, YEAR_LEVEL
+from rt_platform.achievement.tables import BANDS, LIVE_BANDS
+from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, TERM, YEAR_LEVEL, count
 from rt_platform.base.schema.table import Column, Table
+
+BANDED, SIT_AGAIN, HELD, NOT_ASSESSED = STATUSES = ("banded", "sit_again", "held", "not_assessed")
+FROM_M0, FROM_RISK = BAND_SOURCES = ("score_m0", "screener_risk")
 
 _ISSUED = {column.name: replace(column, derived_from=()) for column in LIVE_BANDS.columns}
 _SECOND_LOOK = "Whether A2 clearly disagrees with the band, in either direction."
 
 SCHOOL_LISTS = Table(
     "school_lists",
-    "an enrolled or screened child",
+    "a child who was enrolled or screened in the term",
     ("student_id",),
     (
         SCHOOL_ID.optional(),
         Column("class_id", "text", "The child's class on the roster.", nullable=True),
+        Column("region", "text", "The school's region on the roster.", nullable=True),
         STUDENT_ID,
         YEAR_LEVEL,
+        Column(
+            "status",
+            "text",
+            "banded; sit_again: the sitting cannot be used; held: the child's results are in a "
+            "file that is blocked or set aside; not_assessed: there is no band for another reason.",
+            allowed=STATUSES,
+        ).using("live_bands", "band", "reason"),
         _ISSUED["band"],
+        Column(
+            "band_source", "text", "What the band rests on.", nullable=True, allowed=BAND_SOURCES
+        ).using("live_bands", "band"),
+        Column(
+            "provisional",
+            "boolean",
+            "Whether the band was given before most of the year level had sat.",
+            nullable=True,
+        ),
+        Column(
+            "band_before",
+            "text",
+            "The child's latest band from an earlier term, in any year or school.",
+            nullable=True,
+            allowed=BANDS,
+        ).using("live_bands", "band"),
+        count(
+            "terms_at_risk",
+            "The run of the child's sittings at risk that ends with this one, across years and "
+            "schools. A term with no band neither counts nor ends the run.",
+        )
+        .optional()
+        .using("live_bands", "band"),
         _ISSUED["caution"],
         _ISSUED["reason"].optional(),
-        Column("not_assessed", "boolean", "Whether the child has no answer that counts.").using(
-            "live_bands", "n_scorable"
-        ),
+        Column(
+            "not_assessed", "boolean", "Whether no answer from the child has come that counts."
+        ).using("live_bands", "n_scorable"),
         Column(
             "on_roster",
             "boolean",
@@ -37,6 +71,13 @@ SCHOOL_LISTS = Table(
             nullable=True,
         ),
     ),
+)
+
+SCHOOL_WORKBOOKS = Table(
+    "school_workbooks",
+    "a school whose workbook has a sheet for the term",
+    (),
+    (SCHOOL_ID.optional(), count("n_students", "Children on the sheet.")),
 )
 
 SECOND_LOOKS = Table(
