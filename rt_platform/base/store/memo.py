@@ -22,7 +22,8 @@ class Memo:
 
     def has(self, folder: Path) -> bool:
         try:
-            stamps = [folder.stat(), *(entry.stat() for entry in os.scandir(folder))]
+            inside = list(os.scandir(folder)) if folder.is_dir() else []
+            stamps = [each.stat() for each in (folder, *inside)]
         except FileNotFoundError:
             return False
         stamp = [stamps[0].st_ino, *sorted(status.st_ctime_ns for status in stamps)]

@@ -29,10 +29,10 @@ def input_versions(
     """What a build would read, given the state of each partition that each read covers."""
     pairs = [(read, state) for read, covered in states.items() for state in covered]
     for read, state in pairs:
-        if state.status is Status.BLOCKED and read.need is not Need.TOLERANT:
+        if state.status is Status.BLOCKED and not read.need.is_tolerant:
             raise NoBasis(Status.BLOCKED, state.cause, inherited=True)
     for read, state in pairs:
-        if state.withheld and read.need is not Need.TOLERANT:
+        if state.withheld and not read.need.is_tolerant:
             raise NoBasis(Status.SKIPPED, state.cause, inherited=True, withheld=True)
     needed = (Need.REQUIRED, Need.TO_FIT)
     required = {read: covered for read, covered in states.items() if read.need in needed}
@@ -92,7 +92,9 @@ def _input_version(
         version=held.key if held else None,
         content=held.receipt.content(read.table, read.columns, level, read.files) if held else None,
         absent=state.status if absent else None,
-        reason=state.reason if absent and not is_reworded else "",
+        reason=state.reason
+        if absent and not is_reworded and read.need is not Need.LAST_GOOD
+        else "",
         inherited=state.inherited,
         withheld=state.withheld,
     )

@@ -4,12 +4,12 @@ The declarations are the asset's cache key. A build sees only the columns and po
 its recipe names, so it cannot depend on something that would not make it stale.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from inspect import getdoc
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -21,6 +21,8 @@ from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.sampling.program import Program
 
+Keep = Callable[[Any], Mapping[str, str | int]]
+
 
 class Need(StrEnum):
     """What becomes of an asset when this input is skipped or blocked."""
@@ -28,7 +30,12 @@ class Need(StrEnum):
     REQUIRED = "required"  # it is skipped or blocked too
     OPTIONAL = "optional"  # it does without a skipped input, and is blocked by a blocked one
     TOLERANT = "tolerant"  # it does without either, and must say so in its result
+    LAST_GOOD = "last_good"  # tolerant, but of a blocked input it reads the last good version
     TO_FIT = "to_fit"  # required, but not read at all when a frozen calibration has the asset
+
+    @property
+    def is_tolerant(self) -> bool:
+        return self in (Need.TOLERANT, Need.LAST_GOOD)
 
 
 @dataclass(frozen=True)
@@ -147,6 +154,8 @@ class Recipe:
     extends: str | None = None  # the closed table that users also find this asset's rows in
     fills: str | None = None  # the table whose blank columns users find filled from this asset
     closable: bool = True  # if not, it follows its inputs in a closed period too
+    # Given a Resolver, brings its files outside the store up to date, and gives notes for the UI.
+    keep: Keep | None = None
 
     @property
     def is_held_by_closing(self) -> bool:
@@ -168,6 +177,7 @@ def recipe(
     extends: str | None = None,
     fills: str | None = None,
     closable: bool = True,
+    keep: Keep | None = None,
 ) -> Callable[[Callable[[Inputs], Result]], Recipe]:
     """Declare an asset on its build. `Recipe` says what each argument means.
 
@@ -194,6 +204,7 @@ def recipe(
             extends=extends,
             fills=fills,
             closable=closable,
+            keep=keep,
         )
 
     return declare

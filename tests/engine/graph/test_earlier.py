@@ -1,4 +1,6 @@
-"""An asset may read every earlier term, its own among them."""
+"""An asset may read every earlier term, its own among them, or an input's last good version."""
+
+from dataclasses import replace
 
 import pandas as pd
 
@@ -6,8 +8,9 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
-from support.direct import Direct, catalogue_of
-from support.terms import export
+from rt_platform.expectations.validation import validate
+from support.direct import NORTH, Direct, catalogue_of
+from support.terms import export, with_cell
 
 TERMS = ["2025-T3", "2025-T4", "2026-T1"]
 
@@ -50,3 +53,22 @@ def test_a_run_of_one_term_takes_in_the_earlier_terms_that_it_reads(tmp_path):
     states = three_terms(tmp_path).resolver.with_upstream(["doubling"], "2025-T4")
 
     assert [s.partition.key for s in states if s.asset == "responses"] == TERMS[:2]
+
+
+def test_a_blocked_input_gives_its_last_good_version_unless_that_had_lapsed(site):
+    def count(inputs):
+        return Result({"doubling": pd.DataFrame({"value": [len(inputs.table("score_m0"))]})})
+
+    reads = (Read("score_m0", need=Need.LAST_GOOD),)
+    site.catalogue = catalogue_of("score_m0", extra=[replace(DOUBLING, build=count, reads=reads)])
+    bad = with_cell(export(), 0, "score", 9)
+
+    site.deliver(NORTH, bad)
+    assert len(site.settle(validate)) == 1
+    assert site.table("doubling")["value"].tolist() == [40]
+
+    (site.root / "inbox" / NORTH).unlink()
+    site.settle()
+    site.deliver(NORTH, bad)
+    site.settle(validate)
+    assert site.table("doubling")["value"].tolist() == [0]
