@@ -3,6 +3,7 @@
 A form without pinned cuts is ranked among the children in the store, and they come and go.
 """
 
+import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.m0 import CHILD
@@ -20,6 +21,19 @@ LATE_SITTINGS = Table(
     ),
 )
 _ANSWER = ["probe", "item_id", "score", "is_attempted", "is_practice"]
+
+
+def with_late(live: pd.DataFrame, late: pd.DataFrame, *, newest: bool = False) -> pd.DataFrame:
+    """One row for each child and term, of issued and late bands.
+
+    Of a child in both, a band comes before none. Of two bands the issued one stands, and with
+    `newest` that of the later sitting.
+    """
+    both = pd.concat([live, late], ignore_index=True)
+    is_late, has_band = both.index >= len(live), both["band"].notna().to_numpy()
+    order = np.lexsort((is_late == (newest | ~has_band), has_band))
+    person = [name for name in ("term", "student_id") if name in both]
+    return both.iloc[order].drop_duplicates(person, keep="last").sort_index(ignore_index=True)
 
 
 def sittings(responses: pd.DataFrame) -> pd.DataFrame:
