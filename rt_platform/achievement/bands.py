@@ -96,4 +96,5 @@ def _band(children: pd.DataFrame, cuts: Cuts, caution_accuracy: float) -> pd.Dat
         reason=found["reason"].fillna("nothing_scorable").mask(has_only_rare, "rare_probes_only"),
         high_risk_max=high,
         moderate_risk_max=moderate,
+        provisional=False,
     )

@@ -7,6 +7,10 @@ HIGH_RISK, MODERATE_RISK, LOW_RISK = BANDS = ("high_risk", "moderate_risk", "low
 AT_RISK = (HIGH_RISK, MODERATE_RISK)
 ACCURATE_BUT_FEW_REACHED = "accurate_but_few_reached"
 RANKED_APART, PART_FORM = "ranked_apart", "part_of_usual_form"
+NEARLY_ALL_RIGHT, NEARLY_ALL_WRONG = "nearly_all_right", "nearly_all_wrong"
+# Reasons for a blank band. A held child sat, and waits for a file or the policy to be put right.
+SIT_AGAIN = "sit_again"
+HELD = ("set_aside", "other_year_level")
 
 _PROBE = Column("probe", "text", "The probe.")
 _VERSION = Column(
@@ -47,6 +51,13 @@ _CUT_COLUMNS = tuple(
         nullable=True,
     ).using("score_m0.probes", "raw_score")
     for band in AT_RISK
+)
+_PROVISIONAL = Column(
+    "provisional",
+    "boolean",
+    "Too little of the year level has sat for the band to be final. Blank in a term that was "
+    "closed without this column.",
+    nullable=True,
 )
 # form_too_small is found only in terms that were closed while children were ranked within a form.
 _FORM_REASONS = (
@@ -121,7 +132,11 @@ LIVE_BANDS = Table(
             "reason",
             "text",
             "The rule behind the band, or why the band is blank.",
-            allowed=(*_FORM_REASONS, "form_without_cuts", "rare_probes_only", "nothing_scorable"),
+            allowed=(
+                *_FORM_REASONS,
+                *(NEARLY_ALL_RIGHT, NEARLY_ALL_WRONG, SIT_AGAIN, *HELD),
+                *("form_without_cuts", "rare_probes_only", "nothing_scorable"),
+            ),
         ).using("score_m0.probes", "version", "n_scorable"),
         *_CUT_COLUMNS,
         _PERCENTILE.optional(),
@@ -131,6 +146,7 @@ LIVE_BANDS = Table(
             "Each probe that the child began but that is not in their form or sums, and why.",
             nullable=True,
         ).using("score_m0.probes", "version", "n_attempted"),
+        _PROVISIONAL,
     ),
 )
 
