@@ -55,6 +55,8 @@ def _section(section: BaseModel, prefix: str, *, commented: bool) -> Iterator[st
             tables += _section(value, f"{prefix}{name}.", commented=commented)
         elif entry and value is not None:
             tables += ["", *comment, *_entries(value, entry, prefix + name)]
+        elif entry and entry in get_args(field.annotation):  # an optional table
+            tables += ["", *comment, f"# [{prefix}{name}]", *_blank_keys(entry)] * commented
         elif isinstance(value, dict):
             # An empty table stays a comment, so that users can add theirs anywhere in the file.
             tables += ["", *comment, f"{'' if value else '# '}[{prefix}{name}]"]
@@ -66,12 +68,15 @@ def _section(section: BaseModel, prefix: str, *, commented: bool) -> Iterator[st
     yield from tables
 
 
+def _blank_keys(entry: type[Section]) -> list[str]:
+    return [f"# {name} =    # {field.description}" for name, field in entry.model_fields.items()]
+
+
 def _entries(value: Any, entry: type[Section], path: str) -> Iterator[str]:
     """A list or table of sections. Only the first entry carries the comments."""
     if not value:
         yield f"# [{path}.NAME]" if isinstance(value, dict) else f"# [[{path}]]"
-        for name, field in entry.model_fields.items():
-            yield f"# {name} =    # {field.description}"
+        yield from _blank_keys(entry)
         return
     if isinstance(value, dict):
         headed = [(f"{path}.{_quoted(name)}", "[{}]", item) for name, item in value.items()]
