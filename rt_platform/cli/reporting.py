@@ -11,24 +11,27 @@ def report(
     workspace: WorkspaceOption = HERE,
     partition: PartitionOption = None,
     exact: Annotated[
-        bool, typer.Option("--exact", help="Write them with exact counts, under restricted/.")
+        bool, typer.Option("--exact", help="List those with exact counts, under restricted/.")
     ] = False,
 ) -> None:
     """Refresh the index of reports, and list the pages. `run` builds them."""
-    from rt_platform.reports.exact import write_exact_pages
-    from rt_platform.reports.mirror import INDEX, mirror_pages, page_name
+    from rt_platform.reports.exact import keep_exact_pages
+    from rt_platform.reports.folder import INDEX, page_name
+    from rt_platform.reports.mirror import mirror_pages
     from rt_platform.reports.tables import HEADINGS
 
     resolver = resolve(workspace, partition)
+    states = resolver.overlapping(HEADINGS, partition)
+    mirror_pages(resolver)
     if exact:
-        paths = write_exact_pages(resolver, partition)
+        index, *pages = keep_exact_pages(resolver, unbuilt_too=True)
+        years = {state.partition.key for state in states}
+        paths = [index, *(page for page in pages if page.parent.name in years)]
     else:
-        mirror_pages(resolver)
-        states = resolver.overlapping(HEADINGS, partition)
-        pages = [INDEX, *(page_name(state.asset, state.partition.key) for state in states)]
-        paths = [resolver.workspace.reports / name for name in pages]
-    for state in resolver.overlapping(HEADINGS, partition):
-        if state.pending and not exact:
+        links = [INDEX, *(page_name(state.asset, state.partition.key) for state in states)]
+        paths = [resolver.workspace.reports / link for link in links]
+    for state in states:
+        if state.pending:
             typer.echo(
                 f"Warning: {state.label} is {state.status}. Run `rt-platform run`.", err=True
             )

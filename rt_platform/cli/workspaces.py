@@ -3,16 +3,18 @@
 import shlex
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rt_platform.cli.running import run
 from rt_platform.errors import PlatformError
 
-DEMO_STUDENTS = 150
-# A page gives a rate only among 20 children, so the benchmark needs that many flags.
+SIMULATED_STUDENTS = 150
+# A page compares rates only among 50 children, so each year level needs that many below P25 by PAT.
+DEMO_STUDENTS = 400
 DEMO_OUTCOMES = {"pat_school_share": 0.85, "sitting_share": 0.95, "lowest_threshold": -3.5}
+DEMO_POLICY = {"calibration": {"max_persons": 400}}  # so that the fits stay quick
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the workspace.")]
 
 
@@ -27,14 +29,18 @@ def init(folder: Folder) -> None:
 
 def simulate(
     folder: Folder,
-    students: Annotated[int, typer.Option(min=10, help="Students per year level.")] = DEMO_STUDENTS,
+    students: Annotated[
+        int, typer.Option(min=10, help="Students per year level.")
+    ] = SIMULATED_STUDENTS,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same year.")] = 1,
 ) -> None:
     """Make a workspace with a simulated school year, and the true values beside it."""
-    _simulate(folder, students, seed)
+    _simulate(folder, students, seed, {})
 
 
-def _simulate(folder: Path, students: int, seed: int, **outcome_options: float) -> None:
+def _simulate(
+    folder: Path, students: int, seed: int, settings: dict[str, Any], **outcome_options: float
+) -> None:
     from rt_platform.simulation.workspace import simulate_workspace
     from rt_platform.workspace import Workspace
 
@@ -42,7 +48,7 @@ def _simulate(folder: Path, students: int, seed: int, **outcome_options: float) 
     if folder.exists() and any(folder.iterdir()):
         raise PlatformError(f"{folder} is not empty. Simulated data goes in a new folder.")
     policy = simulate_workspace(folder, students, seed, outcome_options=outcome_options)
-    Workspace.create(folder, policy)
+    Workspace.create(folder, policy | settings)
     typer.echo(f"Simulated {students} students per year level in {folder}; the truth is in truth/.")
 
 
@@ -54,7 +60,7 @@ def demo(folder: Folder = Path("demo")) -> None:
 
     workspace = Workspace(folder.expanduser())
     if not (workspace.policy_path.exists() and workspace.read_policy().simulated):
-        _simulate(folder, DEMO_STUDENTS, 1, **DEMO_OUTCOMES)
+        _simulate(folder, DEMO_STUDENTS, 1, DEMO_POLICY, **DEMO_OUTCOMES)
     # The demo needs every Stan program, so they compile while the terms are read. A failure here
     # comes again, with its message, in the fit that needs the program.
     programs = dict.fromkeys(r.program for r in CATALOGUE.recipes.values() if r.program)

@@ -153,7 +153,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Code:
-    """Lines to copy, folded away under a title."""
+    """Lines to copy, under a title."""
 
     kind: ClassVar = "code"
     title: str

@@ -123,8 +123,7 @@ def share_span(values: pd.Series, bases: pd.Series, places: int = 0) -> str:
 
 
 def with_rounded_counts(message: str) -> str:
-    """Another asset's message, such as why it is blocked, which may count children."""
-    message = re.sub(r"keeps = \d+", "keeps as `rt-platform status` gives it", message)
+    """Another asset's message, such as why it is skipped, which may count children."""
     return _COUNTED.sub(lambda found: count(int(found[0].replace(",", ""))).text, message)
 
 

@@ -1,46 +1,91 @@
-"""The same pages with nothing rounded, under restricted/. They are made afresh, and not stored."""
+"""Keeps restricted/reports/ current: the same pages with nothing rounded or withheld.
 
+They are not stored. Each ends in a stamp of what it was made from, so it is made only once.
+"""
+
+import json
 import logging
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from rt_platform.base.schema.result import Skip
 from rt_platform.engine.exporting import writing
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
-from rt_platform.errors import NotCurrentError
-from rt_platform.reports import mirror, rounding
+from rt_platform.errors import PlatformError
+from rt_platform.reports import folder, rounding
 from rt_platform.reports.index import Entry, index_page, today
 from rt_platform.reports.page import dated
 from rt_platform.reports.tables import HEADINGS, PAGE_FILE
 
+_STAMP_START, _STAMP_END = b"\n<!-- made from ", b" -->\n"
+Notes = Mapping[str, object]
+
 log = logging.getLogger(__name__)
 
 
-def write_exact_pages(resolver: Resolver, within: str | None) -> list[Path]:
-    """The index, then each page. Those of an earlier time go, as they may no longer be true."""
-    folder = resolver.workspace.restricted / "reports"
-    with rounding.exact():
-        made = [_page(resolver, state) for state in resolver.overlapping(HEADINGS, within)]
-        entries = [entry for entry, _ in made]
-        pages = {mirror.INDEX: index_page(resolver, entries)}
-    pages |= {entry.link: page for entry, page in made if entry.link}
-    for name, page in pages.items():
-        with writing(folder / name, resolver.workspace) as stream:
-            stream.write(page)
-    mirror.remove_all_but(entries, folder)
-    return [folder / name for name in pages]
+class Stamp(NamedTuple):
+    key: str
+    made_on: str
+    notes: Notes
 
 
-def _page(resolver: Resolver, state: State) -> tuple[Entry, bytes]:
+def keep_exact_pages(resolver: Resolver, *, unbuilt_too: bool = False) -> list[Path]:
+    """The index, then each page. One that is out of date goes, unless it can be made again.
+
+    A page is made once its report is built, or with `unbuilt_too` as soon as its inputs are.
+    """
+    root = folder.exact_folder(resolver.workspace)
+    with resolver.store.lock("exact-pages"), rounding.exact():
+        entries = [_report(resolver, state, unbuilt_too) for state in resolver.states(HEADINGS)]
+        links = [entry.link for entry in entries if entry.link]
+        _write(resolver, root / folder.INDEX, index_page(resolver, entries))
+        folder.remove_all_but(links, root)
+    return [root / link for link in (folder.INDEX, *links)]
+
+
+def _report(resolver: Resolver, state: State, unbuilt_too: bool) -> Entry:
     recipe = resolver.catalogue.recipes[state.asset]
+    link = folder.page_name(state.asset, state.partition.key)
     try:
         basis = resolver.basis_today(recipe, state.partition)
-        result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
-    except NotCurrentError as error:
-        log.warning("Warning: %s", error)
-        return Entry(state, status=mirror.WHY_ABSENT[Status.MISSING]), b""
-    except Skip as skip:
-        return Entry(state, status=mirror.WHY_ABSENT[Status.SKIPPED], reason=str(skip)), b""
-    made_on = today(resolver)
-    return mirror.linked(state, made_on, result.notes), dated(result.files[PAGE_FILE], made_on)
+
+        def make() -> tuple[bytes, Notes]:
+            if not (unbuilt_too or state.status is Status.CURRENT):
+                raise Skip(state.reason)
+            result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
+            return result.files[PAGE_FILE], result.notes
+
+        stamp = _kept(resolver, link, basis.key, make)
+    except (Skip, PlatformError):
+        return Entry.absent(state)
+    except Exception as error:  # the results are published, so this must not fail their run
+        log.warning("Warning: the exact %s was not made: %s.", link, type(error).__name__)
+        return Entry.absent(state)
+    return Entry.linked(state, date.fromisoformat(stamp.made_on), stamp.notes)
+
+
+def _kept(
+    resolver: Resolver, link: str, key: str, make: Callable[[], tuple[bytes, Notes]]
+) -> Stamp:
+    path = folder.exact_folder(resolver.workspace) / link
+    with suppress(OSError, ValueError, TypeError):
+        text = path.read_bytes().rpartition(_STAMP_START)[2].removesuffix(_STAMP_END)
+        if (stamp := Stamp(*json.loads(unquote(text)))).key == key:
+            return stamp
+    (page, notes), made_on = make(), today(resolver)
+    stamp = Stamp(key, made_on.isoformat(), notes)
+    ending = _STAMP_START + quote(json.dumps(stamp)).encode() + _STAMP_END
+    _write(resolver, path, dated(page, made_on) + ending)
+    return stamp
+
+
+def _write(resolver: Resolver, path: Path, content: bytes) -> None:
+    if folder.differs(path, content):
+        with writing(path, resolver.workspace) as stream:
+            stream.write(content)

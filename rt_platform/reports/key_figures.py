@@ -1,6 +1,7 @@
 """The one figure that says most about an asset, for its page in the Dagster UI."""
 
-from collections.abc import Callable
+from base64 import b64encode
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -9,7 +10,7 @@ from rt_platform.achievement.tables import BANDS
 from rt_platform.base.schema.result import Stored
 from rt_platform.models import MODELS
 from rt_platform.outcomes.tables.columns import PACKS
-from rt_platform.reports import canvas, fits, tallies
+from rt_platform.reports import canvas, fits, marks, tallies
 from rt_platform.reports.blocks import Figure
 from rt_platform.reports.data_quality import exclusions
 from rt_platform.reports.names import with_group
@@ -77,16 +78,45 @@ def _sources() -> list[Source]:
     ]
 
 
+BAR_LENGTH = 30  # characters
+# A term's figures are set as text, so that no school's list waits for Matplotlib.
+AS_TEXT = ("clean_rt_rows", "score_m0", "live_bands", "item_reach")
 SOURCES = {source[1].partition(".")[0]: source for source in _sources()}
 
 
-def key_figure(asset: str, stored: Stored) -> bytes | None:
-    """A small PNG from the asset's own tables, or None if no figure would say anything."""
+def _figure(asset: str, stored: Stored) -> Figure | None:
     if asset not in SOURCES:
         return None
     make, *tables = SOURCES[asset]
     frames = [with_group(stored.table(table)) for table in tables]
     figure = None if frames[0].empty else make(*frames)
-    if figure is None or figure.is_empty:
+    return None if figure is None or figure.is_empty else figure
+
+
+def key_figure(asset: str, stored: Stored) -> bytes | None:
+    figure = _figure(asset, stored)
+    return figure and canvas.png(figure.chart, figure.title)
+
+
+def as_markdown(asset: str, stored: Stored) -> str | None:
+    """A small figure from the asset's own tables, or None if no figure would say anything."""
+    if (figure := _figure(asset, stored)) is None:
         return None
-    return canvas.png(figure.chart, figure.title)
+    if asset in AS_TEXT:
+        return "\n".join(f"    {line}" for line in _text_bars(figure))  # indented, as code
+    image = b64encode(canvas.png(figure.chart, figure.title)).decode()
+    return f"![{asset}](data:image/png;base64,{image})"
+
+
+def _text_bars(figure: Figure) -> Iterator[str]:
+    bars = figure.chart.data
+    if "start" in bars:
+        labels = bars["start"].map("{:z.1f}".format) + bars["end"].map(" to {:z.1f}".format)
+        bars = bars.assign(label=labels, **marks.counted(bars["value"].fillna(0)))
+    lengths = (BAR_LENGTH * bars["value"] / bars["value"].max()).fillna(0).round().astype(int)
+    width = bars["label"].str.len().max()
+    yield figure.title
+    for panel, rows in bars.assign(length=lengths).groupby("panel", sort=False):
+        yield from ("", str(panel))
+        for row in rows.itertuples():
+            yield f"{' '.join(row.label.split()):<{width}} {'█' * row.length} {row.text}"

@@ -34,6 +34,16 @@ STATISTICS = {
     "profile_rapid_risk": "Rapid risk profile",
     "profile_slow_low_accuracy": "Slow, low accuracy profile",
 }
+# What a board calls the assets that a delivery can block.
+PARTS = {
+    "responses": "The screener's export",
+    "late_responses": "A late file",
+    "clean_rt_rows": "The recorded times",
+    "live_bands": "The live bands",
+    "pat_records": "The PAT records",
+    "teacher_ratings": "The teacher ratings",
+    "roster": "The roster",
+}
 _PARAMETERS = {
     "b0": "Mean log odds of success",
     "beta0": "Mean log time",
@@ -117,6 +127,11 @@ def partition(key: str) -> str:
     """A term, a year, or a cohort and year level."""
     name, _, year_level = key.partition(".")
     return cohort(name, year_level) if year_level else term(key)
+
+
+def part(asset: str, key: str) -> str:
+    """Such as "The recorded times, Term 3"."""
+    return f"{PARTS.get(asset, f'`{asset}`')}, {partition(key)}"
 
 
 def with_group(frame: pd.DataFrame) -> pd.DataFrame:

@@ -11,11 +11,11 @@ from datetime import date
 import pandas as pd
 
 from rt_platform.base.store.receipt import InputVersion
-from rt_platform.reports import names
+from rt_platform.reports import names, rounding
 from rt_platform.reports.blocks import Answer, Block, Figure, Finding, Notice, Table, open_question
 from rt_platform.reports.cells import listed, with_rounded_counts
 from rt_platform.reports.rendering import day, render
-from rt_platform.reports.section import Results, Section, is_blocked
+from rt_platform.reports.section import Results, Section
 from rt_platform.reports.tables import BLOCKED, COMPLETE, HEADINGS, PARTIAL, SKIPPED
 
 LONGEST_REASON = 600
@@ -34,7 +34,7 @@ class Composed:
 
     @property
     def has_blocked_input(self) -> bool:
-        return any(map(is_blocked, self.absent))
+        return any(entry.is_blocked for entry in self.absent)
 
     @property
     def flag(self) -> str:
@@ -80,7 +80,7 @@ def _with_commands(block: Block, results: Results) -> Block:
 
 def _qualified(finding: Finding, absent: list[InputVersion]) -> Finding:
     """A finding from part of its data says so, and one about the whole is left open."""
-    blocked = [entry for entry in absent if is_blocked(entry)]
+    blocked = [entry for entry in absent if entry.is_blocked]
     if not blocked or (finding.leads and not finding.established):
         return finding
     grounds = f"{finding.grounds} This leaves out what is blocked in {_places(blocked)}."
@@ -109,16 +109,22 @@ def _causes(absent: Iterable[InputVersion]) -> dict[str, list[InputVersion]]:
     """An asset downstream repeats the reason of the one that stopped it."""
     causes: dict[str, list[InputVersion]] = {}
     for entry in absent:
-        own = f"{entry.asset} {entry.partition} is {entry.absent}: "
-        cause = entry.reason if f" is {entry.absent}: " in entry.reason else own + entry.reason
-        causes.setdefault(shortened(cause), []).append(entry)
+        causes.setdefault(shortened(entry.cause), []).append(entry)
     return dict(sorted(causes.items()))
+
+
+def _blockages(blocked: list[InputVersion]) -> list[str]:
+    """A cause may name a school or its file, so a public page says only where it lies."""
+    if rounding.is_exact():
+        return list(_causes(blocked))
+    origins = sorted({entry.cause.partition(" is ")[0] for entry in blocked})
+    return [f"{names.part(*origin.partition(' ')[::2])}." for origin in origins]
 
 
 def _notices(absent: list[InputVersion]) -> list[Notice]:
     """The reason for what is blocked stands once, at the top of the page."""
     skipped: dict[str, list[InputVersion]] = {}
-    for cause, entries in _causes(entry for entry in absent if not is_blocked(entry)).items():
+    for cause, entries in _causes(entry for entry in absent if not entry.is_blocked).items():
         anywhere = cause.replace(f" {entries[0].partition} is ", " is ")
         anywhere = re.sub(r"^\w+(?= )", r"`\g<0>`", anywhere)  # the asset's name
         skipped.setdefault(anywhere, []).extend(entries)
@@ -126,8 +132,8 @@ def _notices(absent: list[InputVersion]) -> list[Notice]:
         Notice(f"No data: {_places(entries)}.", f"Reason: {cause}", SKIPPED)
         for cause, entries in skipped.items()
     ]
-    if blocked := [entry for entry in absent if is_blocked(entry)]:
-        why = "This section does without it. The top of the page says why."
+    if blocked := [entry for entry in absent if entry.is_blocked]:
+        why = "This section does without it. See the top of the page."
         notices.insert(0, Notice(f"Blocked: {_places(blocked)}.", why, BLOCKED))
     return notices
 
@@ -149,13 +155,13 @@ def as_html(asset: str, sections: list[Composed], answer: Answer | None, results
     findings = [(finding, section) for section in sections for finding in section.findings]
     findings.sort(key=lambda pair: not pair[0].leads)
     blocked = [section for section in sections if section.has_blocked_input]
-    causes = _causes(entry for section in blocked for entry in section.absent if is_blocked(entry))
+    causes = _blockages([one for section in blocked for one in section.absent if one.is_blocked])
     return render(
         "page.html",
         heading=HEADINGS[asset],
         year=results.inputs.partition.year,
         simulated=results.policy.simulated,
-        causes=list(causes),
+        causes=causes,
         blocked=blocked,
         sections=sections,
         answer=answer,

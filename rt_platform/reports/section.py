@@ -9,12 +9,6 @@ from rt_platform.base.store.receipt import InputVersion
 from rt_platform.engine.graph.recipe import Inputs, Need, Read
 from rt_platform.reports.blocks import Block
 from rt_platform.reports.names import with_group
-from rt_platform.reports.tables import BLOCKED
-
-
-def is_blocked(entry: InputVersion) -> bool:
-    """What was blocked when its term closed is skipped from then on, and still lacking."""
-    return entry.absent == BLOCKED or "it was blocked" in entry.reason
 
 
 class Results:
@@ -33,7 +27,7 @@ class Results:
     def blocked(self, *assets: str) -> list[InputVersion]:
         """The blocked partitions of these inputs, or of all."""
         held = [entry for entry in self.inputs.lineage if not assets or entry.asset in assets]
-        return [entry for entry in held if is_blocked(entry)]
+        return [entry for entry in held if entry.is_blocked]
 
     def stacked(self, pattern: str, column: str, names: Iterable[str]) -> pd.DataFrame:
         """Like tables, such as "fit_{}" for each model, with `column` saying whose a row is."""

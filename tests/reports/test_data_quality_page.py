@@ -15,6 +15,7 @@ from support.terms import child, export, with_cell
 from support.workspaces import Site
 
 REPORT = "report_data_quality"
+PAGE = "2025/data_quality.html"
 PROBE = '<img src="x" onerror="alert(1)">$\\frac{$'
 SCHOOL = "<script>alert(2)</script>"
 POLICY = {
@@ -44,6 +45,10 @@ def site(built, tmp_path):
     return Site.copy_of(built.root, tmp_path / "site")
 
 
+def exact(site, link="index.html"):
+    return site.workspace.restricted / "reports" / link
+
+
 def mirrored(site):
     mirror_pages(Resolver(site.workspace, CATALOGUE))
     return (site.workspace.reports / "index.html").read_text()
@@ -64,7 +69,8 @@ def test_a_blocked_term_appears_with_its_reason_and_the_other_still_renders(buil
         ["Term 3", "40", "320", "Passed", "Blocked", "Passed"],
     ]
     assert opened.texts("h2")[0] == "Part of this page is blocked"
-    assert opened.texts("body")[0].count("2025-T3/a.csv, row 7") == 1
+    assert opened.texts("#blocked li") == ["The recorded times, Term 3."]
+    assert visit(exact(built, PAGE)).texts("body")[0].count("2025-T3/a.csv, row 7") == 1
     (usable,) = (text for text in opened.texts("#conclusions li") if "can enter" in text)
     assert usable.startswith("In Term 1,") and "leaves out what is blocked in Term 3" in usable
     assert opened.texts(".simulated") == []
@@ -86,28 +92,32 @@ def test_counts_are_rounded_in_table_figure_and_prose(built, visit):
     assert "297" not in opened.texts("body")[0]
 
 
-def test_exact_pages_are_unrounded_marked_and_private(site, visit):
-    rounded = page_of(site, REPORT).read_bytes()
-    result = site.command("report", "--exact")
-    assert result.exit_code == 0, result.output
-    folder = site.workspace.restricted / "reports"
-    opened = visit(folder / "2025" / "data_quality.html")
+def test_a_run_leaves_exact_pages_that_are_unrounded_marked_and_private(built, visit):
+    folder, opened = exact(built).parent, visit(exact(built, PAGE))
     assert [row[1] for row in opened.table("Delivered rows by reason")] == [
         *("297 (92.8%)", "20 (6.2%)", "3 (0.9%)", "320")
     ]
     for path in folder.rglob("*.html"):
         assert "<strong>Restricted: exact counts." in path.read_text()
         assert path.stat().st_mode & 0o077 == 0
-    assert page_of(site, REPORT).read_bytes() == rounded
+    assert built.command("report", "--exact").stdout.split()[:2] == [
+        *map(str, (exact(built), exact(built, PAGE)))
+    ]
+
+
+def test_no_public_page_names_a_school_or_a_file(built):
+    pages = list(built.workspace.reports.rglob("*.html"))
+    assert len(pages) == 2
+    for text in (readable_text(page.read_text()) for page in pages):
+        assert SCHOOL not in text and "a.csv" not in text
 
 
 def test_the_index_says_what_is_blocked_and_what_to_run(built, visit):
     index = visit(built.workspace.reports / "index.html")
     answers = dict(zip(index.texts("dt"), index.texts("dd"), strict=True))
     assert answers["Is this year sound?"].startswith("No: part of it is blocked.")
-    assert answers["What is blocked?"].startswith(
-        "The recorded times, Term 3: 2025-T3/a.csv, row 7"
-    )
+    assert answers["What is blocked?"].startswith("The recorded times, Term 3: it failed “")
+    assert "The recorded times, Term 3: 2025-T3/a.csv, row 7" in exact(built).read_text()
     assert "rt-platform status --partition 2025" in index.texts("code")
 
 
@@ -127,9 +137,8 @@ def test_refused_ratings_are_not_called_usable_and_a_missing_school_is_named(sit
 
 
 def test_a_page_that_would_show_an_id_is_refused(site):
-    name = f"2025-T1/{child(7)}.csv"
-    site.deliver(f"responses/{name}", pd.DataFrame({"note": ["resit"]}))
-    site.change_policy("responses.set_aside", [{"file": name, "reason": "x", "approved_by": "y"}])
+    site.change_policy("probes", {child(7): POLICY["probes"][PROBE]})
+    site.deliver("responses/2025-T1/a.csv", delivery().assign(probe=child(7)))
     site.run(REPORT, expect=1)
 
     assert "would show a student's id" in site.status()[REPORT, "2025"]["reason"]
@@ -142,12 +151,13 @@ def test_a_stale_page_is_removed_and_returns_when_it_is_current_again(site):
     before = page.read_bytes()
     notes.write_text("The board's own.")
     site.change_policy("responses.rounding_confirmed", True)
-    assert "policy key responses.rounding_confirmed changed" in mirrored(site)
-    assert (page.exists(), notes.exists()) == (False, True)
+    assert "Out of date" in mirrored(site)
+    assert "policy key responses.rounding_confirmed changed" in exact(site).read_text()
+    assert (page.exists(), exact(site, PAGE).exists(), notes.exists()) == (False, False, True)
 
     site.change_policy("responses.rounding_confirmed", False)
     assert 'href="2025/data_quality.html"' in mirrored(site)
-    assert page.read_bytes() == before
+    assert page.read_bytes() == before and exact(site, PAGE).exists()
 
 
 def test_a_year_that_is_gone_loses_its_folder(site):
@@ -160,8 +170,9 @@ def test_a_year_that_is_gone_loses_its_folder(site):
 
 def test_mirroring_again_writes_nothing_and_loads_no_matplotlib(site):
     def written():
-        return {path: path.stat().st_ino for path in site.workspace.reports.rglob("*.html")}
+        return {path: path.stat().st_ino for path in site.root.glob("re*/**/*.html")}
 
+    mirrored(site)
     before = written()
     script = (
         "import pathlib, sys\n"

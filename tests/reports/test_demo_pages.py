@@ -134,12 +134,13 @@ def test_a_blocked_input_is_named_and_costs_only_the_sections_that_read_it(
     assert sections.loc[touched, "reason"].str.contains(f"{asset} is blocked: a fault.").all()
 
 
-def test_each_key_figure_is_a_small_png(finished_site):
+def test_each_key_figure_is_small(finished_site):
     assert set(key_figures.SOURCES) <= set(CATALOGUE.recipes)
     resolver = Resolver(finished_site.workspace, CATALOGUE)
     for asset in key_figures.SOURCES:
         state = resolver.states([asset])[-1]
-        image = key_figures.key_figure(
+        image = key_figures.as_markdown(
             asset, StoredVersion(resolver, state.partition, state.version)
         )
-        assert image and image.startswith(b"\x89PNG") and len(image) < 60_000, asset
+        assert ("█" if asset in key_figures.AS_TEXT else "image/png") in image, asset
+        assert len(image) < 80_000, asset

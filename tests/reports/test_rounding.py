@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from rt_platform.base.intervals import wilson
-from rt_platform.engine.graph.redelivery import Loss
 from rt_platform.reports import aggregates, cells, marks, rounding
 
 
@@ -83,11 +82,9 @@ def test_exact_figures_last_only_as_long_as_they_are_asked_for():
     assert str(cells.count(3, 8)) == "under 10"
 
 
-def test_a_blocked_files_message_has_its_children_rounded():
-    message = Loss(file="2025-T1/a.csv", had=123, keeps=7).describe()
-    shown = cells.with_rounded_counts(message)
-    assert "2025-T1/a.csv had 125 children" in shown and "keeps under 10 of them" in shown
-    assert "7" not in shown
+def test_another_assets_message_has_its_children_rounded():
+    shown = cells.with_rounded_counts("2025-T1 has 123 children, and 7 of them have PAT.")
+    assert shown == "2025-T1 has 125 children, and under 10 of them have PAT."
 
 
 @pytest.mark.parametrize("seed", range(5))

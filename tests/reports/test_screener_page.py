@@ -33,7 +33,7 @@ def answer_to(children=None, levels=("year1",), blocked=False):
     inputs = SimpleNamespace(
         policy=POLICY,
         partition=SimpleNamespace(year="2025"),
-        lineage=[SimpleNamespace(asset="band_accuracy", absent="blocked")] * blocked,
+        lineage=[SimpleNamespace(asset="band_accuracy", is_blocked=True)] * blocked,
         table=lambda name: tables.get(name, _empty(CATALOGUE.tables[name])),
     )
     return verdict.answer(Results(inputs))

@@ -11,7 +11,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.schema.partition import Scope
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.reports.mirror import page_name
+from rt_platform.reports.folder import page_name
 
 PAGE_WIDTH_PX = 680  # A4 less the style sheet's margins
 PHONE_PX = 390
@@ -100,7 +100,8 @@ def with_blocked(inputs, asset, partition=None):
     for recipe in CATALOGUE.recipes.values():
         if any(read.asset in blocked and read.need != "tolerant" for read in recipe.reads):
             blocked.add(recipe.name)
-    absent = {"version": None, "absent": "blocked", "reason": f"{asset} is blocked: a fault."}
+    absent = {"version": None, "absent": "blocked", "inherited": True}
+    absent["reason"] = f"{asset} is blocked: a fault."
     held = tuple(
         entry.model_copy(update=absent)
         if entry.asset in blocked and partition in (None, entry.partition)

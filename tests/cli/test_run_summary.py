@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from rt_platform.base.store.receipt import Check
-from rt_platform.cli.closing_words import error_lines, tally, warning_lines
+from rt_platform.cli.run_summary import error_lines, tally, warning_lines
 from rt_platform.engine.graph.state import State, Status
 
 YEAR = SimpleNamespace(key="2025")
