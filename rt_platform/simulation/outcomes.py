@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from rt_platform.simulation.worlds import copied
+
 # Made up: these are not ACER's norms.
 NORMS = {"foundation": (85.0, 12.0), "year1": (100.0, 12.0)}
 REFERENCE_DATE = pd.Timestamp("2025-12-01")
@@ -47,6 +49,7 @@ def simulate_outcomes(
     early_school_share: float = 0.25,
     sitting_share: float = 0.9,
     lowest_threshold: float = TAU[0],
+    copying: float = 0.0,
 ) -> SimulatedOutcomes:
     """Outcomes for students with a standard normal `theta` and a `speed`.
 
@@ -54,15 +57,25 @@ def simulate_outcomes(
     `leniency_sd` is how far schools differ in rating the same child, in logits.
     `early_school_share` of the PAT schools sit it in winter, with a third of a year still to learn.
     `sitting_share` of their children sit it. Under `lowest_threshold` logits a child is rated 1.
+    `copying` of the schools give no rating that contradicts the students' column `at_risk`.
+    A column `taught` gives the SDs that extra teaching adds to attainment.
     """
-    truth = _attainment(students.reset_index(drop=True), rng, speed_effect)
+    students = students.reset_index(drop=True)
+    truth = _attainment(students, rng, speed_effect)
     subgroups = [name for name in ("sex", "language") if name in students]
     sittings = _sittings(truth, rng, pat_school_share, early_school_share, sitting_share)
+    pat = _pat_records(sittings, rng)
+    ratings = _ratings(truth, rng, leniency_sd, [lowest_threshold, *TAU[1:]])
+    if copying:
+        schools = rng.permutation(np.array(students["school_id"].unique()))
+        copies = students["school_id"].isin(schools[: round(copying * len(schools))])
+        seen = students.loc[copies, "at_risk"].reindex(ratings.index)
+        ratings["rating"] = copied(ratings["rating"], seen)
     return SimulatedOutcomes(
-        pat=_pat_records(sittings, rng),
-        ratings=_ratings(truth, rng, leniency_sd, [lowest_threshold, *TAU[1:]]),
-        roster=students[IDENTITY + subgroups].reset_index(drop=True),
-        truth=truth[["student_id", "eta", "eta_z", "below_p25"]],
+        pat=pat,
+        ratings=ratings.reset_index(drop=True),
+        roster=students[IDENTITY + subgroups],
+        truth=truth.filter(["student_id", "eta", "eta_z", "below_p25", "below_p25_untaught"]),
     )
 
 
@@ -75,6 +88,9 @@ def _attainment(
     eta_z = (signal + unexplained) / np.hypot(1, speed_effect)
     norms = pd.DataFrame(NORMS, index=["norm_mean", "norm_sd"]).T
     truth = students[IDENTITY].join(norms, on="year_level")
+    if "taught" in students:
+        truth["below_p25_untaught"] = ndtr(eta_z) < 0.25
+        eta_z += students["taught"]
     return truth.assign(
         eta=truth["norm_mean"] + truth["norm_sd"] * eta_z, eta_z=eta_z, below_p25=ndtr(eta_z) < 0.25
     )
@@ -89,7 +105,7 @@ def _ratings(
     impression = truth["year_level"].map(ALPHA) + LAMBDA * truth["eta_z"] + leniency
     rating = 1 + np.searchsorted(thresholds, impression + rng.logistic(size=len(truth)))
     rated = rng.random(len(truth)) < RATED_SHARE
-    return truth[IDENTITY].assign(rating=rating)[rated].reset_index(drop=True)
+    return truth[IDENTITY].assign(rating=rating)[rated]
 
 
 def _pat_records(sittings: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

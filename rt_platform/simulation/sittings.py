@@ -26,7 +26,11 @@ CHILD_COLUMNS = ["student_id", "school_id", "year_level", "sex", "language"]
 
 
 def sit_probe(
-    children: pd.DataFrame, items: pd.DataFrame, term: str, rng: np.random.Generator
+    children: pd.DataFrame,
+    items: pd.DataFrame,
+    curriculum: pd.DataFrame,
+    term: str,
+    rng: np.random.Generator,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The export's rows for some children with their events, and the truth of each sitting.
 
@@ -39,12 +43,12 @@ def sit_probe(
     event = children["event"]
     sits, resits = ~event.isin(NOT_SAT), event == "resat"
     practice = _practise(children, probe, rng)[sits & (DEFAULT_PROBES[probe].timing == "timed")]
-    rows, truth = _attempt(children, current, sits & ~children["older_form"], rng)
+    rows, truth = _attempt(children, current, curriculum, sits & ~children["older_form"], rng)
     attempts = [practice, rows]
 
     def sit_again(who: pd.Series, older: bool, **columns: object) -> pd.DataFrame:
         shown = items[items["older_form"] == older]
-        rows, counted = _attempt(children[who].assign(**columns), shown, who[who], rng)
+        rows, counted = _attempt(children[who].assign(**columns), shown, curriculum, who[who], rng)
         truth.loc[who] = counted
         return rows
 
@@ -81,10 +85,15 @@ def _practise(children: pd.DataFrame, probe: str, rng: np.random.Generator) -> p
 
 
 def _attempt(
-    children: pd.DataFrame, items: pd.DataFrame, sits: pd.Series, rng: np.random.Generator
+    children: pd.DataFrame,
+    items: pd.DataFrame,
+    curriculum: pd.DataFrame,
+    sits: pd.Series,
+    rng: np.random.Generator,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     probe = items["probe"].iloc[0]
-    score, seconds = _respond(children, items, probe, rng)
+    taught = curriculum[items["item_id"]].loc[children["school_id"]].to_numpy()
+    score, seconds = _respond(children, items, taught, probe, rng)
     seconds *= _column(children["device_slowing"])
     limit = TASKS[DEFAULT_PROBES[probe].family].limit_sec
     begun_at = seconds.cumsum(axis=1) - seconds
@@ -116,13 +125,17 @@ def _attempt(
 
 
 def _respond(
-    children: pd.DataFrame, items: pd.DataFrame, probe: str, rng: np.random.Generator
+    children: pd.DataFrame,
+    items: pd.DataFrame,
+    taught: np.ndarray,
+    probe: str,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The score and the true time that each child would have on each item, given time enough."""
     definition, shape = DEFAULT_PROBES[probe], (len(children), len(items))
     testlet = rng.normal(0, 0.3, (len(children), 1))
     bias = _column(children["language"] == "other") * items["bias"].to_numpy()
-    logit = _column(children["theta"]) + testlet - items["b"].to_numpy() - bias
+    logit = _column(children["theta"]) + testlet - items["b"].to_numpy() - bias + taught
     speed = _column(children[definition.family if definition.timing == "timed" else "pooled"])
     seconds = rng.lognormal(items["beta"].to_numpy() - speed, TASKS[definition.family].sigma_rt)
     if definition.continuous:

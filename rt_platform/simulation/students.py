@@ -9,6 +9,7 @@ from rt_platform.simulation.school_days import ORDINARY, SchoolDays
 
 KINDS = {"typical": 0.88, "rapid_guesser": 0.03, "slow_accurate": 0.05, "interrupted": 0.04}
 NUMBER_LINE_STYLES = {"deliberate": 0.92, "rapid_clicker": 0.04, "fast_estimator": 0.04}
+OTHER_LANGUAGE = 0.25
 SCHOOL_SIZE = 25  # in a year level
 CLASSES = ("a", "b")
 MIN_SCHOOLS = 6
@@ -54,7 +55,7 @@ def draw_students(
         speed=np.where(slow_accurate, -0.55 + 0.08 * pace, speed),
         kind=kind,
         sex=rng.choice(["female", "male"], students),
-        language=rng.choice(["english", "other"], students, p=[0.75, 0.25]),
+        language=rng.choice(["english", "other"], students, p=[1 - OTHER_LANGUAGE, OTHER_LANGUAGE]),
         class_id=school["school_id"] + f"-{year_level}-" + np.resize(CLASSES, students),
         number_line_style=_deal(NUMBER_LINE_STYLES, students, rng),
     )

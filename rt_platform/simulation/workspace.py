@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS
 from rt_platform.base.schema.partition import TERM_PATTERN
 from rt_platform.errors import InputError
@@ -18,12 +19,14 @@ from rt_platform.simulation.outcomes import NORMS, REFERENCE_DATE, simulate_outc
 from rt_platform.simulation.school_days import ORDINARY, SchoolDays, draw_events
 from rt_platform.simulation.sittings import sit_probe
 from rt_platform.simulation.students import (
+    OTHER_LANGUAGE,
     THETA_GROWTH,
     draw_schools,
     draw_students,
     draw_term_traits,
     true_traits,
 )
+from rt_platform.simulation.worlds import clustered_languages, draw_curriculum, seen_at_risk
 
 FileFormat = Literal["csv", "parquet"]
 
@@ -50,6 +53,10 @@ def simulate_workspace(
     outcomes: bool = True,
     outcome_options: Mapping[str, float] | None = None,
     speed_effect: float = 0.0,
+    copying: float = 0.0,
+    teaching: Mapping[str, float] | None = None,
+    language_clustering: float = 0.0,
+    curriculum_sd: float = 0.0,
     days: SchoolDays = ORDINARY,
     harder: float = 0.0,
     trade_off: float = 0.0,
@@ -64,17 +71,22 @@ def simulate_workspace(
     options.
     """
     _refuse_impossible(students, seed, year_levels, terms)
+    teaching = teaching or {}
+    _refuse_impossible_world(terms, copying, teaching, language_clustering, curriculum_sd)
     schools = draw_schools(students, _stream(seed, "schools"), days)
     items = pd.concat(draw_items(level, _stream(seed, "items", level)) for level in year_levels)
     items = _with_faults(items.assign(b=items["b"] + harder), wrong_keys, biased_items or {})
+    curriculum = draw_curriculum(
+        schools["school_id"], items["item_id"], curriculum_sd, _stream(seed, "curriculum")
+    )
     children = {
-        level: draw_students(level, students, schools, _stream(seed, "students", level)).assign(
+        level: _children(level, students, schools, language_clustering, seed).assign(
             device_slowing=lambda child: np.where(child["language"] == "other", slower_devices, 1),
             trade_off=trade_off,
         )
         for level in year_levels
     }
-    traits, sittings = [], []
+    traits, sittings, at_risk = [], [], {}
     for term in terms:
         logger.info("Simulating %s", term)
         sitters: dict[tuple[str, str], pd.DataFrame] = {}
@@ -83,19 +95,41 @@ def simulate_workspace(
             events = draw_events(now, term, days, _stream(seed, "events", level, term))
             sitters |= {(level, probe): now.join(events[probe]) for probe in events}
             traits.append(true_traits(now[next(iter(events.values()))["event"] != "absent_term"]))
-        for name, rows, sat in _exports(schools, sitters, items, term, seed, sitting):
+        seen = []
+        for name, rows, sat in _exports(schools, sitters, items, curriculum, term, seed, sitting):
             sittings.append(sat)
+            if term in teaching or (copying and term == max(terms)):
+                seen.append(rows)
             if len(rows):
                 _write(rows, root / "inbox/responses" / term / f"{name}.{file_format}")
+        if seen:
+            at_risk[term] = seen_at_risk(pd.concat(seen, ignore_index=True), Policy(), term)
     truth = pd.concat(children.values(), ignore_index=True)[TRUTH_COLUMNS]
     _write(truth, root / "truth/students.csv")
     _write(pd.concat(traits), root / "truth/persons.csv")
     _write(pd.concat(sittings)[SITTING_COLUMNS], root / "truth/sittings.csv")
     _write(items, root / "truth/items.csv")
     if outcomes:
-        options = {"speed_effect": speed_effect, **(outcome_options or {})}
+        ids = truth["student_id"]
+        if copying:
+            truth["at_risk"] = ids.map(at_risk[max(terms)])
+        if teaching:
+            truth["taught"] = sum(sd * ids.map(at_risk[t]).eq(True) for t, sd in teaching.items())
+        options = {"speed_effect": speed_effect, "copying": copying, **(outcome_options or {})}
         _write_outcomes(root, truth, seed, options, file_format)
     return _policy()
+
+
+def _children(
+    level: str, students: int, schools: pd.DataFrame, clustering: float, seed: int
+) -> pd.DataFrame:
+    children = draw_students(level, students, schools, _stream(seed, "students", level))
+    if clustering:
+        # One stream for every year level, so that a school has one mix of languages.
+        rng = _stream(seed, "languages")
+        languages = clustered_languages(children["school_id"], OTHER_LANGUAGE, clustering, rng)
+        children["language"] = languages
+    return children
 
 
 def _with_faults(
@@ -161,6 +195,22 @@ def _refuse_impossible(
         raise InputError("Simulate term 1, 3 or 4, written as in 2025-T3.")
 
 
+def _refuse_impossible_world(
+    terms: Sequence[str],
+    copying: float,
+    teaching: Mapping[str, float],
+    language_clustering: float,
+    curriculum_sd: float,
+) -> None:
+    if not (0 <= copying <= 1 and 0 <= language_clustering < 1 and curriculum_sd >= 0):
+        raise InputError(
+            "copying must be from 0 to 1, language_clustering from 0 to under 1, and "
+            "curriculum_sd 0 or more."
+        )
+    if unknown := sorted(set(teaching) - set(terms)):
+        raise InputError(f"Teaching cannot follow {unknown[0]}, which is not among the terms.")
+
+
 def _stream(seed: int, *purpose: str) -> np.random.Generator:
     """Random numbers for one purpose, which no other part of the simulation disturbs."""
     return np.random.default_rng([seed, *"/".join(purpose).encode()])
@@ -170,6 +220,7 @@ def _exports(
     schools: pd.DataFrame,
     sitters: dict[tuple[str, str], pd.DataFrame],
     items: pd.DataFrame,
+    curriculum: pd.DataFrame,
     term: str,
     seed: int,
     sitting: int,
@@ -182,6 +233,7 @@ def _exports(
             sit_probe(
                 children[in_batch],
                 items[(items["year_level"] == level) & (items["probe"] == probe)],
+                curriculum,
                 term,
                 _stream(seed, "rows", level, term, name, probe, str(sitting)),
             )
