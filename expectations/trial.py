@@ -91,7 +91,8 @@ def _roster(workspace: Workspace, year: str, policy: Policy) -> Roster:
     try:
         if not (files := workspace.inbox.files("roster", year) if year else ()):
             return NO_ROSTER
-        made = deliveries.roster(read_files(files, Wanted.of("roster", policy)), policy, _nobody)
+        delivery = read_files(files, Wanted.of("roster", policy))
+        made = deliveries.roster(delivery, year, policy, _nobody)
     except InputError:
         return NO_ROSTER
     if any(c.blocks for c in rule_checks("roster", made, policy, preview)):
@@ -107,7 +108,7 @@ def _built(
         yield kind, made
         yield "clean_rt_rows", apply_contract(made.tables[kind], period, policy)
     elif kind == "roster":
-        yield kind, deliveries.roster(delivery, policy, _nobody)
+        yield kind, deliveries.roster(delivery, period, policy, _nobody)
     else:
         asset, build = _OUTCOMES[kind]
         yield asset, build(delivery, period, policy, _nobody, roster)

@@ -28,7 +28,7 @@ def _read(kind: str, inputs: Inputs) -> Delivery:
     ),
     inbox="pat",
     reads=ROSTER_READS,
-    code_version=2,
+    code_version=3,
 )
 def pat_records(inputs: Inputs) -> Result:
     """A student's PAT sitting, and whether its type passes the type gate."""
@@ -52,7 +52,7 @@ def pat_records(inputs: Inputs) -> Result:
     ),
     inbox="ratings",
     reads=ROSTER_READS,
-    code_version=2,
+    code_version=3,
 )
 def teacher_ratings(inputs: Inputs) -> Result:
     """A student's end-of-year rating by their teacher."""
@@ -70,8 +70,10 @@ def teacher_ratings(inputs: Inputs) -> Result:
     *ROSTER,
     policy=("roster", "year_levels.*.aliases", "responses.subgroups"),
     inbox="roster",
-    code_version=2,
+    code_version=3,
 )
 def roster(inputs: Inputs) -> Result:
     """An enrolled student, with their school, year level, class and subgroups."""
-    return deliveries.roster(_read("roster", inputs), inputs.policy, inputs.withdrawn)
+    return deliveries.roster(
+        _read("roster", inputs), inputs.partition.year, inputs.policy, inputs.withdrawn
+    )

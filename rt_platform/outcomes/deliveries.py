@@ -12,9 +12,11 @@ import pandas as pd
 from rt_platform.base.inputs.captions import beside_captions, year_levels_named
 from rt_platform.base.inputs.cells import beside_cells, dates, labelled, names, numbers
 from rt_platform.base.inputs.delivery import Delivery
-from rt_platform.base.inputs.enrolments import Roster, beside_roster
+from rt_platform.base.inputs.enrolments import NO_ROSTER, Roster, beside_roster
 from rt_platform.base.inputs.inbox import Withdrawn
+from rt_platform.base.inputs.schools import one_spelling
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.outcomes import MISSING_TYPE
 from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.base.schema.result import Result
@@ -36,7 +38,7 @@ def pat_records(
     tested_on = dates(cells["tested_on"]).values
     spellings = {name: each.aliases for name, each in policy.outcomes.pat_types.items()}
     pat_type = names(cells["pat_type"], {**spellings, MISSING_TYPE: []})
-    rows = _identified(cells, policy).assign(
+    rows = _identified(cells, policy, enrolled).assign(
         pat_type=pat_type.values.astype("str").mask(cells["pat_type"].isna(), MISSING_TYPE),
         scale_score=score.values,
         percentile=percentile.values,
@@ -71,7 +73,9 @@ def teacher_ratings(
     cells, gone = _consenting(delivery, withdrawn)
     rating = labelled(cells, "rating", delivery.layouts, policy.ratings.labels)
     rated_on = dates(cells["rated_on"])
-    rows = _identified(cells, policy).assign(rating=rating.values, rated_on=rated_on.values)
+    rows = _identified(cells, policy, enrolled).assign(
+        rating=rating.values, rated_on=rated_on.values
+    )
     blank = rating.values.isna() & ~rating.unreadable
     rated = rows[~blank].assign(nearness=-distance_days(rated_on.values[~blank], year, policy))
     # An undated rating could be the nearest, so it leaves the choice to whoever delivered it.
@@ -86,20 +90,41 @@ def teacher_ratings(
     )
 
 
-def roster(delivery: Delivery, policy: Policy, withdrawn: Withdrawn) -> Result:
-    """A child's latest enrolment counts. One with no date came before any that has one."""
+def roster(delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn) -> Result:
+    """Each child's enrolments in order, and the latest of them that begins by the year's end."""
     cells, gone = _consenting(delivery, withdrawn)
-    enrolled_on = dates(cells["enrolled_on"])
-    texts = {name: cells[name].astype("str") for name in ["class_id", *policy.responses.subgroups]}
-    rows = _identified(cells, policy).assign(**texts | {"enrolled_on": enrolled_on.values})
-    order = rows.index if policy.roster.in_order_of_enrolment else 0
-    gives_way = _outranked(rows.assign(order=order), ["enrolled_on", "order"], rows.index)
+    days = {name: dates(cells[name]) for name in ("enrolled_on", "left_on")}
+    texts = ["class_id", "region", *policy.responses.subgroups]
+    rows = _identified(cells, policy).assign(
+        **{name: cells[name].astype("str") for name in texts}
+        | {name: parsed.values for name, parsed in days.items()}
+    )
+    numbered = rows.assign(enrolment=_enrolment_numbers(rows, policy.roster.in_order_of_enrolment))
+    has_begun = ~(rows["enrolled_on"].dt.year > int(year))
+    gives_way = _outranked(numbered.assign(begun=has_begun), ["begun", "enrolment"], rows.index)
     made = _accounted("roster", rows, gone, {SUPERSEDED: gives_way}, ["student_id"], rows)
+    enrolments = numbered.drop_duplicates(numbered.columns.difference(ORIGIN))
+    headers = {plain(cell) for header in delivery.headers.values() for cell in header.cells}
+    printed = pd.DataFrame({"header": policy.roster.names}, dtype="str")
     evidence = {
-        "results": rows.assign(**beside_cells(cells, enrolled_on=enrolled_on)),
+        "repeats": _repeats(enrolments, ["student_id", "enrolment"]),
+        "results": rows.assign(**beside_cells(cells, **days)),
         "year_levels_named": year_levels_named(rows, delivery.headers, policy),
+        "printed": printed.assign(is_found=printed["header"].map(plain).isin(headers)),
     }
-    return replace(made, evidence={**made.evidence, **evidence})
+    tables = {**made.tables, "roster.enrolments": enrolments}
+    return replace(made, tables=tables, evidence={**made.evidence, **evidence})
+
+
+def _enrolment_numbers(rows: pd.DataFrame, by_row: bool) -> pd.Series:
+    """By first day, where a blank comes first; then by last day, where it comes last."""
+    order = {
+        "began": rows["enrolled_on"].fillna(pd.Timestamp.min.ceil("D")),
+        "ended": rows["left_on"].fillna(pd.Timestamp.max.floor("D")),
+        "row": rows.index if by_row else 0,
+    }
+    rank = rows.assign(**order).groupby(list(order)).ngroup()
+    return rank.groupby(rows["student_id"], dropna=False).rank(method="dense").astype(int)
 
 
 def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -109,11 +134,12 @@ def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame,
     return cells[~gone], cells.loc[gone, ORIGIN]
 
 
-def _identified(cells: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+def _identified(cells: pd.DataFrame, policy: Policy, enrolled: Roster = NO_ROSTER) -> pd.DataFrame:
     """Who and where each row is. An unknown year level becomes blank."""
     spellings = {name: level.aliases for name, level in policy.year_levels.items()}
     rows = cells[[*STUDENT, *ORIGIN]].assign(
-        year_level=names(cells["year_level"], spellings).values
+        year_level=names(cells["year_level"], spellings).values,
+        school_id=one_spelling(cells["school_id"], enrolled.enrolments["school_id"]),
     )
     return rows.astype(dict.fromkeys([*STUDENT, "source_file"], "str"))
 

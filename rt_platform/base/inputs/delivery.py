@@ -139,7 +139,9 @@ def _stack(sources: list[Source], wanted: Wanted) -> pd.DataFrame:
     columns = {
         name: recode(_column(sources, name), tidy_ids if name.endswith("_id") else tidy)
         for name in wanted.names
+        if name not in wanted.verbatim
     }
+    columns |= {name: _column(sources, name) for name in wanted.verbatim}
     files = _joined([_repeated(source.name, source.n_rows) for source in sources])
     numbers = [batch.rows for source in sources for batch in source.batches]
     columns["source_file"] = recode(files, lambda names: names)

@@ -1,20 +1,28 @@
-"""Delivered rows beside the year's roster."""
+"""Who was enrolled where in a term, and delivered rows beside the year's roster."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
 from rt_platform.base.inputs.coded import recode
+from rt_platform.base.inputs.schools import one_spelling
+from rt_platform.base.policy.operations import Calendar
 
 COMPARED = ("year_level", "school_id")
-_NOBODY = pd.DataFrame(columns=["student_id", *COMPARED], dtype="str")
+_NOBODY = pd.DataFrame(columns=["student_id", *COMPARED, "class_id"], dtype="str")
 
 
 class Roster(NamedTuple):
-    """Both are empty where the year has no roster, or its roster is blocked."""
+    """Both are empty where the year has never had a sound roster."""
 
     current: pd.DataFrame = _NOBODY  # a row for each child
     enrolments: pd.DataFrame = _NOBODY  # with those that a child has left
+
+    @property
+    def enrolled(self) -> pd.DataFrame:
+        """A term's roster without the children who had left, or had yet to come."""
+        return self.current[self.current["is_enrolled"]] if len(self.current) else self.current
 
     @property
     def notes(self) -> dict[str, str]:
@@ -26,6 +34,30 @@ class Roster(NamedTuple):
 NO_ROSTER = Roster()
 
 
+def enrolled_in(enrolments: pd.DataFrame, terms: Iterable[str], calendar: Calendar) -> pd.DataFrame:
+    """A row for each term and each child on that year's roster, with `term` and `is_enrolled`.
+
+    A child is enrolled if an enrolment has a day in the term, and is placed by the latest such.
+    Any other child is placed by the enrolment that they last left, or else their first.
+    """
+    rows = enrolments if "year" in enrolments else enrolments.assign(year=None)
+    rows = rows.sort_values(["year", "student_id", "enrolment"], ignore_index=True)
+    # An undated enrolment began when the one before it was left.
+    left_before = rows.groupby(["year", "student_id"], dropna=False)["left_on"].shift()
+    rows["began"] = rows["enrolled_on"].fillna(left_before + pd.Timedelta(days=1))
+    days = [(term, *calendar.days_of(term)) for term in terms]
+    types = {"term": "str", "first": "<M8[us]", "last": "<M8[us]"}
+    rows = rows.merge(pd.DataFrame(days, columns=list(types)).astype(types), how="cross")
+    rows = rows[rows["year"].isna() | (rows["year"] == rows["term"].str[:4])]
+    has_begun = ~(rows["began"] > rows["last"])
+    rows = rows.assign(
+        is_enrolled=has_begun & ~(rows["left_on"] < rows["first"]),
+        recency=rows["enrolment"].where(has_begun, -rows["enrolment"]),
+    ).sort_values(["term", "student_id", "is_enrolled", "recency"])
+    placed = rows.drop_duplicates(["term", "student_id"], keep="last", ignore_index=True)
+    return placed[["term", *enrolments.columns.drop("enrolment"), "is_enrolled"]]
+
+
 def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     """For each file and column, its children whom the roster bears out, and the others.
 
@@ -34,6 +66,7 @@ def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     names = ["source_file", "student_id", *COMPARED]
     named = rows[names].iloc[: len(rows) if len(roster.enrolments) else 0]
     named = named.drop_duplicates().astype("str")
+    named["school_id"] = one_spelling(named["school_id"], roster.enrolments["school_id"])
     named = named[named["student_id"].isin(roster.enrolments["student_id"])]
     counts = []
     for column in COMPARED:
@@ -48,10 +81,10 @@ def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
 
 
 def with_schools(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
-    """Give the roster's school to each child for whom no row gives one."""
-    own = rows["school_id"]
+    """Spell each school one way, and give the roster's to each child for whom no row gives one."""
+    own = one_spelling(rows["school_id"], roster.enrolments["school_id"])
     if roster.current.empty or not own.hasnans:
-        return rows
+        return rows.assign(school_id=own)
     placed = rows.loc[own.notna(), "student_id"].unique()
     schools = roster.current.set_index("student_id")["school_id"].drop(placed, errors="ignore")
     given = recode(rows["student_id"], lambda ids: ids.map(schools).astype("string"))

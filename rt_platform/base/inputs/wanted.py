@@ -34,6 +34,8 @@ class Wanted:
     optional: tuple[str, ...] = ()
     # Optional columns whose faults the caller reports, since they must not refuse the file.
     lenient: tuple[str, ...] = ()
+    # Columns in which no word means a blank: Na and Nan are children's names.
+    verbatim: tuple[str, ...] = ()
     # Under one of the input's `layouts`: which, from 1, and what it took from names.
     number: int = 0
     entry: FileLayout = field(default_factory=FileLayout)
@@ -44,6 +46,7 @@ class Wanted:
         """All the columns of one kind of input. No fault in a time may refuse a file."""
         subgroups = policy.responses.subgroups if kind in ("responses", "roster") else []
         optional = (*INPUT_COLUMNS[kind], *subgroups)
+        optional += ("left_on", "region") if kind == "roster" else ()
         return cls(getattr(policy, kind), kind, REQUIRED_COLUMNS[kind], optional, lenient=("rt",))
 
     @property

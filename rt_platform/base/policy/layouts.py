@@ -129,3 +129,5 @@ class Ratings(Layouts):
 class Enrolments(Layouts):
     in_order_of_enrolment: bool = False
     """Whether a child's later row is their later enrolment, where enrolled_on does not say."""
+    names: list[Text] = []
+    """Headers to print in workbooks, such as ["Given name", "Family name"]. No name is stored."""

@@ -80,19 +80,28 @@ TEACHER_RATINGS = (
     _students("teacher_ratings"),
 )
 
+_ENROLMENT = (
+    *STUDENT,
+    Column("class_id", "text", "The student's class, as text.", nullable=True),
+    Column("region", "text", "The school's region, as text.", nullable=True),
+    Column("enrolled_on", "date", "The day that the enrolment began.", nullable=True),
+    Column("left_on", "date", "The last day of the enrolment.", nullable=True),
+    *ORIGIN,
+)
 ROSTER = (
     Table(
         "roster",
-        "an enrolled student, by their latest enrolment",
+        "an enrolled student, by their latest enrolment that begins by the year's end",
         ("student_id",),
-        (
-            *STUDENT,
-            Column("class_id", "text", "The student's class, as text.", nullable=True),
-            Column("enrolled_on", "date", "The day that the enrolment began.", nullable=True),
-            *ORIGIN,
-        ),
+        _ENROLMENT,
         has_subgroups=True,
     ),
     _ledger("roster"),
     _students("roster"),
+    Table(
+        "roster.enrolments",
+        "one of a student's enrolments",
+        ("student_id", "enrolment"),
+        (*_ENROLMENT, Column("enrolment", "integer", "Its place among theirs, from 1.", minimum=1)),
+    ),
 )
