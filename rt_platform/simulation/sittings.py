@@ -137,7 +137,11 @@ def _respond(
     bias = _column(children["language"] == "other") * items["bias"].to_numpy()
     logit = _column(children["theta"]) + testlet - items["b"].to_numpy() - bias + taught
     speed = _column(children[definition.family if definition.timing == "timed" else "pooled"])
-    seconds = rng.lognormal(items["beta"].to_numpy() - speed, TASKS[definition.family].sigma_rt)
+    usual, sigma = items["beta"].to_numpy() - speed, TASKS[definition.family].sigma_rt
+    if np.isfinite(tail_df := children["tail_df"].max()):
+        seconds = np.exp(usual + sigma * rng.standard_t(tail_df, shape))
+    else:
+        seconds = rng.lognormal(usual, sigma)
     if definition.continuous:
         return _place_on_line(children, logit, seconds, rng)
     if definition.timing == "timed":

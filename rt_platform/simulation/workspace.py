@@ -60,6 +60,7 @@ def simulate_workspace(
     days: SchoolDays = ORDINARY,
     harder: float = 0.0,
     trade_off: float = 0.0,
+    tail_df: float = math.inf,
     slower_devices: float = 1.0,
     wrong_keys: Sequence[str] = (),
     biased_items: Mapping[str, float] | None = None,
@@ -83,6 +84,7 @@ def simulate_workspace(
         level: _children(level, students, schools, language_clustering, seed).assign(
             device_slowing=lambda child: np.where(child["language"] == "other", slower_devices, 1),
             trade_off=trade_off,
+            tail_df=tail_df,
         )
         for level in year_levels
     }

@@ -58,3 +58,9 @@ def test_an_impossible_world_is_refused_before_anything_is_written(tmp_path, wor
     with pytest.raises(InputError):
         simulate_workspace(tmp_path, **YEAR, **world)
     assert not list(tmp_path.iterdir())
+
+
+def test_heavy_tails_give_more_times_at_the_cap(kind, tmp_path):
+    simulate_workspace(tmp_path, **YEAR, tail_df=3)
+    usual, heavy = (read(root, "inbox/responses/*/*")["rt"] == 60 for root in (kind, tmp_path))
+    assert heavy.mean() > 3 * usual.mean()
