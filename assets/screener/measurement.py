@@ -1,14 +1,18 @@
 """The assets on how well the screener measures. None needs an outcome, or reads a response time."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 import pandas as pd
 
 from rt_platform.achievement import m0
 from rt_platform.achievement.a2.rows import a2_rows, calibration_sample, can_be_fitted
 from rt_platform.achievement.credit import CREDIT_POLICY
 from rt_platform.analysis.evidence.children import memberships
-from rt_platform.analysis.screener import item_bias, items, reliability
-from rt_platform.analysis.screener.growth import TermMeans, band_moves
-from rt_platform.analysis.screener.growth import growth as growth_by_term
+from rt_platform.analysis.screener import growth as growing
+from rt_platform.analysis.screener import item_bias, items, reliability, same_children
+from rt_platform.analysis.screener.growth import Change, Measured, TermMeans
 from rt_platform.analysis.screener.issued import issued_bands
 from rt_platform.analysis.screener.item_tables import (
     ITEM_ANALYSIS,
@@ -25,7 +29,7 @@ from rt_platform.analysis.screener.reliability_tables import (
 )
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.assets.screener import issued
-from rt_platform.base.schema.columns import ITEM
+from rt_platform.base.schema.columns import ITEM, PERSON
 from rt_platform.base.schema.frames import conform_all
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
@@ -127,36 +131,76 @@ def band_reliability(inputs: Inputs) -> Result:
     )
 
 
+_MEASURED = (
+    Read("item_analysis", ("term", "probe", "item_id", "difficulty", "difficulty_se")),
+    Read("fit_a2", ("parameter", "mean", "sd", "note"), Need.TOLERANT, files=(DRAWS_FILE,)),
+    Read("fit_a2.items", need=Need.TOLERANT),
+    issued.read_a2(Need.TOLERANT),
+)
+_BANDED = ("student_id", "school_id", "year_level", "band")
+
+
 @recipe(
     Scope.COHORT,
     GROWTH,
     BAND_MOVES,
     reads=(
         _SCORES,
-        Read("item_analysis", ("term", "probe", "item_id", "difficulty", "difficulty_se")),
-        Read("fit_a2", ("parameter", "mean", "sd", "note"), Need.TOLERANT, files=(DRAWS_FILE,)),
-        Read("fit_a2.items", need=Need.TOLERANT),
+        *_MEASURED,
         *issued.BANDS,
+        *(replace(read, need=Need.TOLERANT, files=(), earlier=True) for read in _MEASURED),
+        Read("live_bands", _BANDED, Need.TOLERANT, earlier=True),
     ),
     policy=_ROUGH_FIT_POLICY,
+    code_version=2,
 )
 def growth(inputs: Inputs) -> Result:
-    """Each term's mean achievement on one scale, the growth since the term before, and how
-    children moved between bands.
+    """Each term's mean achievement on one scale, the same children's growth since the term before
+    or the year level before, and how they moved between bands.
     """
-    rows, summary = a2_rows(inputs.table("responses"), inputs.policy), inputs.table("fit_a2")
-    sizes = rows.groupby("term", observed=True)["student_id"].nunique()
-    means = None
-    if len(summary):
-        means = TermMeans.of_a2(summary, read_netcdf(inputs.file("fit_a2", DRAWS_FILE)))
-    if means is None or not set(sizes.index) <= set(means.mean.index):
-        means = TermMeans.approximate(calibration_sample(rows, inputs.policy), inputs.policy)
-    table = growth_by_term(means, inputs.table("item_analysis"), inputs.table("fit_a2.items"))
-    table["n"] = table["term"].map(sizes)
+    rows, policy = a2_rows(inputs.table("responses"), inputs.policy), inputs.policy
+    measured = Measured(*(inputs.table(read.table) for read in _MEASURED))
     bands = issued_bands(inputs.table("live_bands"), inputs.table("late_bands"))
+    sat = rows.drop_duplicates(PERSON)[[*PERSON, "school_id"]].astype("str")
+    sat = sat.merge(bands[[*PERSON, "band"]], how="left")
+    sizes = sat["term"].value_counts().sort_index()
+    sat_before, level_before = _level_before(inputs, sat[sat["term"] == sizes.index[0]])
+    sittings = pd.concat([sat_before, sat], ignore_index=True)
+    steps = [step for step in same_children.steps(sittings) if step.term in sizes]
+
+    def approximate_change(step: same_children.Step) -> Change:
+        own = calibration_sample(rows[rows["student_id"].isin(step.children)], policy)
+        return TermMeans.approximate(own, policy).change(step.term, step.previous)
+
+    means = None
+    if len(measured.parameters):
+        means = TermMeans.of_a2(measured.parameters, read_netcdf(inputs.file("fit_a2", DRAWS_FILE)))
+    if means is None or not set(sizes.index) <= set(means.mean.index):
+        means = TermMeans.approximate(calibration_sample(rows, policy), policy)
+        change: Callable[[same_children.Step], Change] = approximate_change
+    else:
+        change = partial(growing.of_the_same_children, means, measured)
+    table = growing.growth(means, steps, change, measured, level_before)
+    table["n"] = table["term"].map(sizes)
     return Result(
         {
             "growth": table.reindex(columns=GROWTH.column_names),
-            "growth.moves": conform_all(BAND_MOVES, list(band_moves(bands))),
+            "growth.moves": conform_all(BAND_MOVES, list(growing.band_moves(sittings, steps))),
         }
     )
+
+
+def _level_before(inputs: Inputs, first_term: pd.DataFrame) -> tuple[pd.DataFrame, Measured]:
+    """Last year's bands and tables, in the other year level that most of these children were in."""
+    year, bands = (
+        str(int(first_term["term"].iloc[0][:4]) - 1),
+        inputs.table("live_bands", earlier=True),
+    )
+    bands = bands[bands["term"].str.startswith(year)]
+    bands = bands[bands["year_level"] != inputs.partition.year_level]
+    level = list(
+        bands.loc[bands["student_id"].isin(first_term["student_id"]), "year_level"].mode()[:1]
+    )
+    tables = (inputs.table(read.table, earlier=True) for read in _MEASURED)
+    own = (rows[(rows["cohort"] == year) & rows["year_level"].isin(level)] for rows in tables)
+    return bands[bands["year_level"].isin(level)], Measured(*own)

@@ -123,6 +123,7 @@ class Bench:
     frozen: object = None
     last_scored: object = None
     scratch: object = None
+    earlier: dict = field(default_factory=dict)  # the tables of earlier terms or years
 
     def build(self, *assets):
         """Build and validate these in turn; return the failed checks by name."""
@@ -146,13 +147,14 @@ class Bench:
         key = TERM if self.recipe.scope is Scope.TERM else "2025.foundation"
         return Partition(self.recipe.scope, key, "2025")
 
-    def table(self, name):
-        read = next(read for read in self.recipe.reads if read.table == name)
+    def table(self, name, earlier=False):
+        read = next(r for r in self.recipe.reads if (r.table, r.earlier) == (name, earlier))
         declared = CATALOGUE.tables[name]
-        frame = self.tables.get(name)
+        frame = (self.earlier if earlier else self.tables).get(name)
+        added = {"term", *(CATALOGUE.partition_columns(declared) if earlier else ())}
         if frame is None:
-            frame = typed(declared, pd.DataFrame(columns=[*{"term", *declared.column_names}]))
-        return frame.filter([*{"term", *read.columns}]) if read.columns else frame
+            frame = typed(declared, pd.DataFrame(columns=[*{*added, *declared.column_names}]))
+        return frame.filter([*{*added, *read.columns}]) if read.columns else frame
 
     def file(self, asset, name):
         return self.files[asset]

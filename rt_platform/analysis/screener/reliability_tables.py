@@ -10,7 +10,13 @@ FITTED, FROZEN, APPROXIMATE = METHODS = ("fitted", "frozen", "approximate")
 
 _NOTE = Column("note", "text", "Why a figure is blank, or is to be read with care.", nullable=True)
 _BAND = replace(BAND, meaning="The issued band.", nullable=False)
-_PREVIOUS = Column("previous_term", "text", "The cohort's term before this one.", nullable=True)
+_PREVIOUS = Column(
+    "previous_term",
+    "text",
+    "The latest earlier term that was no retest: the cohort's own, or last year's in the year "
+    "level before.",
+    nullable=True,
+)
 
 
 def _of_a2(name: str, meaning: str) -> Column:
@@ -61,7 +67,10 @@ GROWTH = Table(
         count("n", "Children with a scored item."),
         _of_a2("mean", "The term's mean θ, in logits, on a scale that the cohort's terms share."),
         _PREVIOUS,
-        _of_a2("growth", "The mean, less that of the previous term."),
+        count(
+            "n_followed", "Children who sat both terms, and were not picked for a retest."
+        ).optional(),
+        _of_a2("growth", "Those children's mean θ, less theirs in the previous term."),
         _of_a2("growth_lower", "The lower end of its 95% interval, with the linking error in it."),
         _of_a2("growth_upper", "The upper end."),
         _of_a2("effect_size", "The growth, in SDs of θ within a term."),
@@ -96,6 +105,6 @@ BAND_MOVES = Table(
         replace(_PREVIOUS, nullable=False),
         replace(_BAND, name="previous_band", meaning="The band issued in the previous term."),
         _BAND,
-        count("n", "Children who had these two bands."),
+        count("n", "Followed children who had these two bands."),
     ),
 )

@@ -13,17 +13,19 @@ _CLAIM = "That children's achievement grew from term to term."
 
 
 def _between(previous: str, term: str) -> str:
+    if previous[:4] != term[:4]:
+        return f"{names.term(previous)}, {previous[:4]} to {names.term(term)}"
     return f"{names.term(previous)} to {term[-1]}"
 
 
 def _steps(steps: pd.DataFrame) -> Blocks:
     yield Table(
-        "Growth in mean achievement, in logits, with 95% intervals.",
+        "The same children's growth, in logits, with 95% intervals.",
         ["Year level", "Terms"],
         ["Children", "Growth", "In SDs", "Linking error", "Shared items"],
         [
             [
-                *(row.group, _between(row.previous_term, row.term), cells.count(row.n)),
+                *(row.group, _between(row.previous_term, row.term), cells.count(row.n_followed)),
                 cells.estimate(row.growth, row.growth_lower, row.growth_upper),
                 *map(cells.number, (row.effect_size, row.linking_error)),
                 cells.number(row.n_link_items, 0),
@@ -47,15 +49,15 @@ def _steps(steps: pd.DataFrame) -> Blocks:
     if len(rose):
         yield Finding(
             "Children's achievement grew from each term to the next."
-            if len(rose) == len(steps)
+            if len(rose) == steps["growth"].count()
             else "Children's achievement grew between some terms.",
-            f"The mean is clearly above the term before's in {figures.places(rose)}, by "
+            f"The same children's mean clearly rose in {figures.places(rose)}, by "
             f"{cells.span(rose['growth'])} logits.",
         )
     elif fell.empty:
-        linked = steps["growth"].notna().any()
+        measured = steps["growth"].notna().any()
         yield open_question(
-            _CLAIM, "No interval lies above zero." if linked else "The terms share no item."
+            _CLAIM, "No interval lies above zero." if measured else "No two terms can be compared."
         )
 
 
@@ -92,8 +94,8 @@ def _moves(moves: pd.DataFrame) -> Table:
             ]
             for row in in_order(counts, group=None, term=None, previous_band=BANDS).itertuples()
         ],
-        note="Children with a band in both terms. A band is a rank, so as many move down as up, "
-        "however much they all learn. Much of the movement is the noise of a short test.",
+        note="Children with a band in both terms. A band is a rank, so about as many move down "
+        "as up, however much they all learn. Much of the movement is the noise of a short test.",
         export="growth.moves",
     )
 
@@ -102,7 +104,8 @@ def _compose(results: Results) -> Blocks:
     yield (
         "Raw scores cannot show growth, as the probes change during the year, and nor can bands, "
         "which rank each term afresh. A2 puts the terms on one scale through the items that they "
-        "share."
+        "share. Only children who sat both terms are compared, so a school that joins, or a "
+        "retest, is not taken for a change."
     )
     terms = in_order(figures.of_the_year(results, "growth"), group=None, term=None)
     terms = terms[rounding.is_enough(terms["n"])]
