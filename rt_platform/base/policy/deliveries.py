@@ -25,7 +25,7 @@ _OPTIONAL_COLUMNS = {
     "responses": ("rt", "school_id", "position", "is_attempted", "is_practice", "attempt"),
     "pat": ("pat_type", "percentile", "se"),
     "ratings": ("rated_on",),
-    "roster": ("class_id", "enrolled_on"),
+    "roster": ("class_id", "enrolled_on", "left_on", "region"),
     "withdrawn": (),
 }
 INPUT_COLUMNS = {kind: (*REQUIRED_COLUMNS[kind], *rest) for kind, rest in _OPTIONAL_COLUMNS.items()}
