@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rt_platform.reports import names
+from rt_platform.reports import names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.cells import BLANK, Cell, count, listed, verdict
 from rt_platform.reports.section import Results, Section, for_each, tolerant
@@ -35,13 +35,16 @@ def _compose(results: Results) -> Blocks:
         note="Children who arrived after a term was closed are not counted.",
     )
     set_aside = files.dropna(subset="set_aside_reason")
-    yield Table(
-        "Files set aside, so that the rest of their term could proceed.",
-        ["File"],
-        [],
-        set_aside[["source_file", "set_aside_reason", "approved_by"]].to_numpy().tolist(),
-        remarks=["Reason", "Approved by"],
-    )
+    if rounding.is_exact():  # a file's name, its reason or its approver may name a school
+        yield Table(
+            "Files set aside, so that the rest of their term could proceed.",
+            ["File"],
+            [],
+            set_aside[["source_file", "set_aside_reason", "approved_by"]].to_numpy().tolist(),
+            remarks=["Reason", "Approved by"],
+        )
+    elif len(set_aside):
+        yield "Some files were set aside. The exact page names them, with the reasons."
     passed = [term for term in terms if not any(absent[asset, term] for asset in GATES)]
     yield from _findings(passed, set_aside, results)
 
