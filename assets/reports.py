@@ -33,7 +33,7 @@ def _build(asset: str, sections: Sequence[Section], contents: ModuleType, inputs
         raise Skip(held[0].reason if held else f"{inputs.partition.year} has no responses.")
     results = Results(inputs)
     composed = page.compose(sections, results)
-    answer = contents.ANSWER(results) if contents.ANSWER else None
+    answer = contents.ANSWER(results)
     text = page.as_html(asset, composed, answer, results)
     ids = pd.concat(inputs.table(table)["student_id"] for table in contents.STUDENTS_IN)
     return Result(
@@ -44,7 +44,7 @@ def _build(asset: str, sections: Sequence[Section], contents: ModuleType, inputs
         },
         notes={
             BLOCKED_SECTIONS: sum(section.has_blocked_input for section in composed),
-            **(answer.as_notes() if answer else {}),
+            **answer.as_notes(),
         },
     )
 

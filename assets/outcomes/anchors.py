@@ -11,7 +11,7 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Read, recipe
 from rt_platform.outcomes import anchor, reconciliation
-from rt_platform.outcomes.benchmark import BENCHMARK_POLICY, benchmark, stacked_by
+from rt_platform.outcomes.benchmark import BENCHMARK_POLICY, benchmark, paired, stacked_by
 from rt_platform.outcomes.growth import GROWTH_POLICY, carried
 from rt_platform.outcomes.norms import required_norms
 from rt_platform.outcomes.tables.anchor import ANCHOR_TRUTH, BENCHMARK, FROM_PERCENTILE
@@ -66,16 +66,19 @@ def anchor_truth(inputs: Inputs) -> Result:
         ELIGIBILITY_REASONS,
     ),
     policy=BENCHMARK_POLICY,
-    code_version=2,
+    code_version=3,
 )
 def anchor_benchmark(inputs: Inputs) -> Result:
     """A confusion matrix against anchor truth, with and without own PAT."""
     packs = {pack: inputs.table(f"outcome_pack_{pack.lower()}") for pack in PACKS}
     truth, policy = inputs.table("anchor_truth"), inputs.policy.outcomes
-    by_pack = {
-        pack: benchmark(rows, inputs.table(f"outcome_pack_{pack.lower()}.by_rating"), truth, policy)
+    tables = {
+        pack: (rows, inputs.table(f"outcome_pack_{pack.lower()}.by_rating"))
         for pack, rows in packs.items()
     }
-    parts = stacked_by(by_pack, "pack")
+    parts = stacked_by(
+        {pack: benchmark(*own, truth, policy) for pack, own in tables.items()}, "pack"
+    )
+    parts["paired"] = paired(tables, truth, policy)
     totals = reconciliation.benchmark_totals(parts, packs, inputs.table("outcome_eligibility"))
     return result_of("anchor_benchmark", parts.pop("confusion"), parts, totals=totals)

@@ -6,7 +6,7 @@ import pandas as pd
 from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.outcomes.anchor import provenance
 from rt_platform.outcomes.rates import rate
-from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
+from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, SCORINGS, WITH_OWN_PAT
 from rt_platform.outcomes.tables.columns import HIGH_FLAG, INCONCLUSIVE
 from rt_platform.outcomes.tables.packs import DISTANT_PAT, HIGH_SE_AND_DISTANT_PAT
 
@@ -22,11 +22,38 @@ def benchmark(
     students: pd.DataFrame, by_rating: pd.DataFrame, truth: pd.DataFrame, policy: Outcomes
 ) -> dict[str, pd.DataFrame]:
     """One pack's benchmark tables by part name, each under both scorings."""
-    truth = truth[["student_id", "below_p25", "truth_source"]].astype({"below_p25": "boolean"})
-    anchored = students.merge(truth, on="student_id", how="left")
-    scorings = {WITH_OWN_PAT: anchored, OWN_PAT_LEFT_OUT: without_own_pat(anchored, by_rating)}
+    scorings = _scorings(students, by_rating, truth)
     tables = {scoring: _tables(rows, policy) for scoring, rows in scorings.items()}
     return stacked_by(tables, "scoring")
+
+
+def paired(
+    packs: dict[str, tuple[pd.DataFrame, pd.DataFrame]], truth: pd.DataFrame, policy: Outcomes
+) -> pd.DataFrame:
+    """Each pack's flags among the children whom both judge. It is given its two tables."""
+    scorings = {pack: _scorings(*tables, truth) for pack, tables in packs.items()}
+    rows = []
+    for scoring in SCORINGS:
+        risks = {
+            pack: _conclusive(own[scoring]).set_index("student_id")["p_below_p25"]
+            for pack, own in scorings.items()
+        }
+        below = truth.set_index("student_id")["below_p25"]
+        both = pd.concat({**risks, "below": below}, axis="columns", join="inner")
+        below, flags = both.pop("below").astype(bool), both >= policy.operating_threshold
+        differs = flags.any(axis="columns") & ~flags.all(axis="columns")
+        for pack, flagged in flags.items():
+            alone = {"n_right_alone": (differs & (flagged == below)).sum()}
+            rows.append({"pack": pack, "scoring": scoring, **_matrix(flagged, below), **alone})
+    return pd.DataFrame(rows)
+
+
+def _scorings(
+    students: pd.DataFrame, by_rating: pd.DataFrame, truth: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    truth = truth[["student_id", "below_p25", "truth_source"]].astype({"below_p25": "boolean"})
+    anchored = students.merge(truth, on="student_id", how="left")
+    return {WITH_OWN_PAT: anchored, OWN_PAT_LEFT_OUT: without_own_pat(anchored, by_rating)}
 
 
 def stacked_by(tables: dict[str, dict[str, pd.DataFrame]], column: str) -> dict[str, pd.DataFrame]:
@@ -76,21 +103,23 @@ def _conclusive(students: pd.DataFrame) -> pd.DataFrame:
     return students[students["p_below_p25"].notna() & ~students["inconclusive"]]
 
 
+def _matrix(flagged: pd.Series, below: pd.Series) -> dict[str, int]:
+    return {
+        "n": len(flagged),
+        "tp": (flagged & below).sum(),
+        "fp": (flagged & ~below).sum(),
+        "fn": (~flagged & below).sum(),
+        "tn": (~flagged & ~below).sum(),
+    }
+
+
 def confusion(
     judged: pd.DataFrame, thresholds: list[float], year_levels: list[str]
 ) -> pd.DataFrame:
     def matrix(threshold: float, year_level: str) -> dict[str, str | float]:
         rows = judged[judged["year_level"] == year_level]
-        flagged, below = rows["p_below_p25"] >= threshold, rows["below_p25"]
-        return {
-            "threshold": threshold,
-            "year_level": year_level,
-            "n": len(rows),
-            "tp": (flagged & below).sum(),
-            "fp": (flagged & ~below).sum(),
-            "fn": (~flagged & below).sum(),
-            "tn": (~flagged & ~below).sum(),
-        }
+        counts = _matrix(rows["p_below_p25"] >= threshold, rows["below_p25"])
+        return {"threshold": threshold, "year_level": year_level, **counts}
 
     cells = pd.DataFrame([matrix(cut, level) for cut in thresholds for level in year_levels])
     return cells.assign(

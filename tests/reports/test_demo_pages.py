@@ -87,9 +87,13 @@ def test_the_index_answers_in_one_screen_and_links_every_page(finished_site, vis
     assert index.page.locator("dl").evaluate("list => list.getBoundingClientRect().bottom") < 800
 
 
-def test_the_outcome_page_has_the_twelve_figures_and_one_of_schools(finished_site, visit):
+def test_the_outcome_page_has_the_twelve_figures_and_only_the_exact_one_draws_schools(
+    finished_site, visit
+):
     opened = visit(page_of(finished_site, "report_outcome_packs"))
-    assert opened.page.locator("figure").count() == 13
+    assert opened.page.locator("figure").count() == 12
+    exact = visit(finished_site.workspace.restricted / "reports/2025/outcome_packs.html")
+    assert exact.page.locator("figure").count() == 13
 
 
 def test_the_parameters_on_the_page_are_the_stored_ones(finished_site, visit):

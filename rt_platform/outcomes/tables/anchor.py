@@ -35,6 +35,18 @@ THRESHOLD = probability("threshold", "A child is flagged from this p_below_p25."
 PRECISION = rate("precision", "Of flagged children, the share who are below P25.")
 RECALL = rate("recall", "Of conclusive children below P25, the share who are flagged.")
 N_JUDGED = count("n", "Conclusive children with an anchor truth.")
+MATRIX = tuple(
+    count(name, meaning)
+    .using("anchor_truth", "below_p25")
+    .using("outcome_pack_a", "p_below_p25")
+    .using("outcome_pack_b", "p_below_p25")
+    for name, meaning in {
+        "tp": "Flagged, and below P25.",
+        "fp": "Flagged, and not below.",
+        "fn": "Not flagged, and below.",
+        "tn": "Not flagged, and not below.",
+    }.items()
+)
 
 ANCHOR_TRUTH = (
     Table(
@@ -106,21 +118,22 @@ BENCHMARK = (
             THRESHOLD,
             YEAR_LEVEL,
             N_JUDGED,
-            *(
-                count(name, meaning)
-                .using("anchor_truth", "below_p25")
-                .using("outcome_pack_a", "p_below_p25")
-                .using("outcome_pack_b", "p_below_p25")
-                for name, meaning in {
-                    "tp": "Flagged, and below P25.",
-                    "fp": "Flagged, and not below.",
-                    "fn": "Not flagged, and below.",
-                    "tn": "Not flagged, and not below.",
-                }.items()
-            ),
+            *MATRIX,
             *PRECISION,
             *RECALL,
             *rate("specificity", "Of conclusive children not below P25, the share not flagged."),
+        ),
+    ),
+    Table(
+        "anchor_benchmark.paired",
+        "a pack and scoring, at the operating threshold, on the children whom both packs judge",
+        ("pack", "scoring"),
+        (
+            PACK,
+            SCORING,
+            count("n", "Children with an anchor truth who are conclusive in both packs."),
+            *MATRIX,
+            count("n_right_alone", "Those whom this pack gets right, and the other wrong."),
         ),
     ),
     Table(

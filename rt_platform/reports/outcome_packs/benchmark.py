@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from rt_platform.base.intervals import wilson
 from rt_platform.outcomes.rates import rate
 from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
 from rt_platform.reports import aggregates, cells, marks, names, rounding
-from rt_platform.reports.blocks import Blocks, Figure, Finding, Subheading, Table, open_question
+from rt_platform.reports.blocks import Blocks, Figure, Subheading, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.section import Results, Section, in_order, tolerant
@@ -16,6 +17,7 @@ SCORINGS = {WITH_OWN_PAT: "Scored with their own PAT", OWN_PAT_LEFT_OUT: "Own PA
 COUNTS = {"tp": "Rightly flagged", "fp": "Wrongly flagged", "fn": "Missed", "tn": "Rightly cleared"}
 # Each rate's right answers, and its errors.
 RATES = {"precision": ("tp", "fp"), "recall": ("tp", "fn"), "specificity": ("tn", "fp")}
+HEADERS = [*COUNTS.values(), *map(str.capitalize, RATES)]
 RATES_KEY = (
     "Precision is the share of flagged children who are below P25, recall the share of children "
     "below P25 who are flagged, and specificity the share of the rest who are not."
@@ -31,7 +33,9 @@ def calibration_figure(calibration: pd.DataFrame) -> Figure:
         "Calibration of the packs",
         "Dots on the dashed line are probabilities that come true as often as they should. Above "
         "it, the pack understates risk. Each dot is a group of children with like probabilities, "
-        "and its line is a 95% interval. Where the packs agree, one dot hides the other.",
+        "and its line is a 95% interval. Where the packs agree, one dot hides the other."
+        + " A group with under ten below P25 has only its line."
+        * (not rounding.is_exact()),
         Chart(
             marks.POINTS,
             in_order(points, panel=SCORINGS.values()),
@@ -46,7 +50,8 @@ def calibration_figure(calibration: pd.DataFrame) -> Figure:
 
 def _points(bins: pd.DataFrame) -> pd.DataFrame:
     bins = bins[bins["n"] > 0].sort_values("bin_lower")
-    groups = aggregates.in_groups(bins["n"], least=rounding.LEAST_COMPARED)
+    least = rounding.LEAST_BASE if rounding.is_exact() else rounding.LEAST_COMPARED
+    groups = aggregates.in_groups(bins["n"], least=least)
     sums = bins[["n", "n_below_p25"]].assign(x=bins["predicted"] * bins["n"]).groupby(groups).sum()
     n = sums["n"]
     observed, lower, upper = rate("observed", sums["n_below_p25"], n).values()
@@ -55,20 +60,31 @@ def _points(bins: pd.DataFrame) -> pd.DataFrame:
 
 
 def _matrices(benchmark: pd.DataFrame, *by: str) -> pd.DataFrame:
-    rows = benchmark.groupby(["pack", *by], as_index=False)[["n", *COUNTS]].sum()
-    for name, (right, wrong) in RATES.items():
-        rows = rows.assign(**rate(name, rows[right], rows[right] + rows[wrong]))
-    return rows
+    return benchmark.groupby(["pack", *by], as_index=False)[list(COUNTS)].sum()
 
 
-def _rate(row: Any, name: str) -> Cell:
-    value, lower, upper = (getattr(row, name + end) for end in ("", "_lower", "_upper"))
-    return cells.rate(value, lower, upper, sum(getattr(row, count) for count in RATES[name]))
+def base_of(row: Any, name: str) -> Any:
+    """The sum of two printed counts, so that a rate tells no more than they do."""
+    return sum(rounding.parts(getattr(row, count)) for count in RATES[name])
+
+
+def rate_cell(row: Any, name: str) -> Cell:
+    if not (base := base_of(row, name)):
+        return Cell(cells.BLANK)
+    value = rounding.parts(getattr(row, RATES[name][0])) / base
+    return cells.rate(value, *wilson(value, base), base)
+
+
+def more_or_fewer(difference: int) -> str:
+    """Decided on exact counts, yet too coarse to give one away."""
+    if abs(difference) < rounding.COUNT_STEP:
+        return "about as many"
+    return "more" if difference > 0 else "fewer"
 
 
 def _figures(row: Any) -> list[Cell]:
     counts = [cells.count(getattr(row, count)) for count in COUNTS]
-    return [*counts, *(_rate(row, name) for name in RATES)]
+    return [*counts, *(rate_cell(row, name) for name in RATES)]
 
 
 def _threshold(value: float, in_use: float) -> Cell:
@@ -89,7 +105,15 @@ def _compose(results: Results) -> Blocks:
     for scoring, title in SCORINGS.items():
         if (own := benchmark[benchmark["scoring"] == scoring])["n"].any():
             yield Subheading(title)
-            yield from _scoring(scoring, own, in_use)
+            whole = _matrices(own, "threshold")
+            if rounding.can_compare(base_of(whole, "recall")).all():
+                yield from _side_by_side(scoring, own, in_use)
+            else:
+                yield from _in_words(scoring, whole, results["anchor_benchmark.paired"], in_use)
+    yield open_question(
+        "That agreement with a child's own PAT validates a pack.",
+        "That PAT is both an input and the truth.",
+    )
     yield Subheading("Workload")
     yield _workload(results["anchor_benchmark.operating"], in_use)
     yield Subheading("Calibration")
@@ -118,33 +142,61 @@ def _population(population: pd.DataFrame) -> Table:
     )
 
 
-def _scoring(scoring: str, benchmark: pd.DataFrame, in_use: float) -> Blocks:
-    whole = _matrices(benchmark, "threshold")
-    headers = [*COUNTS.values(), *map(str.capitalize, RATES)]
+def _side_by_side(scoring: str, benchmark: pd.DataFrame, in_use: float) -> Blocks:
     yield Table(
         f"Children with PAT, at each threshold: {names.inline(SCORINGS[scoring])}.",
         ["Pack", "Threshold"],
-        headers,
+        HEADERS,
         [
             [f"Pack {row.pack}", _threshold(row.threshold, in_use), *_figures(row)]
-            for row in whole.itertuples()
+            for row in _matrices(benchmark, "threshold").itertuples()
         ],
-        note=RATES_KEY,
+        note=f"{RATES_KEY} Each pack is judged on its own conclusive children.",
         export="anchor_benchmark",
     )
-    if benchmark["year_level"].nunique() > 1:
-        by_level = _matrices(benchmark[benchmark["threshold"] == in_use], "year_level")
+    by_level = _matrices(benchmark[benchmark["threshold"] == in_use], "year_level")
+    if (
+        by_level["year_level"].nunique() > 1
+        and rounding.can_compare(base_of(by_level, "recall")).all()
+    ):
         yield Table(
             f"The same by year level, at the threshold in use: {names.inline(SCORINGS[scoring])}.",
             ["Pack", "Year level"],
-            headers,
+            HEADERS,
             [
                 [f"Pack {row.pack}", names.level(row.year_level), *_figures(row)]
                 for row in by_level.itertuples()
             ],
             export="anchor_benchmark",
         )
-    yield from _findings(scoring, whole[whole["threshold"] == in_use])
+
+
+def _in_words(scoring: str, whole: pd.DataFrame, paired: pd.DataFrame, in_use: float) -> Blocks:
+    """Rounded counts this small would set like results apart, and make unlike ones look alike."""
+    a, b = paired[paired["scoring"] == scoring].sort_values("pack").itertuples()
+    yield Table(
+        f"Children whom both packs judge: {names.inline(SCORINGS[scoring])}.",
+        ["Pack", "Threshold"],
+        HEADERS,
+        [["Pack B", _threshold(in_use, in_use), *_figures(b)]],
+        note=RATES_KEY,
+        export="anchor_benchmark.paired",
+    )
+
+    def against(row: Any, other: Any) -> str:
+        found, wrong = more_or_fewer(row.tp - other.tp), more_or_fewer(row.fp - other.fp)
+        return f"finds {found}, and flags {wrong} wrongly"
+
+    pack_b = whole[whole["pack"] == "B"].set_index("threshold")
+    alike: dict[str, list[str]] = {}
+    for threshold, row in pack_b.drop(in_use).iterrows():
+        alike.setdefault(against(row, pack_b.loc[in_use]), []).append(cells.percent(threshold))
+    others = (f" At {cells.listed(cuts)}, Pack B {does}." for does, cuts in alike.items())
+    yield (
+        "Too few children are below P25 to set rounded rates side by side, so the exact counts "
+        f"decide these comparisons with the table. Pack A {against(a, b)}.{''.join(others)} "
+        f"“About as many” is a difference of under {rounding.COUNT_STEP} children."
+    )
 
 
 def _workload(operating: pd.DataFrame, in_use: float) -> Table:
@@ -167,33 +219,11 @@ def _workload(operating: pd.DataFrame, in_use: float) -> Table:
     )
 
 
-def _findings(scoring: str, in_use: pd.DataFrame) -> Blocks:
-    if scoring == WITH_OWN_PAT:
-        yield open_question(
-            "That agreement with a child's own PAT validates a pack.",
-            "That PAT is both an input and the truth.",
-        )
-        return
-    for row in in_use.itertuples():
-        recall, precision = _rate(row, "recall"), _rate(row, "precision")
-        judged = f"This was measured on {cells.count(row.n)} children, whose PAT was left out."
-        if not recall.aside:
-            claim = f"How well Pack {row.pack} finds children at risk from a rating alone."
-            yield open_question(claim, f"Too few are below P25. {judged}")
-            continue
-        right = f"Of its flags, {precision} are right. " if precision.aside else ""
-        yield Finding(
-            f"From a rating alone, Pack {row.pack} finds {recall} of children below P25.",
-            right + judged,
-            leads=True,
-        )
-
-
 SECTION = Section(
     "The benchmark",
     _compose,
     tuple(
         tolerant(f"anchor_benchmark{part}")
-        for part in ("", ".operating", ".calibration", ".population")
+        for part in ("", ".paired", ".operating", ".calibration", ".population")
     ),
 )

@@ -11,9 +11,10 @@ from rt_platform.reports.outcome_packs import (
     membership,
     posteriors,
     schools,
+    verdict,
 )
 
-ANSWER = None
+ANSWER = verdict.answer
 SECTIONS = (
     membership.SECTION,
     measurement.SECTION,

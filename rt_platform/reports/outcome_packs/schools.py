@@ -9,6 +9,7 @@ from rt_platform.reports.charts import Chart
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 MOST_SCHOOLS = 120
+FEWEST_SCHOOLS = 3  # the mean of fewer would mark them out
 GIVEN_PAT, GAP = "school_share_given_pat", "pat_backed_minus_other"
 MEASURES = {
     "school_share": "Share of rating variance that lies between schools",
@@ -18,9 +19,7 @@ MEASURES = {
 
 
 def _departures(schools: pd.DataFrame) -> Figure:
-    rows = schools[rounding.is_enough(schools["n"])].sort_values(
-        "departure", kind="stable", ignore_index=True
-    )
+    rows = schools.sort_values("departure", kind="stable", ignore_index=True)
     stride = len(rows) // MOST_SCHOOLS + 1
     data = rows.assign(
         panel="",
@@ -32,7 +31,7 @@ def _departures(schools: pd.DataFrame) -> Figure:
     return Figure(
         "Each school's mean rating",
         "Lines are 95% intervals. A school may differ because its children do, or because its "
-        f"teachers rate differently. Schools with under ten ratings are left out.{thinned}",
+        f"teachers rate differently.{thinned}",
         Chart(
             marks.POINTS,
             data,
@@ -59,9 +58,13 @@ def _compose(results: Results) -> Blocks:
         "Pack B assumes that a rating means the same in every school. Only schools with PAT can "
         "test that, so their spread is the best guide to the error elsewhere."
     )
-    yield _departures(schools)
+    if rounding.is_exact():  # the width of a school's line gives its size, and so its name
+        yield _departures(schools)
     spread = results["pack_comparison.school_spread"].dropna(subset="estimate")
     spread = in_order(spread[rounding.is_enough(spread["n"])], measure=MEASURES)
+    fewest = min(schools["pat_backed_school"].sum(), (~schools["pat_backed_school"]).sum())
+    if fewest < FEWEST_SCHOOLS and not rounding.is_exact():
+        spread = spread[spread["measure"] != GAP]
     values = {
         r.measure: _value(r.measure, r.estimate, r.lower, r.upper) for r in spread.itertuples()
     }

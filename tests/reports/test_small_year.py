@@ -1,0 +1,180 @@
+"""A pilot's pages agree with themselves, and let no withheld count be worked out."""
+
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+from rt_platform.base.policy.model import Policy
+from rt_platform.outcomes.benchmark import benchmark, paired, stacked_by
+from rt_platform.reports.blocks import Figure, Table
+from rt_platform.reports.outcome_packs import benchmark as section
+from rt_platform.reports.outcome_packs import verdict
+from rt_platform.reports.section import Results
+
+POLICY = Policy()
+RISK = {"A": [0.82, 0.55, 0.11, 0.01], "B": [0.78, 0.49, 0.10, 0.01]}  # for ratings 1 to 4
+
+
+def children_with_pat(seed, n=170):
+    rng = np.random.default_rng(seed)
+    attainment = rng.normal(size=n)
+    rating = 1 + np.searchsorted([-3, -1.5, 1.7], 2.2 * attainment + rng.logistic(size=n))
+    pat = rng.normal(attainment, 0.4)
+    return pd.DataFrame(
+        {
+            "student_id": range(n),
+            "year_level": rng.choice(["foundation", "year1"], n),
+            "rating": np.where(rng.random(n) < 0.9, rating, np.nan),
+            "below_p25": pat < -0.67,
+            "p_below_p25": stats.norm.cdf(-0.67, 0.8 * pat + 0.1 * (rating - 3), 0.4),
+            "inconclusive_reason": np.where(rng.random(n) < 0.04, "distant_pat", None),
+            "truth_source": "percentile",
+        }
+    )
+
+
+def results_of(children, risk=RISK):
+    students = children.drop(columns=["below_p25", "truth_source"])
+    students["inconclusive"] = students["inconclusive_reason"].notna()
+    ratings = pd.DataFrame({"rating": [1, 2, 3, 4], "decision": "no_flag"})
+    levels = pd.DataFrame({"year_level": ["foundation", "year1"]})
+    packs = {
+        pack: (students, ratings.assign(p_below_p25=p).merge(levels, how="cross"))
+        for pack, p in risk.items()
+    }
+    parts = {pack: benchmark(*own, children, POLICY.outcomes) for pack, own in packs.items()}
+    tables = {f"anchor_benchmark.{k}": rows for k, rows in stacked_by(parts, "pack").items()}
+    tables["anchor_benchmark"] = tables["anchor_benchmark.confusion"]
+    tables["anchor_benchmark.paired"] = paired(packs, children, POLICY.outcomes)
+    return Results(SimpleNamespace(policy=POLICY, lineage=[], table=tables.get))
+
+
+def blocks_of(results):
+    return [verdict.answer(results), *section.SECTION.compose(results)]
+
+
+def test_packs_that_flag_the_same_children_are_said_to_agree_and_no_rates_are_set_side_by_side():
+    answer, *blocks = blocks_of(results_of(children_with_pat(1)))
+    assert (answer.status, answer.headline) == ("met", "The packs agree on the same children.")
+    assert answer.grounds.endswith("Pack A finds about as many.")
+    tables = [b for b in blocks if isinstance(b, Table) and "Recall" in b.values]
+    assert [len(table.rows) for table in tables] == [1, 1]
+    assert f"Pack B finds {tables[1].rows[0][-2]}." in answer.grounds
+    assert "At 80%, Pack B finds fewer" in " ".join(b for b in blocks if isinstance(b, str))
+
+
+@pytest.mark.parametrize(("worse", "status"), [("A", "met"), ("B", "not_met")])
+def test_a_pack_that_flags_most_children_is_clearly_the_worse(worse, status):
+    answer = verdict.answer(results_of(children_with_pat(1), RISK | {worse: [0.9, 0.8, 0.7, 0]}))
+    assert answer.status == status and f"Pack {worse}" not in answer.headline
+
+
+@pytest.mark.parametrize("n", [170, 900])
+def test_each_printed_rate_follows_from_the_counts_beside_it_and_none_is_drawn_on_under_fifty(n):
+    blocks = blocks_of(results_of(children_with_pat(2, n)))
+    checked = 0
+    for table in (b for b in blocks if isinstance(b, Table) and "Recall" in b.values):
+        for tp, fp, fn, tn, *rates in (row[2:] for row in table.rows):
+            for right, wrong, rate in zip((tp, tp, tn), (fp, fn, fp), rates, strict=True):
+                if right.text.isdigit() and wrong.text.isdigit():
+                    k, base = int(right.text), int(right.text) + int(wrong.text)
+                    ends = stats.binomtest(k, base).proportion_ci(method="wilson")
+                    assert (
+                        str(rate) == f"{k / base:.0%} ({100 * ends[0]:.0f} to {100 * ends[1]:.0f})"
+                    )
+                    checked += 1
+                else:
+                    assert re.match("over|under|too few", rate.text)
+    assert checked
+    (calibration,) = (b.chart.data for b in blocks if isinstance(b, Figure))
+    assert (calibration["upper"] - calibration["lower"]).max() < 30  # Wilson's widest, for 50
+
+
+class Reader:
+    """Knows the method and the models, and searches every year that would print the same page.
+
+    The unknowns are how many children there are of each kind.
+    """
+
+    def __init__(self, **kinds):
+        self.kinds = pd.MultiIndex.from_product(kinds.values(), names=kinds).to_frame(index=False)
+        self.known, self.withheld = [], []
+
+    def learns(self, weights, least, most):
+        self.known.append(optimize.LinearConstraint(np.array(weights, float), least, most))
+
+    def reads_count(self, who, text):
+        if text == "under 10":
+            self.learns(who, 0, 9)
+            self.withheld.append(who)
+        else:
+            self.learns(who, max(int(text) - 2, 10), int(text) + 2)
+
+    def reads_difference(self, these, those, words):
+        ends = {"more": (5, np.inf), "fewer": (-np.inf, -5), "about as many": (-4, 4)}
+        self.learns(1 * these - 1 * those, *ends[words])
+
+    def least(self, weights):
+        found = optimize.milp(weights, integrality=1, constraints=self.known)
+        assert found.success, "no year prints this page, so it disagrees with itself"
+        return round(found.fun)
+
+    def recovered(self):
+        """The withheld counts that have one possible value. A count of no kind is no secret."""
+        counts = {tuple(who): np.array(who, float) for who in self.withheld if who.any()}
+        return [n for who in counts.values() if (n := self.least(who)) == -self.least(-who)]
+
+
+def reader_of_the_benchmark(answer, *blocks):
+    reader = Reader(
+        below=[True, False], rating=range(5), p=[0, 0.5, 0.6, 0.7, 0.8], distant=[True, False]
+    )
+    below, rating, own, distant = (column for _, column in reader.kinds.items())
+    population, *tables = (b for b in blocks if isinstance(b, Table) and "Flagged" not in b.values)
+    sentences = [b for b in blocks if isinstance(b, str) and b.startswith("Too few")]
+    alone = {pack: rating.map(dict(enumerate(p, start=1))) for pack, p in RISK.items()}
+    for place, risk in enumerate([dict.fromkeys(RISK, own), alone]):
+        scored, (a, b) = risk["B"].notna(), (p >= 0.6 for p in risk.values())
+        judged = scored & ~distant
+        groups = [rating >= 0, ~scored, scored & distant, scored & distant & below, judged]
+        matrix = [judged & cell for cell in (b & below, b & ~below, ~b & below, ~b & ~below)]
+        for who, row in [(groups, population.rows[2 * place]), (matrix, tables[place].rows[0])]:
+            for group, cell in zip(who, row[2:], strict=False):
+                reader.reads_count(group, cell.text)
+        said = re.findall(
+            r"(Pack A|At [^P]*)[^.]*finds (.*?), and flags (.*?) wr", sentences[place]
+        )
+        assert len(said) > 1
+        for subject, found, wrong in said:
+            cuts = map(int, re.findall(r"\d+", subject))
+            for other in [risk["B"] >= cut / 100 for cut in cuts] or [a]:
+                reader.reads_difference(judged & other & below, matrix[0], found)
+                reader.reads_difference(judged & other & ~below, matrix[1], wrong)
+    both, differing = re.search(r"judge (\d+) .* for (.*?) of them", answer.grounds).groups()
+    reader.reads_count(judged, both)
+    reader.reads_count(judged & (a != b), differing)
+    return reader
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_reader_who_tries_every_year_recovers_no_withheld_count_of_the_benchmark(seed):
+    reader = reader_of_the_benchmark(*blocks_of(results_of(children_with_pat(seed, 150))))
+    assert len(reader.withheld) > 5
+    assert reader.recovered() == []
+
+
+def test_the_reader_does_recover_a_count_from_a_page_that_gives_it_away():
+    reader = Reader(part=range(3))
+    part = reader.kinds["part"]
+    for who, text in [
+        (part >= 0, "55"),
+        (part == 0, "20"),
+        (part == 1, "20"),
+        (part == 2, "under 10"),
+    ]:
+        reader.reads_count(who, text)
+    assert reader.recovered() == [9]
