@@ -73,8 +73,8 @@ RULES = (
         description="The lists lack nothing because it is blocked.",
         frame="sources",
         expectations=never("status", ["blocked"]),
-        problem="The lists do without {source}, which is blocked, so children may be missing.",
-        remedy="`rt-platform status` gives the cause. Mend it, run, and send the lists again.",
+        problem="{source} {partition} is blocked, so the lists use its last good version, if any.",
+        remedy="`rt-platform status` gives the cause. Mend it, run, and send any changed lists.",
         blocking=False,
     ),
     Rule(

@@ -1,17 +1,27 @@
 """The lists that schools are sent. A2's part is an asset of its own, so no list waits for a fit."""
 
+from pathlib import PurePosixPath
+
 import pandas as pd
 
+from rt_platform.achievement.reissue import with_late
 from rt_platform.analysis.screener import lists
 from rt_platform.analysis.screener.issued import with_a2
-from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS, SECOND_LOOKS
+from rt_platform.analysis.screener.list_tables import (
+    FROM_M0,
+    SCHOOL_LISTS,
+    SCHOOL_WORKBOOKS,
+    SECOND_LOOKS,
+    STATUSES,
+)
+from rt_platform.assets.enrolments import ENROLMENT_POLICY, enrolment_reads, read_enrolled
 from rt_platform.assets.screener import issued
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result, Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
+from rt_platform.reports.screener.workbook_folder import keep_workbooks
 
-_ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason", "n_scorable")
-_ENROLLED = ("student_id", "school_id", "year_level", "class_id", "source_file", "source_row")
+_ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason", "provisional")
 
 
 @recipe(
@@ -19,35 +29,59 @@ _ENROLLED = ("student_id", "school_id", "year_level", "class_id", "source_file",
     SCHOOL_LISTS,
     reads=(
         Read("live_bands", _ISSUED),
-        Read("late_bands", _ISSUED, Need.TOLERANT),
-        Read("roster", _ENROLLED, Need.TOLERANT),
-        Read("school_lists", ("student_id", "band"), Need.TOLERANT, earlier=True),
+        Read("late_bands", _ISSUED, Need.LAST_GOOD),
+        Read("responses.files", ("source_file", "set_aside_reason")),
+        *enrolment_reads("source_file", "source_row"),
+        Read("school_lists", ("student_id", "band"), Need.LAST_GOOD, earlier=True),
     ),
+    policy=ENROLMENT_POLICY,
     code_version=2,
     closable=False,
 )
 def school_lists(inputs: Inputs) -> Result:
-    """Every enrolled or screened child, with their school, class and issued band. In a closed
-    term it still takes in late children and a corrected roster. It reads no response time.
+    """Every child who was enrolled or screened in the term, with their school, class, band and
+    earlier bands. In a closed term it still takes in late children and a corrected roster. It
+    reads no response time.
     """
-    bands = pd.concat([inputs.table("live_bands"), inputs.table("late_bands")])
-    roster = inputs.table("roster")
-    held = pd.DataFrame(columns=["student_id", "school_id"], dtype="str")
-    listed = lists.school_lists(
-        bands.assign(provisional=None), roster.assign(region=None), roster, held
-    )
+    bands = with_late(inputs.table("live_bands"), inputs.table("late_bands"), newest=True)
+    bands = bands.assign(band_source=FROM_M0)
+    roster = read_enrolled(inputs, [inputs.partition.key])
+    listed = lists.school_lists(bands, roster, _held(inputs))
     listed = lists.with_history(listed, inputs.table("school_lists", earlier=True))
     both = bands.merge(listed, how="left", on="student_id", suffixes=("", "_listed"))
-    sources = [(entry.asset, entry.absent or "current") for entry in inputs.lineage]
+    sources = {(e.asset, e.partition, e.absent or "current") for e in inputs.lineage}
+    counts = listed["status"].value_counts()
     return Result(
         {"school_lists": listed},
         evidence={
             "issued": both[["band", "band_listed"]].fillna("none"),
             "unscreened": lists.unscreened(bands, roster),
-            "sources": pd.DataFrame(sources, columns=["source", "status"]),
+            "sources": pd.DataFrame(sorted(sources), columns=["source", "partition", "status"]),
         },
-        notes={"children not assessed": int(listed["not_assessed"].sum())},
+        notes={f"children {s.replace('_', ' ')}": int(counts.get(s, 0)) for s in STATUSES},
     )
+
+
+def _held(inputs: Inputs) -> pd.DataFrame:
+    """A file that is set aside may be too broken to give any id, and be named for its school."""
+    aside = inputs.table("responses.files").dropna(subset="set_aside_reason")["source_file"]
+    schools = [PurePosixPath(name).stem for name in aside]
+    return pd.DataFrame({"student_id": None, "school_id": schools}, dtype="str")
+
+
+@recipe(
+    Scope.TERM,
+    SCHOOL_WORKBOOKS,
+    reads=(Read("school_lists", ("school_id",)),),
+    closable=False,
+    keep=keep_workbooks,
+)
+def school_workbooks(inputs: Inputs) -> Result:
+    """A workbook for each school, in the workspace's folder `restricted/school_lists/`. Only those
+    that have changed are written again. While a term is blocked, its last good sheets stay.
+    """
+    sizes = inputs.table("school_lists")["school_id"].value_counts(dropna=False)
+    return Result({"school_workbooks": sizes.sort_index().rename("n_students").reset_index()})
 
 
 @recipe(

@@ -81,7 +81,7 @@ def export(
         typer.Option("--format", help="For --by: csv, or xlsx for schools' lists, by default."),
     ] = None,
     every_table: Annotated[
-        bool, typer.Option("--all", help="Every current table, as Parquet.")
+        bool, typer.Option("--all", help="Every table's current partitions, as Parquet.")
     ] = False,
     stale_ok: StaleOkOption = False,
     partition: PartitionOption = None,
@@ -90,8 +90,9 @@ def export(
     ] = None,
 ) -> None:
     """Write all partitions of a table, as CSV on standard output or to files."""
-    from rt_platform.cli.export_folder import export_all, export_by
-    from rt_platform.engine.exporting import record_export, save, write_csv
+    from rt_platform.cli.export_folder import export_all, export_by, report_faults
+    from rt_platform.engine.export_tables import sound_tables
+    from rt_platform.engine.exporting import export_file, giving_out, write_csv
     from rt_platform.engine.graph.results import read_table, read_table_as_of
     from rt_platform.engine.graph.timeline import moment
 
@@ -106,19 +107,23 @@ def export(
     out = export_folder(out) if by or every_table else table_file(out)
     resolver = resolve(workspace, partition)
     restricted = resolver.workspace.restricted
+    for unread in resolver.workspace.inbox.misplaced():
+        typer.echo(f"Warning: {unread}", err=True)
     if table is None:
-        export_all(resolver, partition, out or restricted / "tables")
+        sound = sound_tables(resolver, partition)
+        export_all(sound, out or restricted / "tables")
+        report_faults(sound)
         return
-    if as_of is None:
+    at = None if as_of is None else moment(as_of, resolver.periods.policy.calendar.timezone)
+    if at is None:
         frame = read_table(resolver, table, partition, stale_ok=stale_ok)
     else:
-        at = moment(as_of, resolver.periods.policy.calendar.timezone)
         frame = read_table_as_of(resolver, table, partition, at)
     if by:
-        export_by(resolver, table, frame, by, out or restricted / table, file_format)
+        export_by(resolver, table, frame, by, out or restricted / table, file_format, at)
     elif out:
-        save(frame, out, resolver.workspace)
-        record_export(resolver, [out])
+        export_file(resolver, frame, out)
     else:
-        record_export(resolver)  # first: a reader that stops early has still been given rows
+        with giving_out(resolver):
+            pass  # first, and with the lock let go: a reader may stop early, or never read
         write_csv(frame, sys.stdout.buffer)

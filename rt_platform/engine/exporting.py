@@ -1,20 +1,22 @@
 """Writes a table for other programs. Users' text never becomes a spreadsheet formula."""
 
 import logging
-import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 
 from rt_platform.base.schema.frames import decoded
 from rt_platform.base.store.hashing import hash_file
+from rt_platform.base.store.records import flush
+from rt_platform.engine.export_records import drafting, store_is_writable
+from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.resolver import Resolver
-from rt_platform.errors import PlatformError
+from rt_platform.errors import ConsentError, PlatformError
 from rt_platform.workspace import Workspace
 
 EXCEL_ROWS = 1_048_575  # beside the header
@@ -22,6 +24,10 @@ EXCEL_ROWS = 1_048_575  # beside the header
 _FORMULA = r"^(?![+-]\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
 
 log = logging.getLogger(__name__)
+
+
+class OvertakenError(ConsentError):
+    """Rows that were read before a withdrawal came."""
 
 
 def _defused(text: pd.Series) -> pd.Series:
@@ -49,29 +55,27 @@ def write_parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
 
 
 def write_workbook(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    """Rows are spooled beside the stream's file, which is a draft, and never in a shared folder."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if len(frame) > EXCEL_ROWS:
         raise PlatformError(
             f"{len(frame):,} rows do not fit in a sheet. Use .csv or .parquet, or --partition."
         )
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
-
-    def cell(value: Any) -> Any:
-        if pd.isna(value):
-            return None
-        if not isinstance(value, str) and value not in (np.inf, -np.inf):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
-        text.data_type = "s"  # or openpyxl would store "=..." as a formula
-        return text
-
-    sheet.append([cell(name) for name in frame.columns])
-    for row in frame.astype(object).itertuples(index=False):
-        sheet.append([cell(value) for value in row])
-    book.save(stream)
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
+    book = Workbook(stream, options | {"tmpdir": Path(stream.name).parent})
+    sheet = book.add_worksheet()
+    # Or "=A" would be stored as a formula, and an address as a link.
+    sheet.add_write_handler(str, type(sheet).write_string)
+    cells = frame.astype(object).replace({np.inf: "inf", -np.inf: "-inf"})
+    rows = cells.where(frame.notna(), None).itertuples(index=False)
+    for number, row in enumerate(chain([frame.columns], rows)):
+        sheet.write_row(number, 0, row)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, IO[bytes]], None]] = {
@@ -81,60 +85,78 @@ WRITERS: dict[str, Callable[[pd.DataFrame, IO[bytes]], None]] = {
 }
 
 
+def prepare_folder(folder: Path, workspace: Workspace) -> None:
+    """Nothing is exported to the inbox or the store."""
+    for barred in (workspace.inbox.root, workspace.store.root):
+        if folder.resolve().is_relative_to(barred.resolve()):
+            raise PlatformError(f"{folder} is inside {barred.name}/. Choose another place.")
+    if folder.is_file():
+        raise PlatformError(f"{folder} is a file. Name a folder.")
+    if folder.resolve().is_relative_to(workspace.restricted.resolve()):
+        workspace.prepare_restricted()
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def draft(path: Path) -> Iterator[IO[bytes]]:
+    """A new file that its owner alone can read, and that is on disk when this ends."""
+    path.touch(mode=0o600)
+    with path.open("wb") as stream:
+        yield stream
+    flush(path)
+
+
 @contextmanager
 def writing(path: Path, workspace: Workspace) -> Iterator[IO[bytes]]:
-    """Write a whole file or none, readable by its owner alone, outside the inbox and the store."""
-    for folder in (workspace.inbox.root, workspace.store.root):
-        if path.resolve().is_relative_to(folder.resolve()):
-            raise PlatformError(f"{path} is inside {folder.name}/. Choose another place.")
-    if path.resolve().is_relative_to(workspace.restricted.resolve()):
-        workspace.prepare_restricted()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.touch(mode=0o600)
-        with draft.open("wb") as stream, _private_temporary_files(workspace):
+    """Write a whole file or none. This is for a file with no ids, as it is not recorded."""
+    prepare_folder(path.parent, workspace)
+    with drafting(path.parent, workspace) as drafts:
+        with draft(drafts / path.name) as stream:
             yield stream
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        (drafts / path.name).replace(path)
 
 
 @contextmanager
-def _private_temporary_files(workspace: Workspace) -> Iterator[None]:
-    """openpyxl spools each sheet to a temporary file, which an export that is killed leaves behind.
+def giving_out(resolver: Resolver, what: str = "", drafts: Iterable[Path] = ()) -> Iterator[None]:
+    """Publish inside this whatever was made from the versions that this resolver has loaded.
 
-    In the store's scratch folder only the owner can read it, and the next run removes it.
+    It refuses if a child has withdrawn since, and no erasure can come before it ends. It first
+    enters the versions and files in the trail: `prune` keeps those, and an erasure finds these.
     """
-    with ExitStack() as stack:
-        try:
-            folder = stack.enter_context(workspace.store.scratch("export", "spool"))
-        except OSError:  # an auditor's read-only copy
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        usual, tempfile.tempdir = tempfile.tempdir, str(folder)
-        try:
-            yield
-        finally:
-            tempfile.tempdir = usual
+    workspace, hashes = resolver.workspace, tuple(map(hash_file, drafts))
+    versions = sorted({place for places in resolver.loaded.values() for place in places})
+    partitions = ", ".join(sorted({partition for _, partition, _ in versions}))
+    detail = f"Exported {what or ', '.join(resolver.loaded) or 'no rows'}: {partitions or 'none'}."
+    is_writable = store_is_writable(workspace)
+    with resolver.store.lock() if is_writable else nullcontext():
+        if Withdrawals.read(workspace).go_beyond(resolver.withdrawals):
+            raise OvertakenError(
+                "The withdrawals changed during this export, so nothing was given out. "
+                "Run `rt-platform run`, and export again."
+            )
+        if is_writable:
+            tables = tuple(resolver.loaded)
+            resolver.store.record(
+                "exported", detail, tables=tables, versions=versions, files=hashes
+            )
+        else:
+            log.warning("Warning: this export is not in the trail, as the store is read-only.")
+        yield
+
+
+def export_file(resolver: Resolver, frame: pd.DataFrame, path: Path, what: str = "") -> None:
+    """Write rows that this resolver loaded, in the format that the file's name gives."""
+    prepare_folder(path.parent, resolver.workspace)
+    with drafting(path.parent, resolver.workspace) as drafts:
+        with draft(drafts / path.name) as stream:
+            WRITERS[path.suffix.lower()](frame, stream)
+        with giving_out(resolver, what, [drafts / path.name]):
+            (drafts / path.name).replace(path)
 
 
 def record_export(resolver: Resolver, paths: Iterable[Path] = (), what: str = "") -> None:
-    """Enter in the trail every version that this resolver has loaded, and the files they went to.
-
-    `prune` then keeps those versions, and a withdrawal finds those files in restricted/.
-    """
-    versions = sorted({place for places in resolver.loaded.values() for place in places})
-    partitions = ", ".join(sorted({partition for _, partition, _ in versions}))
-    try:
-        resolver.store.record(
-            "exported",
-            f"Exported {what or ', '.join(resolver.loaded) or 'no rows'}: {partitions or 'none'}.",
-            tables=tuple(resolver.loaded),
-            versions=tuple(versions),
-            files=tuple(hash_file(path) for path in paths),
-        )
-    except OSError as error:
-        log.warning("Warning: this export is not in the trail: %s.", error.strerror)
+    with giving_out(resolver, what, paths):
+        pass
 
 
 def save(frame: pd.DataFrame, path: Path, workspace: Workspace) -> None:

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from rt_platform.engine.export_folder import LEDGER, replace_files, split
+from rt_platform.engine.export_folder import replace_files, split
+from rt_platform.engine.export_records import LEDGER
 from rt_platform.errors import PlatformError
-from rt_platform.workspace import Workspace
+from support.direct import Direct
 
 
 @given(st.lists(st.none() | st.text(), min_size=1, max_size=6, unique=True))
@@ -28,10 +29,10 @@ def test_two_schools_classes_of_one_name_never_share_a_file():
 
 @pytest.fixture
 def write(tmp_path, tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("site"))
+    resolver = Direct.empty(tmp_path_factory.mktemp("site")).resolver
 
     def write(export, *names, writer=lambda stream: stream.write(b"ours")):
-        replace_files(tmp_path, export, dict.fromkeys(names, writer), workspace)
+        replace_files(resolver, tmp_path, export, dict.fromkeys(names, writer))
 
     return write
 
@@ -48,10 +49,12 @@ def test_an_export_replaces_its_own_files_and_no_others(write, tmp_path):
     assert (tmp_path / "C.csv").read_text() == "theirs"
 
 
-def test_an_export_that_was_stopped_can_be_run_again(write, tmp_path):
+def test_an_export_that_was_stopped_changes_nothing_and_can_be_run_again(write, tmp_path):
+    write("first", "a.csv")
     steps = iter([b"a"])
     with pytest.raises(RuntimeError):
         write("first", "a.csv", "b.csv", writer=lambda s: s.write(next(steps, None) or _stop()))
+    assert (tmp_path / "a.csv").read_text() == "ours"
     write("first", "b.csv")
     assert {path.name for path in tmp_path.iterdir()} == {LEDGER, "b.csv"}
 
@@ -64,5 +67,5 @@ def test_a_changed_ledger_cannot_remove_a_file_elsewhere(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out" / LEDGER).write_text('{"all": ["../kept.csv"]}')
     (tmp_path / "kept.csv").touch()
-    replace_files(tmp_path / "out", "all", {}, Workspace(tmp_path / "site"))
+    replace_files(Direct.empty(tmp_path / "site").resolver, tmp_path / "out", "all", {})
     assert (tmp_path / "kept.csv").exists()

@@ -8,16 +8,16 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from rt_platform.engine.exporting import save, write_csv
+from rt_platform.engine.exporting import export_file, write_csv
 from rt_platform.errors import PlatformError
-from rt_platform.workspace import Workspace
+from support.direct import Direct
 
 TEXTS = ["=1+1", "@SUM(A1)", "+A1", "-A1", " =1", "\t1", "007", "-5", "a=b"]
 
 
 @pytest.fixture
-def workspace(tmp_path):
-    return Workspace.create(tmp_path / "site")
+def resolver(tmp_path):
+    return Direct.empty(tmp_path / "site").resolver
 
 
 def as_csv(frame):
@@ -45,43 +45,35 @@ def test_booleans_blanks_and_numbers_are_spelt_plainly_in_csv():
     assert as_csv(frame)[1:] == [["true", "-0.5", ""], ["false", "inf", ""], ["", "", ""]]
 
 
-def test_text_stays_text_and_unchanged_in_a_workbook(workspace, tmp_path):
-    save(pd.DataFrame({"id": TEXTS, "upper": np.inf}), tmp_path / "out.xlsx", workspace)
+def test_text_stays_text_and_unchanged_in_a_workbook(resolver, tmp_path):
+    export_file(resolver, pd.DataFrame({"id": TEXTS, "upper": np.inf}), tmp_path / "out.xlsx")
 
     rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows(min_row=2))
     assert [(row[0].value, row[0].data_type) for row in rows] == [(text, "s") for text in TEXTS]
     assert rows[0][1].value == "inf"
 
 
-def test_an_export_is_private_and_never_lands_in_the_inbox(workspace, tmp_path):
+def test_an_export_is_private_and_never_lands_in_the_inbox(resolver, tmp_path):
     frame = pd.DataFrame({"id": pd.Categorical(TEXTS)})
-    save(frame, tmp_path / "out.parquet", workspace)
+    export_file(resolver, frame, tmp_path / "out.parquet")
 
     assert pd.read_parquet(tmp_path / "out.parquet")["id"].tolist() == TEXTS
     assert stat.S_IMODE((tmp_path / "out.parquet").stat().st_mode) == 0o600
     with pytest.raises(PlatformError, match="inside inbox"):
-        save(frame, workspace.inbox.root / "responses" / "out.csv", workspace)
+        export_file(resolver, frame, resolver.workspace.inbox.root / "responses" / "out.csv")
 
 
-def test_a_workbook_that_is_stopped_leaves_no_id_in_the_temporary_folder(
-    workspace, tmp_path, monkeypatch
+def test_a_workbook_is_never_spooled_in_the_shared_temporary_folder(
+    resolver, tmp_path, monkeypatch
 ):
-    (shared := tmp_path / "tmp").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(shared))
-    spooled = []
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "no such folder"))
+    texts = ["{=A1}", "<r>A</r>", "https://example.org"]
+    days = pd.to_datetime(["2025-02-01", None, None])
 
-    def killed(book, _):
-        book.worksheets[0].close()
-        spooled.extend(path for path in tmp_path.rglob("openpyxl*"))
-        raise KeyboardInterrupt
+    export_file(resolver, pd.DataFrame({"id": texts, "day": days}), tmp_path / "out.xlsx")
 
-    monkeypatch.setattr(openpyxl.Workbook, "save", killed)
-    with pytest.raises(KeyboardInterrupt):
-        save(pd.DataFrame({"student_id": ["KID"] * 500}), tmp_path / "out.xlsx", workspace)
-
-    assert [path.is_relative_to(workspace.store.root / "scratch") for path in spooled] == [True]
-    assert not spooled[0].exists()
-    assert tempfile.gettempdir() == str(shared)
+    read = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")
+    assert read["id"].tolist() == texts and read["day"].tolist() == days.tolist()
 
 
 def test_an_audit_record_goes_to_a_folder_that_only_its_owner_can_read(site):

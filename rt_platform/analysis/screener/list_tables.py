@@ -7,10 +7,18 @@ from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, TERM, YEAR_LE
 from rt_platform.base.schema.table import Column, Table
 
 BANDED, SIT_AGAIN, HELD, NOT_ASSESSED = STATUSES = ("banded", "sit_again", "held", "not_assessed")
+TOO_FEW = ("too_few_children", "form_too_small")  # reasons that hold a child who sat soundly
 FROM_M0, FROM_RISK = BAND_SOURCES = ("score_m0", "screener_risk")
 
 _ISSUED = {column.name: replace(column, derived_from=()) for column in LIVE_BANDS.columns}
 _SECOND_LOOK = "Whether A2 clearly disagrees with the band, in either direction."
+PROFILE_COLUMNS = {
+    "profile": "The child's released profile labels.",
+    "profile_families": "The families of probes that the labels rest on.",
+    "meaning": "What the labels mean.",
+    "teacher_action": "What a teacher can do about them.",
+    "misuse_warning": "How they must not be used.",
+}
 
 SCHOOL_LISTS = Table(
     "school_lists",
@@ -25,8 +33,8 @@ SCHOOL_LISTS = Table(
         Column(
             "status",
             "text",
-            "banded; sit_again: the sitting cannot be used; held: the child's results are in a "
-            "file that is blocked or set aside; not_assessed: there is no band for another reason.",
+            "banded; sit_again: the sitting cannot be used; held: the child sat, and a file is "
+            "blocked or set aside, or too few others have sat; not_assessed: no answer has come.",
             allowed=STATUSES,
         ).using("live_bands", "band", "reason"),
         _ISSUED["band"],
@@ -55,9 +63,9 @@ SCHOOL_LISTS = Table(
         .using("live_bands", "band"),
         _ISSUED["caution"],
         _ISSUED["reason"].optional(),
-        Column(
-            "not_assessed", "boolean", "Whether no answer from the child has come that counts."
-        ).using("live_bands", "n_scorable"),
+        Column("not_assessed", "boolean", "Whether that is the status.").using(
+            "live_bands", "reason"
+        ),
         Column(
             "on_roster",
             "boolean",
@@ -69,6 +77,10 @@ SCHOOL_LISTS = Table(
             "boolean",
             f"{_SECOND_LOOK} It is filled from second_looks, and blank while that is not current.",
             nullable=True,
+        ),
+        *(
+            Column(name, "text", f"{meaning} It is filled from released_profiles.", nullable=True)
+            for name, meaning in PROFILE_COLUMNS.items()
         ),
     ),
 )

@@ -2,33 +2,42 @@
 
 import pandas as pd
 
+from rt_platform.achievement import tables as issued
 from rt_platform.achievement.tables import AT_RISK
-from rt_platform.analysis.screener.list_tables import BANDED, FROM_M0, HELD, NOT_ASSESSED, SIT_AGAIN
+from rt_platform.analysis.screener import list_tables as listed
 from rt_platform.base.inputs.cells import loose_ids
+from rt_platform.base.inputs.schools import one_spelling
 
-FEWEST_LIKE_CHILDREN = 10  # elsewhere; with fewer, their share says little and shows too much
+FEWEST_ELSEWHERE = 10  # children; with fewer, their share says little and shows too much
+_STATUS_OF_REASON = {
+    **dict.fromkeys([issued.SIT_AGAIN, "rare_probes_only", "form_without_cuts"], listed.SIT_AGAIN),
+    **dict.fromkeys([*issued.HELD, *listed.TOO_FEW], listed.HELD),
+}
 
 
-def school_lists(
-    bands: pd.DataFrame, enrolled: pd.DataFrame, roster: pd.DataFrame, held: pd.DataFrame
-) -> pd.DataFrame:
-    """Everyone who was screened, or `enrolled` in the term. The roster outranks the export.
+def school_lists(bands: pd.DataFrame, roster: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
+    """Everyone who sat, is held or was enrolled in the term, at the school that they were in.
 
-    A row of `held` with a school and no id stands for all that school's children with no result.
+    `roster` places each child in the term. It outranks the export for those who were enrolled
+    then. A row of `held` with no id stands for all of its school's children who have no result.
     """
-    screened, placed = bands.set_index("student_id"), enrolled.set_index("student_id")
-    waiting = held.dropna(subset="student_id").drop_duplicates("student_id").set_index("student_id")
-    ids = screened.index.union(placed.index)
+    screened, placed = bands.set_index("student_id"), roster.set_index("student_id")
+    waiting = held.dropna(subset="student_id").groupby("student_id")["school_id"].first()
+    # A held file's ids are unchecked, so only the roster or a band puts a child on a list.
+    is_due = placed["is_enrolled"].astype(bool) | placed.index.isin(waiting.index)
+    ids = screened.index.union(placed.index[is_due])
     screened, placed = screened.reindex(ids), placed.reindex(ids)
-    schools = one_spelling(placed["school_id"].fillna(screened["school_id"]), placed["school_id"])
+    enrolled_at = placed["school_id"].where(placed["is_enrolled"].eq(True))
+    schools = enrolled_at.fillna(screened["school_id"]).fillna(placed["school_id"])
+    schools = one_spelling(schools, roster["school_id"])
+    placed = placed.where(placed["school_id"] == schools)
     held_whole = loose_ids(held.loc[held["student_id"].isna(), "school_id"].dropna())
     is_held = ids.isin(waiting.index) | (
         loose_ids(schools).isin(held_whole) & screened["reason"].isna()
     )
     has_band = screened["band"].notna()
-    status = pd.Series(NOT_ASSESSED, ids).case_when(
-        [(has_band, BANDED), (is_held, HELD), (screened["reason"] == SIT_AGAIN, SIT_AGAIN)]
-    )
+    status = screened["reason"].map(_STATUS_OF_REASON).astype("str").fillna(listed.NOT_ASSESSED)
+    status = status.mask(is_held, listed.HELD).mask(has_band, listed.BANDED)
     return screened.assign(
         school_id=schools,
         # A band is of the year level that the child sat with.
@@ -36,34 +45,22 @@ def school_lists(
         class_id=placed["class_id"],
         region=placed["region"].groupby(schools).transform("first"),
         status=status,
-        band_source=pd.Series(FROM_M0, ids).where(has_band),
+        band_source=screened["band_source"].where(has_band),
         on_roster=ids.isin(roster["student_id"]) if len(roster) else None,
-        not_assessed=(status == NOT_ASSESSED) & ~(screened["n_scorable"] > 0),
-        second_look=None,
+        not_assessed=status == listed.NOT_ASSESSED,
+        **dict.fromkeys(["second_look", *listed.PROFILE_COLUMNS]),
     ).reset_index()
 
 
-def one_spelling(schools: pd.Series, preferred: pd.Series) -> pd.Series:
-    """Give schools that differ only in case or leading zeros their commonest preferred spelling."""
-    counts = pd.concat(
-        [
-            s.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-            for s in (preferred, schools)
-        ]
-    )
-    spellings = pd.Series(counts.index, counts.index, dtype="str").drop_duplicates()
-    return schools.map(spellings.groupby(loose_ids(spellings)).transform("first")).astype("str")
-
-
-def with_history(listed: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
+def with_history(rows: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
     """Add `band_before` and `terms_at_risk`, from the lists of every earlier term."""
     sittings = earlier.dropna(subset="band").sort_values("term", ascending=False)
-    child, ids = sittings["student_id"], listed["student_id"]
+    child, ids = sittings["student_id"], rows["student_id"]
     run = sittings["band"].isin(AT_RISK).groupby(child).cummin().groupby(child).sum()
-    terms_at_risk = (ids.map(run).fillna(0) + 1) * listed["band"].isin(AT_RISK)
-    return listed.assign(
+    terms_at_risk = (ids.map(run).fillna(0) + 1) * rows["band"].isin(AT_RISK)
+    return rows.assign(
         band_before=ids.map(sittings.drop_duplicates("student_id").set_index("student_id")["band"]),
-        terms_at_risk=terms_at_risk.where(listed["band"].notna()),
+        terms_at_risk=terms_at_risk.where(rows["band"].notna()),
     )
 
 
@@ -82,7 +79,7 @@ def like_children(rows: pd.DataFrame) -> pd.DataFrame:
         .agg(n="size", still="sum")
     )
     others = own.groupby(alike).transform("sum") - own
-    rate = (others["still"] / others["n"]).where(others["n"] >= FEWEST_LIKE_CHILDREN)
+    rate = (others["still"] / others["n"]).where(others["n"] >= FEWEST_ELSEWHERE)
     # The others' rate is an estimate too.
     variance = own["n"] * rate * (1 - rate) * (1 + own["n"] / others["n"])
     parts = own.assign(expected=own["n"] * rate, variance=variance)

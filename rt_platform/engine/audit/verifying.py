@@ -12,6 +12,7 @@ from rt_platform.base.store.store import Store
 from rt_platform.base.store.trail import Event
 from rt_platform.base.store.version import RECEIPT, Version
 from rt_platform.engine.audit.lineage import parents
+from rt_platform.engine.export_records import files_holding
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.erasure import search
 from rt_platform.engine.graph.register import REGISTER, Register
@@ -40,12 +41,13 @@ def verify(store: Store) -> list[str]:
 
 
 def holding_withdrawn(workspace: Workspace) -> list[Path]:
-    """The versions that still hold a withdrawn child, as one restored from a backup may."""
+    """The versions, and the files under restricted/, that still hold a withdrawn child."""
     with workspace.store.lock():
         withdrawals = Withdrawals.read(workspace)
         withdrawals.require_readable()
         folders = workspace.store.version_folders() if withdrawals.hashes else []
-        return [version.folder for version in search(folders, withdrawals).holding]
+        versions = [version.folder for version in search(folders, withdrawals).holding]
+        return versions + files_holding(workspace, withdrawals)
 
 
 def _or_damage(faults: Iterator[str]) -> list[str]:

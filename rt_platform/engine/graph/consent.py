@@ -1,15 +1,26 @@
 """Who has withdrawn consent: everyone on a list in the inbox, or in the register."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from rt_platform.base.inputs.cells import loose_ids
 from rt_platform.base.inputs.delivery import read_delivery
-from rt_platform.base.inputs.inbox import WITHDRAWN, SourceFile, source_file
+from rt_platform.base.inputs.inbox import (
+    DATED_FOLDERS,
+    FOLDERS,
+    WITHDRAWN,
+    SourceFile,
+    is_folder,
+    is_stray,
+    shown,
+    source_file,
+)
 from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.store.hashing import digest, remembered_hash
 from rt_platform.base.store.records import now
@@ -18,6 +29,7 @@ from rt_platform.errors import ConsentError, DamagedError, InputError, PolicyErr
 from rt_platform.workspace import Workspace
 
 LONGEST_PADDED_ID = 16
+_NAMED_AS_A_LIST = re.compile(r"withdr[ae]w|consent|opt(ed)?[-_ ]?out", re.IGNORECASE)
 _ANOTHER_CHILD = "If they are two children, confirm the one who stays: rt-platform reinstate ID."
 
 
@@ -43,6 +55,7 @@ class Withdrawals:
             register, faults = read_register(workspace), []
         except DamagedError as damage:
             register, faults = Register(revision=None), [str(damage)]
+        faults += _misplaced_lists(workspace)
         listed, lists = [], set()
         for path, name in workspace.inbox.entries(WITHDRAWN):
             try:
@@ -79,6 +92,12 @@ class Withdrawals:
         if self.register.reinstated_at:
             parts.append(self.register.reinstated_at.isoformat())
         return digest(parts) if any(parts) else None
+
+    def go_beyond(self, earlier: "Withdrawals") -> bool:
+        """Whether these may hold back a child whom those did not."""
+        # Until a register is first written, each reading has a salt of its own.
+        known = earlier.hashes.union(self.register.hash(r.student_id) for _, r in earlier.listed)
+        return not (self.hashes <= known and set(self.faults) <= set(earlier.faults))
 
     def require_readable(self) -> None:
         if self.faults:
@@ -196,6 +215,26 @@ def reinstate(workspace: Workspace, student_id: str) -> bool:
             else "Confirmed that a child is not the withdrawn one with a like id.",
         )
     return was_withdrawn
+
+
+def _misplaced_lists(workspace: Workspace) -> list[str]:
+    """None is applied, since a "consent" list may be of those who stay."""
+    root = workspace.inbox.root
+    beside = [path for path in root.glob("*") if path.name not in FOLDERS]
+    beside += [path for kind in DATED_FOLDERS for path in (root / kind).glob("*")]
+    return [
+        f"inbox/{name} is not read, and may list withdrawals. If it does, move it into "
+        f"inbox/{WITHDRAWN}/. If not, move it out of the inbox."
+        for path in sorted(beside)
+        if not is_stray(path.name) and not is_folder(path.parent.name, path.name)
+        for name in _names_under(workspace, path)
+        if _NAMED_AS_A_LIST.search(name)
+    ]
+
+
+def _names_under(workspace: Workspace, path: Path) -> list[str]:
+    place = path.relative_to(workspace.inbox.root)
+    return [n for _, n in workspace.inbox.entries(str(place))] if path.is_dir() else [shown(place)]
 
 
 def _layout(workspace: Workspace) -> Layout:

@@ -1,7 +1,7 @@
 """Finds withdrawn children in the store, and replaces each version that holds one."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.store import Store
-from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
+from rt_platform.engine.export_records import exports_among, files_holding, remove_withdrawn
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET
@@ -59,10 +59,13 @@ def search(folders: list[Path], withdrawals: Withdrawals) -> Search:
     return found
 
 
-def erase_withdrawn(workspace: Workspace, catalogue: Catalogue) -> Withdrawals:
+def erase_withdrawn(
+    workspace: Workspace, catalogue: Catalogue, *, search_exports: bool = False
+) -> Withdrawals:
     """Comes first in every run and step. After a crash or a restore, the next call does the work.
 
     A list that is unreadable or in doubt is refused only when all else has been applied.
+    Unless asked to, it searches restricted/ only when the store holds a withdrawn child.
     """
     store = workspace.store
     with store.lock():
@@ -76,6 +79,8 @@ def erase_withdrawn(workspace: Workspace, catalogue: Catalogue) -> Withdrawals:
         write_register(workspace, found.withdrawals.register)
         if unseen:
             store.sweep()
+        if found.holding or found.suspect or search_exports:
+            remove_withdrawn(workspace, found.withdrawals)
         if found.holding or found.suspect:
             _erase(workspace, catalogue, found)
         found.withdrawals.require_readable()
@@ -121,10 +126,6 @@ def _suspect_files(folder: Path, withdrawals: Withdrawals) -> Iterator[Path]:
 
 def _erase(workspace: Workspace, catalogue: Catalogue, found: Search) -> None:
     store, order = workspace.store, list(catalogue.recipes)
-    if exports := exports_holding(workspace, catalogue, found):
-        for path in exports:
-            path.unlink()
-        log.warning("Removed %d exports from restricted/. Export them again.", len(exports))
     # Downstream goes first: a ledger learns from its input where the child's rows were.
     place = {asset: number for number, asset in enumerate(order)}
     for version in sorted(found.holding, key=lambda v: -place.get(v.receipt.basis.asset, 0)):
@@ -152,23 +153,5 @@ def _remove_damaged(store: Store, folder: Path, files: list[Path]) -> None:
     log.warning("Removed tables of the damaged %s, as they may hold withdrawn children.", name)
 
 
-def exports_holding(workspace: Workspace, catalogue: Catalogue, found: Search) -> list[Path]:
-    """The files in restricted/ that are, byte for byte, exports of a version that holds a child."""
-    store = workspace.store
-
-    def as_built(place: Sequence[str]) -> Address:
-        return place[0], place[1], store.as_built(*place)
-
-    folders = [*found.suspect, *(version.folder for version in found.holding)]
-    holding = {as_built(folder.parts[-3:]) for folder in folders}
-    partitions = {place[:2] for place in holding}
-    no_ids = {name for name, t in catalogue.tables.items() if "student_id" not in t.column_names}
-    hashes = {
-        file
-        for event in store.trail("exported", intact_only=True)
-        if event.files and not no_ids.issuperset(event.tables)
-        if any(place[:2] in partitions and as_built(place) in holding for place in event.versions)
-        for file in event.files
-    }
-    files = sorted(workspace.restricted.rglob("*")) if hashes else []
-    return [path for path in files if path.is_file() and hash_file(path) in hashes]
+def exports_holding(workspace: Workspace, _: Catalogue, found: Search) -> list[Path]:
+    return exports_among(workspace, files_holding(workspace, found.withdrawals))

@@ -42,9 +42,40 @@ def read_table(
         _warn(name, states, versions)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
+    return _whole(resolver, table, versions, within)
+
+
+def read_current(resolver: Resolver, name: str, within: str | None) -> pd.DataFrame:
+    """The partitions that are current. The caller must say which those are."""
+    table = resolver.catalogue.tables[name]
+    return _whole(resolver, table, _current(resolver, table, within), within)
+
+
+def last_good(resolver: Resolver, name: str) -> dict[Table, Versions]:
+    """The current or else last good versions of a table, then of those that fill its columns."""
+    return {
+        table: usable_versions(resolver, resolver.states([table.asset]), stale_ok=True)
+        for table in (resolver.catalogue.tables[name], *_parts(resolver, name))
+    }
+
+
+def read_last_good(resolver: Resolver, name: str, until: str | None = None) -> pd.DataFrame:
+    """All of `last_good`, or its partitions up to this one."""
+    (table, versions), *parts = last_good(resolver, name).items()
+    chosen = [pair for pair in versions if until is None or pair[0].key <= until]
+    return _filled(resolver, load(resolver, table, chosen), dict(parts))
+
+
+def _parts(resolver: Resolver, name: str) -> list[Table]:
+    return [r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == name]
+
+
+def _whole(
+    resolver: Resolver, table: Table, versions: Versions, within: str | None
+) -> pd.DataFrame:
     frames = [load(resolver, table, versions), *_late_rows(resolver, table, within)]
     frame = rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
-    parts = [r.tables[0] for r in resolver.catalogue.recipes.values() if r.fills == name]
+    parts = _parts(resolver, table.name)
     return _filled(resolver, frame, {part: _current(resolver, part, within) for part in parts})
 
 
@@ -77,19 +108,24 @@ def read_table_as_of(
         rows = load(resolver, late, versions_at(resolver, late.asset, within, at))
         # Once a term is reopened, its late children are among the rest.
         frame = pd.concat([frame, rows]).drop_duplicates(PERSON)
-    parts = [recipe.tables[0] for recipe in recipes if recipe.fills == name]
-    stood = {part: versions_at(resolver, part.asset, within, at) for part in parts}
+    stood = {p: versions_at(resolver, p.asset, within, at) for p in _parts(resolver, name)}
     return _filled(resolver, rows_within(resolver, frame, within), stood)
 
 
 def _filled(resolver: Resolver, frame: pd.DataFrame, parts: dict[Table, Versions]) -> pd.DataFrame:
-    """Fill the columns that a later asset supplies, so that the table need not wait for it."""
+    """Fill the columns that a later asset supplies, so that the table need not wait for it.
+
+    A row that was made against another band than the table now has fills nothing.
+    """
     for part, versions in parts.items():
         # A named cohort holds some of the year's children a second time.
         known = load(
             resolver, part, [(p, version) for p, version in versions if p.cohort == p.year]
         )
         found = frame[list(part.key)].merge(known[list(part.column_names)], how="left")
+        if "band" in found:
+            band = found.pop("band")
+            found = found[band.isna() | (band == frame["band"])]
         frame = frame.assign(**found.drop(columns=list(part.key)))
     return frame
 

@@ -1,177 +1,140 @@
-"""One school's lists as a workbook: a sheet for each term, the latest first, and a guide."""
+"""Lays out a school's workbook: a sheet for each term, the school's summary, and a guide."""
 
+import io
 import math
-from collections.abc import Sequence
+from functools import cache
 from typing import IO, Any
 
-import pandas as pd
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.worksheet.pagebreak import Break
-from openpyxl.worksheet.worksheet import Worksheet
+from xlsxwriter import Workbook
 
-from rt_platform.achievement.tables import AT_RISK
-from rt_platform.reports import names
 from rt_platform.reports.screener import workbook_wording as wording
+from rt_platform.reports.screener.workbook_contents import BAND, CHANGE, PROFILE_NOTE, Book, Sheet
 
-GUIDE = "How to read this"
-# Each column's width, in characters.
-COLUMNS = {
-    "Class": 18,
-    "Year level": 13,
-    "Student": 16,
-    "Band": 15,
-    "Caution": 32,
-    "Second look": 29,
-}
-GUIDE_WIDTHS = (32, 84)
-LINE_POINTS, MARGIN_INCHES = 15, 0.5
-BOLD, TITLE = (Font(name="Calibri", bold=True, size=size) for size in (11, 14))
-WRAPPED = Alignment(wrap_text=True, vertical="top")
-RULE = Border(top=Side("thin"))
+SUMMARY, GUIDE = "School summary", "How to read this"
+# Widths are in characters.
+GUIDE_WIDTHS, SUMMARY_WIDTH, WIDEST, NOTE_WIDTH, NARROWEST_LIST = (32, 84), 11, 40, 60, 105
+LINE_POINTS, MARGIN_INCHES, A4 = 15, 0.5, 9
+_FILLS = {entry.label: entry.fill for entry in (*wording.RESULTS.values(), wording.NO_LONGER)}
 
 
-def write_school_workbook(rows: pd.DataFrame, stream: IO[bytes], *, simulated: bool) -> None:
-    """`rows` are one school's rows of school_lists."""
-    (school,) = rows["school_id"].fillna("Children with no school").unique()
-    book = Workbook()
-    book.remove(book.active)
-    for term in sorted(rows["term"].unique(), reverse=True):
-        title = f"{names.term(term)}, {term[:4]}"
-        _list(book.create_sheet(title), f"{school}: {title}", rows[rows["term"] == term], simulated)
-    _guide(book.create_sheet(GUIDE))
-    for sheet in book:
-        sheet.sheet_view.showGridLines = False
-        sheet.sheet_properties.pageSetUpPr.fitToPage = True
-        sheet.page_setup.paperSize, sheet.page_setup.fitToHeight = sheet.PAPERSIZE_A4, 0
-        sheet.page_setup.orientation = "landscape"
-        sheet.page_margins.top = sheet.page_margins.bottom = MARGIN_INCHES
-        sheet.page_margins.footer = MARGIN_INCHES / 2
-        sheet.oddFooter.center.text = "Confidential. Page &P of &N"
-    book.save(stream)
+class _Writer:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.book = Workbook(stream, {"in_memory": True})
+        self.style = cache(self._new_style)
+
+    def _new_style(self, fill: str = "", **properties: Any) -> Any:
+        filled = {"bg_color": f"#{fill}"} if fill else {}
+        return self.book.add_format({"valign": "top", **filled, **properties})
+
+    def page(self, name: str, title: str) -> Any:
+        page = self.book.add_worksheet(name)
+        page.hide_gridlines(2)
+        page.set_landscape()
+        page.set_paper(A4)
+        page.fit_to_pages(1, 0)
+        page.set_margins(*[MARGIN_INCHES] * 4)
+        page.set_footer("&CConfidential. Page &P of &N", {"margin": MARGIN_INCHES / 2})
+        page.ignore_errors({"number_stored_as_text": "A1:C1048576"})
+        page.write_string(0, 0, title, self.style(bold=True, font_size=14))
+        return page
+
+    def paragraph(self, page: Any, row: int, text: str, widths: list[float]) -> None:
+        style = self.style(text_wrap=True)
+        page.merge_range(row, 0, row, len(widths) - 1, "", style)
+        page.write_string(row, 0, text, style)
+        page.set_row(row, _height(text, sum(widths)))
+
+    def term_list(self, school: str, sheet: Sheet) -> None:
+        page = self.page(sheet.term, f"{school}: {sheet.term}")
+        header, widths = len(sheet.remarks) + 2, _widths(sheet)
+        for row, remark in enumerate(sheet.remarks, start=1):
+            self.paragraph(page, row, remark, widths)
+        for column, (name, texts) in enumerate(sheet.columns.items()):
+            page.set_column(column, column, widths[column], self.style())
+            page.write_string(header, column, name, self.style(bold=True, bottom=1, text_wrap=True))
+            styles = {
+                text: self.style(_FILLS.get(text, ""), text_wrap=name == PROFILE_NOTE)
+                for text in (set(texts) if name in (BAND, CHANGE, PROFILE_NOTE) else ())
+            }
+            for row, text in enumerate(texts, start=header + 1):
+                if text:
+                    page.write_string(row, column, text, styles.get(text))
+        page.set_row(header, 2 * LINE_POINTS)
+        starts = [header + 1 + start for start in sheet.page_starts[1:]]
+        page.set_h_pagebreaks(starts)  # so that each teacher can be given their own page
+        page.freeze_panes(header + 1, 0)
+        page.autofilter(header, 0, header + len(sheet.columns[BAND]), len(widths) - 1)
+        page.repeat_rows(0, header)
+
+    def summary(self, book: Book) -> None:
+        page = self.page(SUMMARY, f"{book.school}: beside all schools")
+        widths: list[float] = [
+            SUMMARY_WIDTH + 3,
+            *[SUMMARY_WIDTH] * len(wording.SUMMARY_HEADER[1:]),
+        ]
+        page.set_column(0, 0, widths[0])
+        page.set_column(1, len(widths) - 1, SUMMARY_WIDTH)
+        self.paragraph(page, 1, wording.ABOVE_THE_SUMMARY, widths)
+        row, share = 3, self.style(num_format="0%")
+        for standing in book.standings:
+            heading = self.style(bold=True, bottom=1, text_wrap=True, align="right")
+            page.write_string(row, 0, standing.term, self.style(bold=True, bottom=1))
+            page.write_row(row, 1, wording.SUMMARY_HEADER[1:], heading)
+            page.set_row(row, 2 * LINE_POINTS)
+            for level, *figures in standing.rows:
+                page.write_string(row := row + 1, 0, level)
+                for column, figure in enumerate(figures, start=1):
+                    page.write(row, column, figure, share if isinstance(figure, float) else None)
+            for remark in standing.remarks:
+                self.paragraph(page, row := row + 1, remark, widths)
+            row += 2
+
+    def guide(self, book: Book) -> None:
+        """Advice for a child with no band is given only to a school that has such a child."""
+        page, widths = self.page(GUIDE, GUIDE), [*map(float, GUIDE_WIDTHS)]
+        for column, width in enumerate(widths):
+            page.set_column(column, column, width)
+        shown = {label for sheet in book.sheets for label in sheet.columns[BAND]}
+        results = [
+            e for c, e in wording.RESULTS.items() if c in wording.SHORT_BANDS or e.label in shown
+        ]
+        self.paragraph(page, row := 1, wording.PURPOSE, widths)
+        for title, entries in {
+            "How not to use it": wording.MISUSES,
+            "Bands": results,
+            **wording.MARKS,
+        }.items():
+            page.write_row(row := row + 2, 0, [title, None], self.style(bold=True, top=1))
+            for entry in entries:
+                if isinstance(entry, str):
+                    self.paragraph(page, row := row + 1, entry, widths)
+                    continue
+                page.write_string(row := row + 1, 0, entry.label.format(3), self.style(entry.fill))
+                page.write_string(row, 1, entry.meaning, self.style(text_wrap=True))
+                page.set_row(row, _height(entry.meaning, widths[1]))
 
 
-def _append(sheet: Worksheet, *texts: Any, **style: Any) -> list[Cell]:
-    cells = [Cell(sheet) for _ in texts]
-    for cell, text in zip(cells, texts, strict=True):
-        if not pd.isna(text):
-            cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
-            cell.data_type = "s"  # or a name such as "=A" would be stored as a formula
-        for name, value in style.items():
-            setattr(cell, name, value)
-    sheet.append(cells)
-    return cells
+def _height(text: str, width: float) -> float:
+    return LINE_POINTS * math.ceil(len(text) / width) + 2
 
 
-def _fill(entry: wording.Entry) -> PatternFill:
-    return PatternFill("solid", fgColor=entry.fill) if entry.fill else PatternFill()
-
-
-def _set_widths(sheet: Worksheet, widths: Sequence[int]) -> None:
-    for letter, width in zip("ABCDEF", widths, strict=False):
-        sheet.column_dimensions[letter].width = width
-
-
-def _naturally(texts: pd.Series) -> pd.Series:
-    """Sorts class 2 before class 10."""
-    return texts.str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
-
-
-def _as_shown(rows: pd.DataFrame) -> pd.DataFrame:
-    unbanded = rows["not_assessed"].map({True: wording.NOT_ASSESSED, False: wording.NO_BAND})
-    result = rows["band"].fillna(unbanded)
-    second_look = result.isin(AT_RISK).map(
-        {True: wording.MAY_BE_STRONGER.label, False: wording.MAY_NEED_SUPPORT.label}
-    )
-    marked = rows["second_look"].fillna(False)
-    return rows.assign(
-        class_id=rows["class_id"].mask(~rows["on_roster"].fillna(True), wording.NOT_ON_ROSTER),
-        classless=rows["class_id"].isna(),
-        year_level=rows["year_level"].map(names.level),
-        page=lambda shown: shown["class_id"].fillna(shown["year_level"]),
-        result=result,
-        place=result.map(list(wording.RESULTS).index),
-        unmarked=~marked,
-        caution=rows["caution"].map(
-            {code: entry.label for code, entry in wording.CAUTIONS.items()}
-        ),
-        second_look=second_look.where(marked),
-    ).sort_values(
-        ["classless", "page", "place", "unmarked", "student_id"],
-        key=lambda values: _naturally(values) if values.dtype == "str" else values,
-    )
-
-
-def _summary(rows: pd.DataFrame, shown: pd.DataFrame, simulated: bool) -> list[str]:
-    counts = shown["result"].value_counts()
-    tally = ", ".join(
-        f"{counts[code]} {entry.label.lower()}"
-        for code, entry in wording.RESULTS.items()
-        if code in counts
-    )
-    remarks = {
-        wording.SIMULATED: simulated,
-        f"{len(rows)} listed: {tally}.": True,
-        wording.ABOVE_THE_LIST: True,
-        wording.NO_ROSTER: rows["on_roster"].isna().all(),
-        wording.NO_SECOND_LOOK: rows["second_look"].isna().all(),
-    }
-    return [text for text, applies in remarks.items() if applies]
-
-
-def _list(sheet: Worksheet, title: str, rows: pd.DataFrame, simulated: bool) -> None:
-    shown = _as_shown(rows)
-    _append(sheet, title, font=TITLE)
-    for remark in _summary(rows, shown, simulated):
-        _append(sheet, remark)
-    _append(sheet, None)
-    header = _append(sheet, *COLUMNS, font=BOLD)[0].row
-    for _, members in shown.groupby(["classless", "page"], sort=False):
-        if (last := sheet.max_row) > header:
-            sheet.row_breaks.append(Break(last))  # so that each teacher can be given their own page
-        for place, child in enumerate(members.itertuples()):
-            entry = wording.RESULTS[child.result]
-            texts = child.class_id, child.year_level, child.student_id, entry.label
-            cells = _append(sheet, *texts, child.caution, child.second_look)
-            cells[3].fill = _fill(entry)
-            for cell in cells if place == 0 else ():
-                cell.border = RULE
-    longest = [
-        shown[name].str.len().fillna(0).max() for name in ("class_id", "year_level", "student_id")
+def _widths(sheet: Sheet) -> list[float]:
+    """Each column is as wide as its longest text, or its header's longest word and arrow."""
+    widths = [
+        NOTE_WIDTH
+        if name == PROFILE_NOTE
+        else min(max(1.1 * max(map(len, texts)) + 2, max(map(len, name.split())) + 4), WIDEST)
+        for name, texts in sheet.columns.items()
     ]
-    widths = list(COLUMNS.values())
-    _set_widths(sheet, [*map(max, widths, (int(n * 1.2) + 2 for n in longest)), *widths[3:]])
-    sheet.freeze_panes = f"A{header + 1}"
-    sheet.auto_filter.ref = f"A{header}:F{sheet.max_row}"
-    sheet.print_title_rows = f"1:{header}"
+    return [round(width * max(NARROWEST_LIST / sum(widths), 1), 1) for width in widths]
 
 
-def _guide(sheet: Worksheet) -> None:
-    def make_room(text: str, width: int) -> None:
-        sheet.row_dimensions[sheet.max_row].height = LINE_POINTS * math.ceil(len(text) / width) + 5
-
-    def paragraph(text: str) -> None:
-        row = _append(sheet, text, alignment=WRAPPED)[0].row
-        sheet.merge_cells(f"A{row}:B{row}")
-        make_room(text, sum(GUIDE_WIDTHS))
-
-    def heading(text: str) -> None:
-        _append(sheet, None)
-        _append(sheet, text, None, font=BOLD, border=RULE)
-
-    _set_widths(sheet, GUIDE_WIDTHS)
-    _append(sheet, GUIDE, font=TITLE)
-    paragraph(wording.PURPOSE)
-    heading("How not to use it")
-    for misuse in wording.MISUSES:
-        paragraph(misuse)
-    for title, entries in {
-        "Bands": wording.RESULTS.values(),
-        "Cautions": wording.CAUTIONS.values(),
-        "Second looks": (wording.MAY_BE_STRONGER, wording.MAY_NEED_SUPPORT),
-    }.items():
-        heading(title)
-        for entry in entries:
-            _append(sheet, entry.label, entry.meaning, alignment=WRAPPED)[0].fill = _fill(entry)
-            make_room(entry.meaning, GUIDE_WIDTHS[1])
+def write_school_workbook(book: Book, stream: IO[bytes]) -> None:
+    """It is made in memory, so that no id lies in a temporary folder."""
+    writer = _Writer(made := io.BytesIO())
+    for sheet in book.sheets:
+        writer.term_list(book.school, sheet)
+    writer.summary(book)
+    writer.guide(book)
+    writer.book.close()
+    stream.write(made.getvalue())

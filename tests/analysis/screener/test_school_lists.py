@@ -10,9 +10,11 @@ import pytest
 from rt_platform.achievement.tables import BANDS
 from rt_platform.analysis.screener import lists
 from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
+from rt_platform.base.schema.frames import typed
 from rt_platform.expectations.validation import validate
 from rt_platform.reports.screener import workbook_wording as wording
-from rt_platform.reports.screener.workbook import GUIDE, write_school_workbook
+from rt_platform.reports.screener.workbook import GUIDE, SUMMARY, write_school_workbook
+from rt_platform.reports.screener.workbook_contents import books
 from support.direct import Direct, catalogue_of
 from support.terms import child, export
 
@@ -69,7 +71,7 @@ def test_each_school_gets_its_own_children_by_class_with_those_at_risk_first(sit
     assert moved_to.name == "=HYPERLINK(_x_)_.._St Mary's.xlsx"
     assert {row[2] for row in children_in(moved_to)} == {MOVED, ABSENT}
     book = openpyxl.load_workbook(moved_to)
-    assert book.sheetnames == ["Term 3, 2025", GUIDE]
+    assert book.sheetnames == ["Term 3, 2025", SUMMARY, GUIDE]
     assert book.active["A1"].value == f"{FORMULA}: Term 3, 2025"
     assert not [c for sheet in book for row in sheet.rows for c in row if c.data_type == "f"]
 
@@ -93,12 +95,13 @@ def test_closed_lists_take_in_a_late_child_and_an_open_roster(site, period, room
     assert rows["band"].drop(LATE).dropna().equals(issued)
 
 
-def test_a_blocked_roster_holds_back_no_list_and_is_warned_of(site):
+def test_a_roster_that_was_never_usable_holds_back_no_list_and_is_warned_of(tmp_path):
+    site = Direct(Direct.empty(tmp_path / "site").root, LISTS)
     site.deliver("roster/2025/roster.csv", ROSTER.drop(columns="student_id"))
     site.deliver(f"responses/{TERM}/export.csv", export().replace("north", np.nan))
     assert len(site.settle(validate)) == 1
     result = site.command("export", "school_lists", "--by", "school_id")
-    assert "do without roster, which is blocked" in result.stderr
+    assert "roster 2025 is blocked" in result.stderr
     assert "a child has no school" in result.stderr
     (path,) = (site.root / "restricted" / "school_lists").glob("*.xlsx")
     assert (path.name, len(children_in(path))) == ("(blank).xlsx", 40)
@@ -115,14 +118,19 @@ def test_a_second_look_needs_a_clear_disagreement_and_goes_both_ways():
     assert not lists.second_looks(children.assign(theta_sd=50), 0.9).any()
 
 
+def workbook_of(rows):
+    blank = {name: None for name in SCHOOL_LISTS.column_names if name not in rows}
+    rows = typed(SCHOOL_LISTS, rows.assign(**blank)).assign(term=TERM, year_level="year1")
+    made = books(rows, {"": rows.index.to_numpy()}, rows, pd.Series(dtype="str"), simulated=False)
+    write_school_workbook(made[""], stream := io.BytesIO())
+    return stream
+
+
 def test_a_workbook_says_which_way_a_second_look_goes_and_explains_every_label():
     (cautions,) = (column.allowed for column in SCHOOL_LISTS.columns if column.name == "caution")
     assert set(cautions) <= set(wording.CAUTIONS) and set(BANDS) <= set(wording.RESULTS)
-    rows = pd.DataFrame(
-        {"student_id": ["KID1", "KID2"], "band": ["high_risk", "low_risk"], "second_look": True}
-    ).assign(term=TERM, school_id="s", class_id="c", year_level="year1", caution=cautions[0])
-    stream = io.BytesIO()
-    write_school_workbook(rows.assign(not_assessed=False, on_roster=True), stream, simulated=False)
+    rows = pd.DataFrame({"student_id": ["KID1", "KID2"], "band": ["high_risk", "low_risk"]})
+    stream = workbook_of(rows.assign(second_look=True, caution=cautions[0]))
     shown = children_in(stream)
     assert [row[5] for row in shown] == ["May be stronger than the band", "May need support"]
     explained = {cell.value for cell in openpyxl.load_workbook(stream)[GUIDE]["A"]}
@@ -134,12 +142,13 @@ def test_export_all_writes_what_is_current_and_takes_back_only_its_own_files(sit
     out.mkdir()
     (out / "mine.parquet").write_text("mine")
     result = site.command("export", "--all", "--out", out)
+    assert result.exit_code == 0
     assert "fit_a2" in result.stderr and not (out / "fit_a2.parquet").exists()
     bands = pd.read_parquet(out / "live_bands.parquet")
     assert bands["band"].tolist() == site.export("live_bands")["band"].tolist()
 
     site.change_policy("bands.moderate_risk_percentile", 30)
-    assert site.command("export", "--all", "--out", out).exit_code == 0
+    assert site.command("export", "--all", "--out", out).exit_code == 1
     names = {path.stem for path in out.glob("*.parquet")}
     assert {"mine", "score_m0"} <= names and names.isdisjoint({"live_bands", "school_lists"})
 

@@ -1,0 +1,187 @@
+"""What exports leave on disk: their drafts, their ledgers, and the children whom they hold."""
+
+import logging
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter, ValidationError
+
+from rt_platform.base.store.hashing import digest, hash_file
+from rt_platform.base.store.memo import Memo
+from rt_platform.base.store.records import write_durably
+from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.errors import DamagedError
+from rt_platform.workspace import Workspace
+
+LEDGER = ".rt-platform-exports.json"
+DRAFTS = ".rt-platform-drafts-"
+STUDENT_HEADER = "Student"  # student_id, as a school's workbook heads it
+_LONE_DRAFT = re.compile(r"\..+\.(csv|parquet|xlsx)\.\d+", re.IGNORECASE)  # from release 0.2
+
+# For each export to a folder, its files, each with a digest of its content if that is known.
+Ledger = dict[str, dict[str, str]]
+
+log = logging.getLogger(__name__)
+
+
+def read_ledger(folder: Path) -> Ledger:
+    try:
+        stored = TypeAdapter(dict[str, dict[str, str] | list[str]]).validate_json(
+            (folder / LEDGER).read_bytes()
+        )
+    except FileNotFoundError:
+        return {}
+    except ValidationError:
+        raise DamagedError(
+            f"{folder / LEDGER} is damaged. Delete it, and the files that were exported there."
+        ) from None
+    return {
+        export: files if isinstance(files, dict) else dict.fromkeys(files, "")
+        for export, files in stored.items()
+    }
+
+
+def lock_name(folder: Path) -> str:
+    """Whoever holds this lock of the store is the only one to export to the folder."""
+    return f"export@{digest(str(folder.resolve()))}"
+
+
+@contextmanager
+def drafting(folder: Path, workspace: Workspace) -> Iterator[Path]:
+    """A private folder inside this one, on record before anything is written in it."""
+    store, name = workspace.store, lock_name(folder)
+    record = store.root / "drafts" / name
+    with ExitStack() as stack:
+        if store_is_writable(workspace):
+            stack.enter_context(store.lock(name))
+            _discard_drafts(record)
+            stack.callback(record.unlink, missing_ok=True)
+        drafts = Path(tempfile.mkdtemp(prefix=DRAFTS, dir=folder.resolve()))
+        stack.callback(shutil.rmtree, drafts, ignore_errors=True)
+        if store_is_writable(workspace):
+            write_durably(record, os.fsencode(drafts))
+        yield drafts
+
+
+def store_is_writable(workspace: Workspace) -> bool:
+    """An auditor's copy is not."""
+    return os.access(workspace.store.root, os.W_OK)
+
+
+def _discard_drafts(record: Path) -> None:
+    with suppress(FileNotFoundError):
+        if (drafts := Path(os.fsdecode(record.read_bytes()))).name.startswith(DRAFTS):
+            shutil.rmtree(drafts, ignore_errors=True)
+        record.unlink()
+
+
+def sweep_drafts(workspace: Workspace) -> None:
+    """Remove what killed exports left, wherever they were writing."""
+
+    def unheld(name: str) -> FileLock:
+        return FileLock(workspace.store.lock(name).lock_file, blocking=False)
+
+    for record in workspace.store.root.glob("drafts/export@*"):
+        with suppress(Timeout), unheld(record.name):
+            _discard_drafts(record)
+    for path in list(workspace.restricted.rglob(".*")):  # a restored store has no record of these
+        if path.name.startswith(DRAFTS):
+            with suppress(Timeout), unheld(lock_name(path.parent)):
+                shutil.rmtree(path, ignore_errors=True)
+        elif _LONE_DRAFT.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
+def children_in(path: Path) -> pd.Series:
+    """The ids in a Parquet file, workbook or CSV file, whatever its name. Any other has none."""
+    ids = pd.Series(dtype="str")
+    with suppress(ValueError, KeyError, OSError, pa.ArrowException):
+        with path.open("rb") as stream:
+            kind = stream.read(4)
+        if kind == b"PAR1":
+            column = pq.ParquetFile(path).read(["student_id"])["student_id"]
+            ids = column.unique().to_pandas().astype("str")
+        elif kind == b"PK\x03\x04":
+            ids = pd.Series([child for child, _ in children_on_sheets(path)], dtype="str")
+        else:
+            options = {"dtype": "str", "na_filter": False, "encoding_errors": "replace"}
+            ids = pd.read_csv(path, usecols=["student_id"], **options)["student_id"]
+            ids = ids.drop_duplicates()
+            ids = pd.concat([ids, ids.str.removeprefix("'")])  # which keeps "-A1" from a formula
+    return ids
+
+
+def children_on_sheets(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each id in a workbook, with its row by header. A file that is no workbook has none."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    sheets = []
+    with suppress(OSError, CalamineError), path.open("rb") as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+        sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    for sheet in sheets:
+        header: list[str] = []
+        for cells in sheet:
+            # A spreadsheet may have saved an id as a number.
+            texts = [str(c).removesuffix(".0" * isinstance(c, float)) for c in cells]
+            if header:
+                row = dict(zip(header, texts, strict=True))
+                yield row.get("student_id") or row.get(STUDENT_HEADER, ""), row
+            elif "student_id" in texts or STUDENT_HEADER in texts:
+                header = texts
+
+
+def files_holding(
+    workspace: Workspace, withdrawals: Withdrawals, memo: Memo | None = None
+) -> list[Path]:
+    """Every file under restricted/ that holds a withdrawn child, whoever wrote it."""
+    paths = sorted(workspace.restricted.rglob("*")) if withdrawals.hashes else []
+    unseen = [path for path in paths if path.is_file() and not (memo and memo.has(path))]
+    holding = [path for path in unseen if withdrawals.among(children_in(path)).any()]
+    if memo:
+        memo.add(set(unseen) - set(holding))
+    return holding
+
+
+def exports_among(workspace: Workspace, paths: list[Path]) -> list[Path]:
+    """Those that an export wrote: by the trail's hashes, a folder's ledger, or as drafts."""
+    events = workspace.store.trail("exported", intact_only=True) if paths else ()
+    hashes = {file for event in events for file in event.files}
+
+    def is_ours(path: Path) -> bool:
+        with suppress(DamagedError):
+            if any(path.name in files for files in read_ledger(path.parent).values()):
+                return True
+        return path.parent.name.startswith(DRAFTS) or hash_file(path) in hashes
+
+    return list(filter(is_ours, paths))
+
+
+def remove_withdrawn(workspace: Workspace, withdrawals: Withdrawals) -> None:
+    """Delete each export under restricted/ that holds a withdrawn child. Hold the store's lock."""
+    memo = Memo(workspace.store.root, "given_out", withdrawals.digest)
+    holding = files_holding(workspace, withdrawals, memo)
+    exports = exports_among(workspace, holding)
+    for path in exports:
+        path.unlink(missing_ok=True)
+    if exports:
+        log.warning(
+            "Removed %d files with a withdrawn child from restricted/. A run writes schools' "
+            "workbooks anew; export any others again.",
+            len(exports),
+        )
+    if n_others := len(holding) - len(exports):  # not by name: one may be named for the child
+        log.warning(
+            "Warning: %d files of your own in restricted/ hold a withdrawn child. "
+            "`rt-platform verify` names them.",
+            n_others,
+        )
