@@ -15,7 +15,7 @@ import typer
 
 from benchmarks.cost import measured
 from rt_platform.assets.hosting.instance import open_instance
-from rt_platform.assets.wiring.automation import NOTHING_DUE, Watch
+from rt_platform.assets.wiring.automation import NOTHING_DUE, Cursor, tick
 from rt_platform.base.store.pins import Pin, PinKind
 from rt_platform.base.store.receipt import Receipt
 from rt_platform.base.store.store import Store
@@ -51,17 +51,17 @@ def command(workspace: Workspace, *words: str) -> float:
 
 def costs(workspace: Workspace) -> dict[str, float]:
     command(workspace, "run")
-    watch = Watch()
+    cursor = Cursor()
     with open_instance(workspace) as instance:
 
-        def tick() -> float:
+        def timed() -> float:
             with measured() as cost:
-                (outcome,) = watch.tick(instance, workspace, nightly=False)
-            if getattr(outcome, "skip_message", None) != NOTHING_DUE:
+                outcome = tick(instance, workspace, cursor, {})
+            if outcome != NOTHING_DUE:
                 sys.exit(f"The sensor is not at rest: {outcome}")
             return cost.cpu_sec
 
-        first, idle = tick(), min(tick() for _ in range(REPEATS))
+        first, idle = timed(), min(timed() for _ in range(REPEATS))
     status = min(command(workspace, "status") for _ in range(REPEATS))
     return {"status": status, "the sensor's first tick": first, "its later ticks": idle}
 

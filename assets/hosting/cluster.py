@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from rt_platform.assets.hosting.settling import CLUSTER_FILE
+from rt_platform.assets.hosting import CLUSTER_FILE
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 

@@ -11,6 +11,7 @@ import dagster as dg
 import yaml
 from sqlalchemy.exc import OperationalError
 
+from rt_platform.assets.hosting import storage
 from rt_platform.assets.hosting.cluster import read_cluster
 from rt_platform.base.conda import cache_root, prepare_cache
 from rt_platform.base.store.hashing import digest
@@ -56,7 +57,7 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
         path = home / "dagster.yaml"
         if not path.exists() or path.read_bytes() != settings:
             write_durably(path, settings)
-        return dg.DagsterInstance.from_config(str(home))
+        return dg.DagsterInstance.local_temp(str(home), None if cluster else storage.settings(home))
 
 
 @contextmanager

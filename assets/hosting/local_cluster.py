@@ -14,9 +14,9 @@ from pathlib import Path
 
 import tomli_w
 
+from rt_platform.assets.hosting import CLUSTER_FILE
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.hosting.serving import HOST
-from rt_platform.assets.hosting.settling import CLUSTER_FILE
 from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace

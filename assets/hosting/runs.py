@@ -1,7 +1,8 @@
 """Which of an instance's runs are this workspace's, and whether their processes still live."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -9,9 +10,12 @@ import dagster as dg
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices
 from rt_platform.assets.hosting.instance import dagster_home
+from rt_platform.assets.inbox import DELIVERIES
+from rt_platform.engine.graph.planning import Attempt, Work
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
-DELIVERIES = "deliveries"
 SAMPLER_POOL = "sampler"
 UI_LOCK = "ui"
 HIDDEN = ".dagster/rt-platform-"  # the UI lists no tag that starts so
@@ -19,6 +23,10 @@ JOB_TAG = f"{HIDDEN}job"  # on the runs of our jobs, whoever launched them
 WORKSPACE_TAG = f"{HIDDEN}workspace"
 OWNER_TAG = "rt-platform/owner"  # names the lock that its `rt-platform run` holds
 _CLAIMED_TAG = f"{HIDDEN}claimed"  # the run's id, once a process holds the lock of that name
+_SIGNATURE_TAG = f"{HIDDEN}signature"
+_FOOTING_TAG = f"{HIDDEN}footing"
+UNATTENDED_TAG = f"{HIDDEN}unattended"  # on the runs that a sensor asked for
+STOOD_DOWN_TAG = "rt-platform/stood-down"
 PARTITION_TAG = "dagster/partition"
 _ASSET_KEYS = {dg.AssetKey(name) for name in (DELIVERIES, *CATALOGUE.recipes)}
 _EXECUTING = [
@@ -27,6 +35,7 @@ _EXECUTING = [
     dg.DagsterRunStatus.CANCELING,
 ]
 _WAITING = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.QUEUED]
+ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _until_exit = ExitStack()
 
 
@@ -55,9 +64,58 @@ def is_ours(instance: dg.DagsterInstance, workspace: Workspace, run: dg.DagsterR
     return bool(run.tags.keys() & {JOB_TAG, OWNER_TAG} or selected & _ASSET_KEYS)
 
 
+def recent(
+    instance: dg.DagsterInstance, workspace: Workspace, which: dg.RunsFilter, most: int | None = 200
+) -> list[dg.DagsterRun]:
+    """Ours among the latest such runs, newest first."""
+    return [r for r in instance.get_runs(which, limit=most) if is_ours(instance, workspace, r)]
+
+
 def unfinished_runs(instance: dg.DagsterInstance, workspace: Workspace) -> list[dg.DagsterRun]:
-    runs = instance.get_runs(dg.RunsFilter(statuses=[*_EXECUTING, *_WAITING]))
-    return [run for run in runs if is_ours(instance, workspace, run)]
+    return recent(instance, workspace, dg.RunsFilter(statuses=[*_EXECUTING, *_WAITING]), None)
+
+
+def assets_of(run: dg.DagsterRun) -> frozenset[str]:
+    """A run of a whole job names none."""
+    keys = run.asset_selection or [key.asset_key for key in run.asset_check_selection or ()]
+    named = {key.to_user_string() for key in keys}
+    recipes = CATALOGUE.recipes.values()
+    return frozenset(
+        r.name for r in recipes if (r.name in named if named else r.job == run.job_name)
+    )
+
+
+def planned_tags(resolver: Resolver, work: Work) -> dict[str, str]:
+    return {
+        _SIGNATURE_TAG: work.signature,
+        _FOOTING_TAG: resolver.footing(work.assets, work.partition.key),
+        WORKSPACE_TAG: str(resolver.workspace.root),
+    }
+
+
+def footing(instance: dg.DagsterInstance, resolver: Callable[[], Resolver], run_id: str) -> str:
+    """What a run's assets rested on as it began. A run by hand is tagged when it is first asked."""
+    run = instance.get_run_by_id(run_id)
+    assert run
+    tag = f"{_FOOTING_TAG}-{run_id}" if run.parent_run_id else _FOOTING_TAG
+    if (found := run.tags.get(tag, "")) == "":
+        with suppress(PlatformError):
+            found = resolver().footing(assets_of(run), run.tags[PARTITION_TAG])
+            instance.add_run_tags(run_id, {tag: found})
+    return found
+
+
+def attempts(
+    instance: dg.DagsterInstance, resolver: Resolver, which: dg.RunsFilter
+) -> list[Attempt]:
+    found = []
+    for run in recent(instance, resolver.workspace, which):
+        if key := run.tags.get(PARTITION_TAG):
+            cancelled = run.status is dg.DagsterRunStatus.CANCELED
+            hold = footing(instance, lambda: resolver, run.run_id) if cancelled else None
+            planned = {} if STOOD_DOWN_TAG in run.tags else launch_tags(run)
+            found.append(Attempt(key, assets_of(run), planned.get(_SIGNATURE_TAG), hold))
+    return found
 
 
 def claim(instance: dg.DagsterInstance, workspace: Workspace, run_id: str) -> None:
@@ -91,6 +149,10 @@ def fail_orphaned_runs(instance: dg.DagsterInstance, workspace: Workspace) -> No
             instance.report_run_canceled(run)
         elif run and not run.is_finished:
             instance.report_run_failed(run, "Its process ended before the run did.")
+    for path in store.root.glob("locks/run-*.lock"):  # a newer one may be about to be taken
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - 3600 and not store.is_locked(path.stem):
+                path.unlink()
     events = instance.event_log_storage
     for run_id in events.get_concurrency_run_ids():
         holder = instance.get_run_by_id(run_id)

@@ -17,10 +17,10 @@ from pathlib import Path
 
 import yaml
 
+from rt_platform.assets.hosting import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
 from rt_platform.assets.hosting.instance import dagster_home, open_instance
 from rt_platform.assets.hosting.notices import last_good_calendar
 from rt_platform.assets.hosting.runs import UI_LOCK, fail_orphaned_runs, served_mark
-from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 

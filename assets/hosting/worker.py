@@ -12,8 +12,8 @@ from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 from redis import Redis, RedisError
 
+from rt_platform.assets.hosting import WORKSPACE_VARIABLE
 from rt_platform.assets.hosting.cluster import Cluster
-from rt_platform.assets.wiring.resources import WORKSPACE_VARIABLE
 from rt_platform.workspace import Workspace
 
 # Where Celery's Redis transport keeps the time at which each unfinished task was handed out.

@@ -2,50 +2,42 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import dagster as dg
+from pydantic import BaseModel
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices, runs
-from rt_platform.assets.hosting.settling import forget_crashes
-from rt_platform.assets.inbox import deliveries_job, show_stock, show_stoppage
-from rt_platform.assets.wiring.agreement import (
-    LAST_RUN,
-    LAST_SETBACK,
-    review_ended_runs,
-    show_unusable,
-)
-from rt_platform.assets.wiring.due import (
-    PLANNED_AT_TAG,
-    SIGNATURE_TAG,
-    STOOD_DOWN_TAG,
-    DueRun,
-    due_runs,
-    last_change,
-    without_cancelled,
-)
+from rt_platform.assets.wiring.mirror import Mirror
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceParam
-from rt_platform.assets.wiring.shown import Shown
 from rt_platform.base.policy.operations import Calendar
-from rt_platform.base.store.pins import PinKind
+from rt_platform.base.store.hashing import digest
+from rt_platform.engine.graph.building import forget_crashes
 from rt_platform.engine.graph.periods import Periods
+from rt_platform.engine.graph.planning import due
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.upkeep import after_run, before_run
 from rt_platform.errors import PlatformError
+from rt_platform.reports.mirror import mirror_pages
 from rt_platform.workspace import Workspace
 
 NIGHTLY_TAG = "rt-platform/nightly"
 POLL_SEC = 10
 LOOK_ANYWAY_SEC = 3600  # for what changes no input: a due date that passes, or a damaged version
+TRIES = 2  # then the work waits until its inputs change, or for the night
 NOTHING_DUE = "Nothing is due."
 BUSY = "Waiting for a run to finish."
-Tick = Iterator[dg.RunRequest | dg.SkipReason]
+
+
+class Cursor(BaseModel):
+    """When nothing was last found due, so that no result is read until one can have moved."""
+
+    signs: str = ""  # of the whole workspace
+    closed: dict[str, str] = {}  # of each closed year that had nothing wrong
+    night: str = ""  # the last nightly run whose builds have ended
 
 
 def _last_night(instance: dg.DagsterInstance) -> dg.RunRecord | None:
@@ -53,136 +45,115 @@ def _last_night(instance: dg.DagsterInstance) -> dg.RunRecord | None:
     return next(iter(nights), None)
 
 
-def _tried_twice(instance: dg.DagsterInstance, run: DueRun, night: dg.RunRecord | None) -> bool:
-    """Work that two runs have left due waits until its inputs change, or tonight.
-
-    A run key would not do: it also refuses a file that goes back to an earlier version.
-    """
-    since_then = dg.RunsFilter(
-        job_name=run.job,
-        tags={runs.PARTITION_TAG: run.partition.key},
-        created_after=night.create_timestamp if night else None,
+def _signs(instance: dg.DagsterInstance, workspace: Workspace) -> tuple[str, str]:
+    """What differs after anything that can make work due: in a closed year, and in any."""
+    store, setbacks = workspace.store.root, [*runs.ENDED[1:]]
+    paths = [workspace.policy_path, store / "withdrawn.json", *store.glob("pins/*")]
+    last_setback, last_run = (
+        [run.run_id for run in runs.recent(instance, workspace, dg.RunsFilter(statuses=s), 20)][:1]
+        for s in (setbacks, runs.ENDED)
     )
-    alike = takewhile(
-        lambda tried: (
-            tried.tags.get(SIGNATURE_TAG) == run.signature and STOOD_DOWN_TAG not in tried.tags
-        ),
-        instance.get_runs(since_then, limit=2),
-    )
-    return len(list(alike)) == 2
+    common = [
+        [path.stat().st_ctime_ns for path in paths if path.exists()],
+        [(recipe.name, recipe.code_version) for recipe in CATALOGUE.recipes.values()],
+        [workspace.inbox.last_change_to_withdrawals(), time.time() // LOOK_ANYWAY_SEC],
+        last_setback,
+    ]
+    return digest(common), digest([common, last_run, _last_change(workspace)])
 
 
-@dataclass
-class Watch:
-    """Decides what to launch. It reads no result, or none of a closed year, until one can move."""
+def _last_change(workspace: Workspace) -> float:
+    """When a file that users put in the workspace was last added, written or removed."""
+    inbox, suites = workspace.inbox, workspace.suites
+    paths = [workspace.policy_path, inbox.root, *inbox.root.glob("*"), suites, *suites.glob("*")]
+    times = [path.stat().st_ctime for path in paths if path.exists()]
+    return max(*times, inbox.last_change(""), inbox.last_change_to_withdrawals())
 
-    registered: object = None  # the signs as they were when partitions were last added
-    at_rest: object = None  # and when nothing was last found due
-    closed_at_rest: dict[str, object] = field(default_factory=dict)  # likewise, by closed year
 
-    def tick(self, instance: dg.DagsterInstance, workspace: Workspace, *, nightly: bool) -> Tick:
-        """The earliest stage of due work, for the years whose deliveries have stopped changing."""
-        notices.resend_waiting(workspace)
-        runs.fail_orphaned_runs(instance, workspace)
-        busy, changed_at = runs.unfinished_runs(instance, workspace), last_change(workspace)
-        settled_by = time.time() - notices.last_good_calendar(workspace).settle_sec
-        try:
-            review_ended_runs(instance, workspace)
-            signs = _signs(instance, workspace, changed_at)
-            if signs != self.registered:
-                with contextlib.suppress(PlatformError):  # an erasure must not wait for the policy
-                    register_partitions(instance, Periods(workspace), drop=False)
-                self.registered = signs
-            if busy or signs == self.at_rest:
-                yield dg.SkipReason(BUSY if busy else NOTHING_DUE)
-                return
-            tags = {PLANNED_AT_TAG: str(changed_at), runs.WORKSPACE_TAG: str(workspace.root)}
-            tags |= {NIGHTLY_TAG: "stage"} if nightly else {}
-            outcome = self._plan(instance, workspace, settled_by, tags)
-        except PlatformError as error:
-            show_stoppage(instance, error)
-            if changed_at <= settled_by:  # or someone is still editing
-                notices.notify_stopped(workspace, error)
-            outcome = str(error)
-        if outcome == NOTHING_DUE:
-            self.at_rest = signs
-        yield from [dg.SkipReason(outcome)] if isinstance(outcome, str) else outcome
-
-    def _plan(
-        self,
-        instance: dg.DagsterInstance,
-        workspace: Workspace,
-        settled_by: float,
-        tags: dict[str, str],
-    ) -> list[dg.RunRequest] | str:
-        """The runs to launch, or why there are none."""
-        if workspace.inbox.last_change_to_withdrawals() > settled_by:
+def tick(
+    instance: dg.DagsterInstance, workspace: Workspace, cursor: Cursor, tags: dict[str, str]
+) -> list[dg.RunRequest] | str:
+    """The earliest stage of due work, or why there is none. It brings the cursor up to date."""
+    notices.resend_waiting(workspace)
+    runs.fail_orphaned_runs(instance, workspace)
+    busy, (common, signs) = runs.unfinished_runs(instance, workspace), _signs(instance, workspace)
+    if signs == cursor.signs:
+        return BUSY if busy else NOTHING_DUE
+    mirror, inbox = Mirror(instance, workspace), workspace.inbox
+    still_by = time.time() - notices.last_good_calendar(workspace).settle_sec
+    try:
+        mirror.show_optional_inputs()
+        with contextlib.suppress(PlatformError):  # an erasure must not wait for the policy
+            register_partitions(instance, Periods(workspace), drop=False)
+        if busy:
+            return BUSY
+        if inbox.last_change_to_withdrawals() > still_by:
             return "Waiting for the withdrawals to stop changing."
         before_run(workspace, CATALOGUE)
-        resolver, night = Resolver(workspace, CATALOGUE), _last_night(instance)
-        periods, common = resolver.periods, _common_signs(instance, workspace)
-        signs = {year: (workspace.inbox.last_change(year), common) for year in periods.years}
-        changing = {year for year, (changed_at, _) in signs.items() if changed_at > settled_by}
+        resolver = Resolver(workspace, CATALOGUE)
+        periods, night = resolver.periods, _last_night(instance)
+        changed = {year: inbox.last_change(year) for year in periods.years}
+        changing = [year for year, at in changed.items() if at > still_by]
         register_partitions(instance, periods, drop=not changing)
-        years = [y for y in signs if y not in changing and signs[y] != self.closed_at_rest.get(y)]
+        # A year's lists read the years before it.
+        by_year = {y: digest([common, [changed[e] for e in changed if e <= y]]) for y in changed}
+        years = [y for y in changed if y not in changing and by_year[y] != cursor.closed.get(y)]
         states = [state for year in years for state in resolver.states(CATALOGUE.recipes, year)]
         wanted = [s for s in states if not (s.pending and CATALOGUE.recipes[s.asset].on_request)]
-        due = due_runs(instance, without_cancelled(instance, wanted, night))
-        due = [run for run in due if not _tried_twice(instance, run, night)]
-        show_unusable(instance, resolver, [s for s in states if not (due and s.pending)])
+        unshown = {state.label for state, _ in mirror.misshown(wanted) if not state.unusable}
+        since = dg.RunsFilter(statuses=runs.ENDED, created_after=night and night.create_timestamp)
+        attempts = runs.attempts(instance, resolver, since)
+        plan = due(CATALOGUE, wanted, unshown, attempts, resolver.footing, TRIES)
+        mirror.show(resolver, states, building=bool(plan))
         if not changing:
-            show_stock(instance, resolver, states)
+            mirror.show_overall(resolver, states)
             notices.notify_overdue(periods)
-        if due:
-            first = [run for run in due if run.partition.scope is due[0].partition.scope]
-            return [_request(run, tags) for run in first]
+        if plan:
+            return [
+                dg.RunRequest(
+                    job_name=work.job,
+                    partition_key=work.partition.key,
+                    asset_selection=[*map(dg.AssetKey, work.assets)],
+                    tags={**runs.planned_tags(resolver, work), runs.UNATTENDED_TAG: "yes", **tags},
+                )
+                for work in plan
+                if work.partition.scope is plan[0].partition.scope
+            ]
         if changing:
-            return f"Waiting for the files of {', '.join(sorted(changing))} to stop changing."
+            return f"Waiting for the files of {', '.join(changing)} to stop changing."
+        mirror_pages(resolver)
         after_run(resolver)
-        troubled = {s.partition.year for s in wanted if s.unusable}
-        self.closed_at_rest = {y: signs[y] for y in signs.keys() & periods.closed.keys() - troubled}
-        return NOTHING_DUE
-
-
-def _request(run: DueRun, tags: dict[str, str]) -> dg.RunRequest:
-    return dg.RunRequest(
-        job_name=run.job,
-        partition_key=run.partition.key,
-        asset_selection=run.asset_keys,
-        tags={SIGNATURE_TAG: run.signature, **tags},
-    )
-
-
-def _changed_at(*paths: Path) -> list[int | None]:
-    return [path.stat().st_ctime_ns if path.exists() else None for path in paths]
-
-
-def _common_signs(instance: dg.DagsterInstance, workspace: Workspace) -> object:
-    """Differs after anything but a delivery that can make work due in a closed year."""
-    return (
-        _changed_at(workspace.policy_path, workspace.store.root / "pins" / PinKind.CLOSED),
-        workspace.inbox.last_change_to_withdrawals(),
-        Shown(instance).get(LAST_SETBACK),
-        time.time() // LOOK_ANYWAY_SEC,
-    )
-
-
-def _signs(instance: dg.DagsterInstance, workspace: Workspace, changed_at: float) -> object:
-    """Differs after anything that can make work due. Freezing and erasing write to the trail."""
-    trail = _changed_at(workspace.store.root / "trail")
-    return changed_at, trail, Shown(instance).get(LAST_RUN), _common_signs(instance, workspace)
+    except PlatformError as error:
+        mirror.show_stoppage(error)
+        if _last_change(workspace) <= still_by:  # or someone is still editing
+            notices.notify_stopped(workspace, error)
+        return str(error)
+    sound = periods.closed.keys() - {s.partition.year for s in wanted if s.unusable}
+    cursor.signs, cursor.closed = signs, {y: by_year[y] for y in by_year if y in sound}
+    return NOTHING_DUE
 
 
 def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:
-    running, watch = dg.DefaultSensorStatus.RUNNING, Watch()
+    running = dg.DefaultSensorStatus.RUNNING
+
+    def sense(context: dg.SensorEvaluationContext, workspace: Workspace, night: str = "") -> Any:
+        stored = context.cursor or ""
+        cursor = Cursor.model_validate_json(stored) if "{" in stored else Cursor(night=stored)
+        if night and night == cursor.night:
+            return dg.SkipReason("No nightly run is under way.")
+        outcome = tick(context.instance, workspace, cursor, {NIGHTLY_TAG: "stage"} if night else {})
+        if isinstance(outcome, str) and outcome != BUSY:
+            cursor.night = night
+        context.update_cursor(cursor.model_dump_json())
+        return dg.SkipReason(outcome) if isinstance(outcome, str) else outcome
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=POLL_SEC, default_status=running)
-    def inbox_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Tick:
+    def inbox_sensor(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Any:
         """Builds what a delivery or a policy change touches, once the files stop changing."""
-        yield from watch.tick(context.instance, workspace.open(), nightly=False)
+        return sense(context, workspace.open())
 
     @dg.schedule(
-        job=deliveries_job,
+        job=next(job for job in jobs if job.name == "inbox"),
         cron_schedule=f"{calendar.run_at.minute} {calendar.run_at.hour} * * *",
         execution_timezone=calendar.timezone.key,
         default_status=dg.DefaultScheduleStatus.RUNNING,
@@ -195,16 +166,11 @@ def make_automation(jobs: Sequence[Any], calendar: Calendar) -> dg.Definitions:
         return dg.RunRequest(tags={NIGHTLY_TAG: "start"})
 
     @dg.sensor(jobs=jobs, minimum_interval_seconds=POLL_SEC, default_status=running)
-    def nightly_builds(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Tick:
+    def nightly_builds(context: dg.SensorEvaluationContext, workspace: WorkspaceParam) -> Any:
         """Carries the nightly run on, stage by stage. It needs no inbox sensor."""
-        night = _last_night(context.instance)
-        if night is None or night.dagster_run.run_id == context.cursor:
-            yield dg.SkipReason("No nightly run is under way.")
-            return
-        outcome = list(watch.tick(context.instance, workspace.open(), nightly=True))
-        if isinstance(outcome[0], dg.SkipReason) and outcome[0].skip_message != BUSY:
-            context.update_cursor(night.dagster_run.run_id)
-        yield from outcome
+        if (night := _last_night(context.instance)) is None:
+            return dg.SkipReason("No nightly run is under way.")
+        return sense(context, workspace.open(), night.dagster_run.run_id)
 
     @dg.run_failure_sensor(minimum_interval_seconds=POLL_SEC, default_status=running)
     def failure_notices(context: dg.RunFailureSensorContext, workspace: WorkspaceParam) -> None:

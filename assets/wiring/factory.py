@@ -1,34 +1,35 @@
 """Makes a Dagster asset, with its checks, from a recipe."""
 
+from functools import partial
+
 import dagster as dg
 
+from rt_platform.assets import inbox
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting.runs import DELIVERIES, SAMPLER_POOL
-from rt_platform.assets.wiring import metadata
-from rt_platform.assets.wiring.groups import ui_group
-from rt_platform.assets.wiring.partitions import PARTITIONS
+from rt_platform.assets.hosting import notices
+from rt_platform.assets.hosting.runs import SAMPLER_POOL
+from rt_platform.assets.wiring import metadata, mirror
+from rt_platform.assets.wiring.groups import INBOX, ui_group
+from rt_platform.assets.wiring.partitions import PARTITIONS, register_partitions
 from rt_platform.assets.wiring.resources import RESOURCE_KEY, WorkspaceParam
-from rt_platform.assets.wiring.step import Step
+from rt_platform.assets.wiring.step import Events, Step
 from rt_platform.engine.graph.building import USABLE_INPUT, BuildCrashed
 from rt_platform.engine.graph.recipe import Recipe
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.upkeep import after_run, before_run
 from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import checks_of
 
 
 def _check_specs(recipe: Recipe) -> list[dg.AssetCheckSpec]:
-    checks = [
-        (USABLE_INPUT, "Its files can be read, and every asset that it reads is current.", True),
-        *checks_of(recipe),
-    ]
+    usable = "Its files can be read, and every asset that it reads is current."
+    spec = partial(dg.AssetCheckSpec, asset=recipe.name)
     return [
-        dg.AssetCheckSpec(
-            name,
-            asset=recipe.name,
-            description=description,
-            blocking=blocking,
-            partitions_def=PARTITIONS[recipe.scope],
-        )
-        for name, description, blocking in checks
+        *(
+            spec(name, description=text, blocking=blocks, partitions_def=PARTITIONS[recipe.scope])
+            for name, text, blocks in [(USABLE_INPUT, usable, True), *checks_of(recipe)]
+        ),
+        spec(mirror.EVERY_PARTITION, description="None of its partitions is stale or blocked."),
     ]
 
 
@@ -44,7 +45,7 @@ def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
     return [
         dg.AssetDep(asset, partition_mapping=every if asset in elsewhere else None)
         for asset in sorted({*CATALOGUE.inputs[recipe.name]})
-    ] + [dg.AssetDep(DELIVERIES)] * bool(recipe.inbox)
+    ] + [dg.AssetDep(inbox.DELIVERIES)] * bool(recipe.inbox)
 
 
 def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
@@ -78,3 +79,27 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
             raise dg.Failure(str(error)) from None
 
     return asset
+
+
+@dg.asset(
+    group_name=INBOX,
+    description=inbox.deliveries.__doc__,
+    metadata=metadata.code_reference(inbox.__name__, inbox.DELIVERIES),
+    check_specs=[
+        dg.AssetCheckSpec(name, asset=inbox.DELIVERIES, description=text)
+        for name, text in inbox.CHECKS.items()
+    ],
+)
+def deliveries(context: dg.AssetExecutionContext, workspace: WorkspaceParam) -> Events:
+    try:
+        before_run(workspace.open(), CATALOGUE)
+        resolver = Resolver(workspace.open(), CATALOGUE)
+        register_partitions(context.instance, resolver.periods)
+        notices.notify_overdue(resolver.periods)
+        after_run(resolver)
+    except PlatformError as error:
+        raise dg.Failure(str(error)) from None
+    version = dg.DataVersion(mirror.INBOX_VERSION)
+    yield dg.MaterializeResult(metadata=mirror.stock(resolver), data_version=version)
+    for check in inbox.deliveries(resolver, resolver.states(CATALOGUE.recipes)):
+        yield dg.AssetCheckResult(**mirror.verdict(inbox.DELIVERIES, check))

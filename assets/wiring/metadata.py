@@ -11,12 +11,12 @@ from typing import Any
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.wiring.events import severity
-from rt_platform.assets.wiring.jobs import job_name
-from rt_platform.assets.wiring.resources import REPORTS_URL_VARIABLE
+from rt_platform.assets.hosting import REPORTS_URL_VARIABLE
 from rt_platform.base.schema.partition import TERM_PATTERN, Scope
 from rt_platform.base.schema.table import Column, Table
-from rt_platform.base.store.receipt import Basis, Check
+from rt_platform.base.store.store import Store
+from rt_platform.base.store.version import Version
+from rt_platform.engine.audit.lineage import ancestry
 from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 
 def _schema(table: Table) -> dg.TableSchema:
+    """As an export has it, with the partition's columns first."""
+    added = [Column(n, "text", "From the partition.") for n in CATALOGUE.partition_columns(table)]
     return dg.TableSchema(
         [
             dg.TableColumn(
@@ -37,7 +39,7 @@ def _schema(table: Table) -> dg.TableSchema:
                 column.meaning,
                 dg.TableColumnConstraints(nullable=column.nullable),
             )
-            for column in table.columns
+            for column in (*added, *table.columns)
         ]
     )
 
@@ -113,8 +115,15 @@ def _key_figure(instance: dg.DagsterInstance, asset: str, stored: StoredVersion)
     return {KEY_FIGURE: dg.MetadataValue.md(image)} if png else {}
 
 
-def _made_from(basis: Basis) -> dict[str, Any]:
-    files = [dg.TableRecord({"file": one.name, "sha256": one.sha256}) for one in basis.sources]
+def _made_from(store: Store, version: Version) -> dict[str, Any]:
+    """Its files are those under the very versions that it read, whatever has come since."""
+    basis = version.receipt.basis
+    sources = {
+        (f"inbox/{CATALOGUE.recipes[asset].inbox}/{one.name}", one.sha256)
+        for (asset, _, _), receipt in ancestry(store, [version.address]).items()
+        for one in (receipt.basis.sources if receipt else ())
+    }
+    files = [dg.TableRecord({"file": name, "sha256": sha256}) for name, sha256 in sorted(sources)]
     terms = {
         held.partition
         for held in basis.inputs
@@ -138,7 +147,7 @@ def _version_metadata(instance: dg.DagsterInstance, stored: StoredVersion) -> di
         "dagster/partition_row_count": receipt.rows(asset),
         **{f"rows in {table}": receipt.rows(table) for table in receipt.tables if table != asset},
         **receipt.notes,
-        **_made_from(receipt.basis),
+        **_made_from(stored.resolver.store, stored.version),
         "built by run": dg.MetadataValue.dagster_run(receipt.run_id),
     }
 
@@ -152,7 +161,7 @@ def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
         f"dagster/input_event_pointer/{read.asset}": str(2**31 - 2)
         for read in recipe.reads
         if read.asset in CATALOGUE.inputs[recipe.name]
-        and (read.looks_back or job_name(CATALOGUE.recipes[read.asset]) != job_name(recipe))
+        and (read.looks_back or CATALOGUE.recipes[read.asset].job != recipe.job)
     }
 
 
@@ -164,22 +173,9 @@ def materialization(
         details = _version_metadata(
             instance, StoredVersion(resolver, state.partition, state.version)
         )
-    current = [s.version for s in resolver.states([state.asset]) if s.status is Status.CURRENT]
-    rows = sum(version.receipt.rows(state.asset) for version in current if version)
     return dg.MaterializeResult(
         asset_key=state.asset,
-        metadata={"dagster/row_count": rows, **details},
+        metadata=details,
         data_version=dg.DataVersion(state.version.key if state.version else state.status.value),
         tags=_inputs_left_to_the_resolver(CATALOGUE.recipes[state.asset]),
-    )
-
-
-def check_result(asset: str, check: Check) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(
-        asset_key=asset,
-        check_name=check.name,
-        passed=check.passed,
-        severity=severity(check),
-        description=" ".join(check.messages) or None,
-        metadata={"rows that failed": check.n_failed},
     )

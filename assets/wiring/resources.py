@@ -13,8 +13,6 @@ from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
 RESOURCE_KEY = "workspace"
-WORKSPACE_VARIABLE = "RT_PLATFORM_WORKSPACE"
-REPORTS_URL_VARIABLE = "RT_PLATFORM_REPORTS_URL"  # set by `rt-platform ui`
 
 
 class WorkspaceResource(dg.ConfigurableIOManager):

@@ -1,27 +1,18 @@
 """What happens in the step of one asset partition."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting.runs import claim, launch_tags, owner
-from rt_platform.assets.wiring import metadata
-from rt_platform.assets.wiring.agreement import checks_shown
-from rt_platform.assets.wiring.due import (
-    CANCELLED,
-    SIGNATURE_TAG,
-    STOOD_DOWN_TAG,
-    last_change,
-    planned_at,
-)
+from rt_platform.assets.hosting import runs
+from rt_platform.assets.wiring import metadata, mirror
 from rt_platform.assets.wiring.partitions import register_partitions
-from rt_platform.assets.wiring.shown import FAILED, Shown, place_of
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.graph.building import bring_up_to_date
-from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
+from rt_platform.engine.graph.periods import ROOT_ASSET
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
@@ -42,44 +33,48 @@ class Step:
     n_checks: int
 
     def events(self) -> Events:
-        context = self.context
-        if self._executor == "in_process" and not owner(context.run):
-            claim(context.instance, self.workspace, context.run.run_id)
+        context, name = self.context, self.recipe.name
+        if self._executor == "in_process" and not runs.owner(context.run):
+            runs.claim(context.instance, self.workspace, context.run.run_id)
         if (state := self._state()) is None:
             context.log.info("Standing down: the inbox or the policy changed during this run.")
-            context.instance.add_run_tags(context.run.run_id, {STOOD_DOWN_TAG: "yes"})
+            context.instance.add_run_tags(context.run.run_id, {runs.STOOD_DOWN_TAG: "yes"})
             return
-        resolver = Resolver(self.workspace, CATALOGUE)
-        if self.recipe.name == ROOT_ASSET:
+        resolver = self._resolver()
+        if name == ROOT_ASSET:
             register_partitions(context.instance, resolver.periods, drop=False)
         if self.recipe.scope is Scope.REPORT or state.status is Status.BLOCKED:
             mirror_pages(resolver)
-        usable = state.status in (Status.CURRENT, Status.SKIPPED)
-        if usable and context.selected_asset_keys:
+        if context.selected_asset_keys and not state.unusable:
             yield metadata.materialization(context.instance, resolver, state)
         selected = {key.name for key in context.selected_asset_check_keys}
-        for check in checks_shown(state):
+        is_whole = context.selected_asset_keys and len(selected) == self.n_checks
+        shown = mirror.look(state) if is_whole and not state.pending else None
+        for check in [
+            mirror.whole_asset_check(resolver.states([name])),
+            *mirror.checks_shown(state),
+        ]:
             if check.name in selected:
-                yield metadata.check_result(self.recipe.name, check)
-        if context.selected_asset_keys:
-            shown, place = Shown(context.instance), place_of(state)
-            shown.mark({place: ""}, CANCELLED)
-            if len(selected) == self.n_checks and not state.pending:
-                shown.note([state])
-            elif not usable:
-                shown.mark({place: FAILED})
-        if not usable:
+                yield dg.AssetCheckResult(**mirror.verdict(name, check, shown))
+        if state.unusable:
             raise PlatformError(state.describe())
 
     def _state(self) -> State | None:
         """Its state once built, or None if a change has overtaken the run."""
         context, key = self.context, self.context.partition_key
+        began_on = runs.footing(context.instance, self._resolver, context.run.run_id)
+
+        def is_overtaken() -> bool:
+            with suppress(PlatformError):
+                return began_on != self._resolver().footing(runs.assets_of(context.run), key)
+            return bool(began_on)
+
         try:
-            if (partition := Periods(self.workspace).find(self.recipe.scope, key)) is None:
+            if (partition := self._resolver().periods.find(self.recipe.scope, key)) is None:
                 raise PlatformError(f"The workspace has no {self.recipe.scope} {key} now.")
             # A sensor asks for a run once the files are still, and one may now be half copied.
-            unattended = SIGNATURE_TAG in launch_tags(context.run)
-            if unattended and self.workspace.inbox.last_change(partition.year) > self._planned_at:
+            is_unattended = runs.UNATTENDED_TAG in runs.launch_tags(context.run)
+            if self.recipe.inbox and is_unattended and is_overtaken():
                 return None
             if self._executor == "celery":
                 self._refuse_to_kill_more_workers(partition)
@@ -87,20 +82,17 @@ class Step:
                 self.workspace, CATALOGUE, self.recipe, partition, validate, context.run.run_id
             )
         except PlatformError:
-            if last_change(self.workspace) > self._planned_at:
+            if is_overtaken():
                 return None
             raise
-        return None if state.pending and last_change(self.workspace) > self._planned_at else state
+        return None if state.pending and is_overtaken() else state
+
+    def _resolver(self) -> Resolver:
+        return Resolver(self.workspace, CATALOGUE)
 
     @property
     def _executor(self) -> str:
         return self.context.job_def.executor_def.name
-
-    @cached_property
-    def _planned_at(self) -> float:
-        record = self.context.instance.get_run_record_by_id(self.context.run.run_id)
-        assert record
-        return planned_at(record)
 
     def _refuse_to_kill_more_workers(self, partition: Partition) -> None:
         """The queue hands a step on for as long as its workers die."""
@@ -115,7 +107,7 @@ class Step:
             f"{MAX_WORKERS_LOST} workers died while building it, perhaps for want of memory. "
             "Mend that, and run again."
         )
-        if basis := Resolver(self.workspace, CATALOGUE).state(name, partition).basis:
+        if basis := self._resolver().state(name, partition).basis:
             self.workspace.store.update_pointer(
                 name, partition.key, crashed=basis.key, crash_reason=reason
             )

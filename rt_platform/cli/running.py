@@ -25,7 +25,7 @@ def run(
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.assets.hosting.notices import notify_stopped
-    from rt_platform.assets.hosting.settling import settle
+    from rt_platform.cli.catching_up import catch_up
     from rt_platform.cli.closing_words import error_lines, tally, warning_lines
     from rt_platform.engine.graph.overview import reminders, unread_files
     from rt_platform.engine.graph.preview import preview
@@ -48,10 +48,10 @@ def run(
         notify_stopped(opened, error)
         raise
     before = resolver.with_upstream(assets, partition)
-    settle(resolver, assets, partition)
+    catch_up(resolver, assets, partition)
     own_built = True
     if definitions and not select:
-        from rt_platform.assets.hosting.own_assets import materialize_own
+        from rt_platform.assets.wiring.own_assets import materialize_own
 
         own_built = materialize_own(opened, definitions, partition)
     resolver = resolve(workspace)

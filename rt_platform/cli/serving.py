@@ -26,7 +26,7 @@ DefinitionsOption = Annotated[
 
 def _open(root: Path, definitions: Path | None) -> "Workspace":
     """A broken policy stops no service: it is reported, and may be mended while they run."""
-    from rt_platform.assets.hosting.own_assets import DEFINITIONS_VARIABLE, beside_ours
+    from rt_platform.assets.wiring.own_assets import DEFINITIONS_VARIABLE, beside_ours
     from rt_platform.workspace import Workspace
 
     workspace = Workspace.open(root)
@@ -53,8 +53,8 @@ def ui(
 
 def worker(workspace: WorkspaceOption = HERE, definitions: DefinitionsOption = None) -> None:
     """Run a Celery worker for a workspace that has a cluster.toml."""
+    from rt_platform.assets.hosting import CLUSTER_FILE
     from rt_platform.assets.hosting.cluster import read_cluster
-    from rt_platform.assets.hosting.settling import CLUSTER_FILE
 
     opened = _open(workspace, definitions)
     if (cluster := read_cluster(opened)) is None:

@@ -7,10 +7,10 @@ import dagster as dg
 import pytest
 
 from rt_platform.assets.definitions import workspace_definitions
-from rt_platform.assets.hosting.launching import run_config
 from rt_platform.assets.hosting.runs import OWNER_TAG
 from rt_platform.assets.wiring import automation
 from rt_platform.assets.wiring.automation import NIGHTLY_TAG
+from rt_platform.assets.wiring.launching import run_config
 from rt_platform.assets.wiring.partitions import TERMS
 from rt_platform.engine.graph.resolver import Resolver
 from support.sensing import last_check, sensors
@@ -161,6 +161,6 @@ def test_an_overdue_term_and_a_misplaced_file_fail_their_checks(watched):
 
     checks = take_stock(watched)
 
-    assert [check.passed for check in checks.values()] == [False, False, True, True]
+    assert [check.passed for check in checks.values()] == [False, False, True, True, True]
     assert checks["no_term_overdue"].description.startswith("2025-T4 was due on 2025-12-01")
     assert checks["no_term_overdue"].metadata["rows that failed"].value == 1

@@ -31,7 +31,7 @@ def run_apart(site, assets, fatal=None):
     """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["rt_platform.assets.hosting.launching", "great_expectations", "arviz"]
+        ["rt_platform.assets.wiring.launching", "great_expectations", "arviz"]
     )
     counter = {kind: context.RawValue("i", 0) for kind in ("store", "dagster")}
     process = context.Process(target=_run, args=(site.root, assets, fatal, counter))

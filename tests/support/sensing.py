@@ -1,7 +1,7 @@
 """The sensors one tick at a time, and what Dagster then shows, without a daemon."""
 
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import dagster as dg
 from dagster._core.event_api import PartitionKeyFilter
@@ -9,8 +9,7 @@ from dagster._core.event_api import PartitionKeyFilter
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.definitions import workspace_definitions
 from rt_platform.assets.hosting.instance import open_instance
-from rt_platform.assets.hosting.launching import run_config
-from rt_platform.assets.hosting.sqlite import kept_connections
+from rt_platform.assets.wiring.launching import run_config
 from rt_platform.assets.wiring.partitions import PARTITIONS
 from support.workspaces import Site
 
@@ -20,15 +19,19 @@ class Sensors:
     site: Site
     instance: dg.DagsterInstance
     definitions: dg.Definitions
+    cursors: dict = field(default_factory=dict)
 
     def tick(self, sensor="inbox_sensor"):
         context = dg.SensorEvaluationContext(
             self.instance.get_ref(),
+            cursor=self.cursors.get(sensor),
             instance=self.instance,
             definitions=self.definitions,
             resources=self.definitions.resources,
         )
-        return self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+        outcome = self.definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+        self.cursors[sensor] = outcome.cursor
+        return outcome
 
     def requested(self, sensor="inbox_sensor"):
         return {(run.job_name, run.partition_key): run for run in self.tick(sensor).run_requests}
@@ -52,7 +55,7 @@ class Sensors:
 
 @contextmanager
 def sensors(site, instance=None):
-    with kept_connections(), instance or open_instance(site.workspace) as opened:
+    with instance or open_instance(site.workspace) as opened:
         yield Sensors(site, opened, workspace_definitions(site.workspace))
 
 
@@ -88,12 +91,13 @@ def disagreements(site, instance):
         usable, cause = last_check(instance, asset, "usable_input", partition)
         said = row["reason"] in (cause or "")
         agrees = {
-            "current": (colour, version, usable) == ("MATERIALIZED", row["version"], "passed"),
+            "current": (colour, version) == ("MATERIALIZED", row["version"])
+            and (usable == "passed" or (usable == "warned" and "was built without" in cause)),
             "blocked": colour == "FAILED" and (said or usable == "passed"),
             "stale": colour == "MATERIALIZED" and usable == "warned" and said,
             "missing": colour != "FAILED" and (colour is None or usable == "warned"),
             "skipped": colour is None
-            or usable == "warned"  # built only on request
+            or (CATALOGUE.recipes[asset].on_request and colour != "FAILED" and usable == "passed")
             or (
                 colour == "MATERIALIZED" and "skipped" in records[0].asset_materialization.metadata
             ),

@@ -13,9 +13,8 @@ from typer.testing import CliRunner
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import open_instance
-from rt_platform.assets.hosting.launching import run_config
 from rt_platform.assets.wiring.graph import graph_definitions
-from rt_platform.assets.wiring.jobs import job_name
+from rt_platform.assets.wiring.launching import run_config
 from rt_platform.cli.app import app
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
@@ -105,7 +104,7 @@ class Site:
 
     def materialize(self, assets, partition, *, checks=True):
         """Launch these assets alone, as the UI does, with or without their checks."""
-        job = graph_definitions().resolve_job_def(job_name(CATALOGUE.recipes[assets[0]]))
+        job = graph_definitions().resolve_job_def(CATALOGUE.recipes[assets[0]].job)
         subset = job.get_subset(
             asset_selection={dg.AssetKey(asset) for asset in assets},
             asset_check_selection=None if checks else set(),

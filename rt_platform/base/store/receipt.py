@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import Part, Record
@@ -17,6 +17,12 @@ class Check(Part):
     blocking: bool = True
     n_failed: int = 0
     messages: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, faults: Iterable[str], *, blocking: bool = True) -> Self:
+        """A check that fails with each of these faults, and passes if there is none."""
+        said = tuple(dict.fromkeys(faults))
+        return cls(name=name, passed=not said, blocking=blocking, n_failed=len(said), messages=said)
 
     @property
     def blocks(self) -> bool:

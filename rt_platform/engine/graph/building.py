@@ -4,7 +4,7 @@ import gc
 import logging
 import os
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -97,6 +97,13 @@ def bring_up_to_date(
     return look()[1]
 
 
+def forget_crashes(resolver: Resolver, states: Iterable[State]) -> None:
+    """A crash may have had a passing cause, such as a full disk, so a new run tries again."""
+    for state in states:
+        if state.basis and not state.version:
+            resolver.store.update_pointer(state.asset, state.partition.key, crashed=None)
+
+
 def _release_memory() -> None:
     """Or a large build's tables would stay resident through every build after it."""
     gc.collect(1)  # the oldest objects are the libraries', and too many to walk each time
@@ -124,7 +131,8 @@ def _build(
 ) -> Receipt | None:
     """Stage a version in scratch/out, unless one of its files has changed already."""
     catalogue, folder = resolver.catalogue, scratch / "out"
-    archived = resolver.archived(recipe, partition)
+    is_late = recipe.late and recipe.inbox
+    archived = resolver.closed_term(partition).archived(recipe.name) if is_late else ()
     present = [source for source in basis.sources if source not in archived]
     files = copies_of(resolver.files(recipe, partition), present, scratch / "in")
     own = resolver.suites(recipe)

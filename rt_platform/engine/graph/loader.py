@@ -157,7 +157,7 @@ class BuildInputs:
 
     @property
     def last_issued(self) -> StoredVersion | None:
-        last = self.resolver.last_issued(self.recipe, self.partition)
+        last = self.resolver.closed_term(self.partition).last_issued(self.recipe.name)
         return (
             StoredVersion(self.resolver, self.partition, last)
             if last and not last.faults()

@@ -11,6 +11,7 @@ from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.store.pins import Pin, PinKind
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.catalogue import Catalogue
+from rt_platform.engine.graph.late import absent
 from rt_platform.engine.graph.periods import term_partition
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
@@ -113,14 +114,13 @@ def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
         with suppress(DamagedError):  # reopening is how a damaged closure is built again
             receipt = store.receipt(asset, period, key)
             then = resolver.periods.policy_for(Partition(recipe.scope, period, period[:4]))
-            for source in resolver.absent(recipe.inbox, receipt.basis, then) if receipt else ():
+            for source in absent(inbox, recipe.inbox, receipt.basis, then) if receipt else ():
                 yield f"inbox/{recipe.inbox}/{source.name}"
     for recipe, term in product(resolver.catalogue.recipes.values(), pin.terms):
-        last = resolver.last_issued(recipe, term_partition(term))
-        if last and recipe.inbox and term not in still_closed:
-            for source in resolver.absent(
-                recipe.inbox, last.receipt.basis, resolver.periods.policy
-            ):
+        if recipe.late and recipe.inbox and term not in still_closed:
+            last = resolver.closed_term(term_partition(term)).last_issued(recipe.name)
+            today = resolver.periods.policy
+            for source in absent(inbox, recipe.inbox, last.receipt.basis, today) if last else ():
                 yield f"inbox/{recipe.inbox}/{source.name}"
 
 

@@ -22,6 +22,12 @@ from rt_platform.base.store.receipt import InputVersion
 from rt_platform.sampling.program import Program
 
 Keep = Callable[[Any], Mapping[str, str | int]]
+_JOBS = {
+    Scope.TERM: "terms",
+    Scope.YEAR: "outcomes",
+    Scope.COHORT: "cohorts",
+    Scope.REPORT: "reports",
+}
 
 
 class Need(StrEnum):
@@ -156,6 +162,11 @@ class Recipe:
     closable: bool = True  # if not, it follows its inputs in a closed period too
     # Given a Resolver, brings its files outside the store up to date, and gives notes for the UI.
     keep: Keep | None = None
+
+    @property
+    def job(self) -> str:
+        """The assets of one job can be built in one run."""
+        return f"{self.name}_job" if self.on_request else _JOBS[self.scope]
 
     @property
     def is_held_by_closing(self) -> bool:

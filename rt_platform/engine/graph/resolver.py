@@ -15,7 +15,7 @@ from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import values_of
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.base.store.hashing import remembered_hash
+from rt_platform.base.store.hashing import digest, remembered_hash
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.pins import Pin, slot
 from rt_platform.base.store.receipt import Basis, InputVersion, Outcome, Source
@@ -29,11 +29,18 @@ from rt_platform.engine.graph.basis import (
 )
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.engine.graph.late import ClosedTerm
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
-from rt_platform.engine.graph.redelivery import Loss, is_in, losses
+from rt_platform.engine.graph.redelivery import Loss, losses
 from rt_platform.engine.graph.state import State, Status, what_changed
-from rt_platform.errors import ConsentError, DamagedError, InputError, NotCurrentError
+from rt_platform.errors import (
+    ConsentError,
+    DamagedError,
+    InputError,
+    NotCurrentError,
+    PlatformError,
+)
 from rt_platform.sampling.program import Program
 from rt_platform.workspace import Workspace
 
@@ -151,47 +158,26 @@ class Resolver:
         return policy
 
     def files(self, recipe: Recipe, partition: Partition) -> tuple[SourceFile, ...]:
-        files = self.workspace.inbox.files(recipe.inbox, partition.key) if recipe.inbox else ()
-        issued = self.state(ROOT_ASSET, partition).version if recipe.late and files else None
-        known = self._taken_in_whole(issued, partition) if issued else set()
-        return tuple(file for file in files if remembered_hash(file.path) not in known)
+        if recipe.inbox and recipe.late:
+            return self.closed_term(partition).late_files()
+        return self.workspace.inbox.files(recipe.inbox, partition.key) if recipe.inbox else ()
 
-    def last_issued(self, recipe: Recipe, partition: Partition) -> Version | None:
-        """A late asset's last published version, if it still stands under the term's closure."""
-        closure = self.periods.closure(partition) if recipe.late else None
-        log = self.store.publications(recipe.name, partition.key) if closure else ()
-        stands = closure and log and log[-1].key and log[-1].at >= closure.made_at
-        return self._last_good(recipe.name, partition.key) if stands else None
+    def closed_term(self, term: Partition) -> ClosedTerm:
+        issued = self.state(ROOT_ASSET, term).version
+        return ClosedTerm(self.periods, term, issued, self.withdrawals)
 
-    def archived(self, recipe: Recipe, partition: Partition) -> tuple[Source, ...]:
-        """The late files that have left the inbox, as the term's own have. Their children stay."""
-        last = self.last_issued(recipe, partition) if recipe.inbox else None
-        issued = self.state(ROOT_ASSET, partition).version if last else None
-        then = self.periods.policy_for(partition)
-        if not (last and issued and self.absent(ROOT_ASSET, issued.receipt.basis, then)):
-            return ()
-        return self.absent(ROOT_ASSET, last.receipt.basis, self.periods.policy)
+    def footing(self, assets: Iterable[str], partition: str) -> str:
+        """A digest of the files, policy values and closures that these assets finally rest on.
 
-    def absent(self, folder: str, basis: Basis, policy: Policy) -> tuple[Source, ...]:
-        """A version's files that are not set aside, nor in the inbox under any name."""
-        files = self.workspace.inbox.files(folder, basis.partition)
-        names = {file.name for file in files} | {each.file for each in policy.responses.set_aside}
-        hashes = {remembered_hash(file.path) for file in files}
-        return tuple(s for s in basis.sources if s.name not in names and s.sha256 not in hashes)
-
-    def _taken_in_whole(self, issued: Version, partition: Partition) -> set[str]:
-        """The hashes of a closed term's files, but for those with children who may now be late."""
-        then, today = self.periods.policy_for(partition), self.periods.policy
-        unused = {entry.file for entry in then.responses.set_aside}
-        unused -= {entry.file for entry in today.responses.set_aside}
-        if self.withdrawals.register.reinstated_at and issued.receipt.basis.withdrawals:
-            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": "withdrawn"})
-            unused.update(left_out["source_file"].unique().to_pylist())
-        return {
-            source.sha256
-            for source in issued.receipt.basis.sources
-            if not any(is_in(part, source.name) for part in unused)
-        }
+        Building moves none of it, and nor does a comment in the policy or a file that is touched.
+        """
+        pinned, grounds = {pin.made_at.isoformat() for pin in self.periods.closed.values()}, set()
+        for state in self.with_upstream(sorted(assets), partition):
+            recipe = self.catalogue.recipes[state.asset]
+            with suppress(NoBasis, PlatformError):
+                if not self._pin_of(recipe, state.partition):
+                    grounds.add(self._own_basis(recipe, state.partition).key)
+        return digest(sorted(grounds | pinned))
 
     @cached_property
     def own_suites(self) -> dict[str, SourceFile]:
@@ -313,9 +299,13 @@ class Resolver:
             self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
             raise NoBasis(Status.SKIPPED, "the cohort has no rows.")
         inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
-        files = self.files(recipe, partition)
-        sources = tuple(Source(name=f.name, sha256=remembered_hash(f.path)) for f in files)
-        if archived := self.archived(recipe, partition):
+        return self._own_basis(recipe, partition).model_copy(update={"inputs": inputs})
+
+    def _own_basis(self, recipe: Recipe, partition: Partition) -> Basis:
+        """All of a basis but the other assets that it reads."""
+        sources = _hashed(self.files(recipe, partition))
+        if recipe.late and recipe.inbox:
+            archived = self.closed_term(partition).archived(recipe.name)
             sources = tuple(sorted([*sources, *archived], key=lambda source: source.name))
         if recipe.inbox and sources:
             self.withdrawals.require_readable()
@@ -329,14 +319,14 @@ class Resolver:
             stan=_stan_hashes(recipe.program) if recipe.program else {},
             policy=values_of(self.policy(recipe, partition), recipe.policy),
             sources=sources,
-            suites=tuple(
-                Source(name=f.name, sha256=remembered_hash(f.path))
-                for f in self.suites(recipe).values()
-            ),
+            suites=_hashed(self.suites(recipe).values()),
             withdrawals=self.withdrawals.digest if recipe.inbox else None,
-            inputs=inputs,
             frozen=frozen_version(self.periods, recipe, partition) if recipe.freezable else None,
         )
+
+
+def _hashed(files: Iterable[SourceFile]) -> tuple[Source, ...]:
+    return tuple(Source(name=file.name, sha256=remembered_hash(file.path)) for file in files)
 
 
 def _stan_hashes(program: Program) -> dict[str, str]:

@@ -50,7 +50,7 @@ def test_a_bad_delivery_turns_all_below_it_red_and_its_correction_green(small_si
         assert "data:image/png" in latest_metadata(watched.instance, "live_bands")["key figure"]
 
 
-def test_a_partition_gives_its_files_policy_terms_and_the_whole_assets_rows(small_site):
+def test_a_partition_gives_its_files_policy_terms_and_own_rows(small_site):
     added = small_site.deliver("responses/2025-T4/north.csv", export(range(30)))
     small_site.run("responses")
 
@@ -58,17 +58,11 @@ def test_a_partition_gives_its_files_policy_terms_and_the_whole_assets_rows(smal
         term, fit = latest_metadata(instance, "responses"), latest_metadata(instance, "fit_t1b")
     sha256 = hashlib.sha256(added.read_bytes()).hexdigest()
     assert [row.data for row in term["source files"].records] == [
-        {"file": "2025-T4/north.csv", "sha256": sha256}
+        {"file": "inbox/responses/2025-T4/north.csv", "sha256": sha256}
     ]
-    assert (term["dagster/partition_row_count"], term["dagster/row_count"]) == (240, 880)
+    assert (term["dagster/partition_row_count"], term.get("dagster/row_count")) == (240, None)
     assert fit["terms pooled"] == "2025-T3"
     assert fit["policy values"]["sampler"]["chains"] == 4
-
-    shutil.rmtree(added.parent)
-    small_site.run("responses")
-
-    with open_instance(small_site.workspace) as instance:
-        assert latest_metadata(instance, "responses")["dagster/row_count"] == 640
 
 
 def test_a_run_with_nothing_to_do_loads_no_dagster_unless_its_history_is_lost(small_site):
@@ -92,4 +86,4 @@ def test_a_run_with_nothing_to_do_loads_no_dagster_unless_its_history_is_lost(sm
     shutil.rmtree(small_site.root / "store/dagster")
     small_site.run("responses")
     with open_instance(small_site.workspace) as instance:
-        assert latest_metadata(instance, "responses")["dagster/row_count"] == 640
+        assert latest_metadata(instance, "responses")["dagster/partition_row_count"] == 640

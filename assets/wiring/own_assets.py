@@ -7,10 +7,9 @@ from pathlib import Path
 
 import dagster as dg
 
-from rt_platform.assets.hosting.launching import attend_to_errors, run_config, session
 from rt_platform.assets.wiring.graph import graph_definitions
-from rt_platform.assets.wiring.partitions import PARTITIONS
-from rt_platform.base.schema.partition import Scope
+from rt_platform.assets.wiring.launching import attend_to_errors, run_config, session
+from rt_platform.assets.wiring.partitions import PARTITIONS, is_partition
 from rt_platform.engine.graph.periods import Periods
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
@@ -87,6 +86,6 @@ def _partitions(
     for scope, partitions in PARTITIONS.items():
         if asset.partitions_def == partitions:
             found = [p for p in periods.partitions(scope) if periods.within(p, within)]
-            return [p.key for p in found if scope is not Scope.COHORT or p.year_level]
+            return [p.key for p in found if is_partition(p)]
     log.warning("%s has partitions of its own, so it is left to the UI.", asset.node_def.name)
     return []
