@@ -1,7 +1,7 @@
 """Which of an instance's runs are this workspace's, and whether their processes still live."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices
 from rt_platform.assets.hosting.instance import dagster_home
 from rt_platform.assets.inbox import DELIVERIES
+from rt_platform.base.store.hashing import digest
 from rt_platform.engine.graph.planning import Attempt, Work
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
@@ -24,7 +25,6 @@ WORKSPACE_TAG = f"{HIDDEN}workspace"
 OWNER_TAG = "rt-platform/owner"  # names the lock that its `rt-platform run` holds
 _CLAIMED_TAG = f"{HIDDEN}claimed"  # the run's id, once a process holds the lock of that name
 _SIGNATURE_TAG = f"{HIDDEN}signature"
-_FOOTING_TAG = f"{HIDDEN}footing"
 UNATTENDED_TAG = f"{HIDDEN}unattended"  # on the runs that a sensor asked for
 STOOD_DOWN_TAG = "rt-platform/stood-down"
 PARTITION_TAG = "dagster/partition"
@@ -85,10 +85,15 @@ def assets_of(run: dg.DagsterRun) -> frozenset[str]:
     )
 
 
+def _footing_tag(assets: Iterable[str], parent_run_id: str | None = None) -> str:
+    """A run that is copied from another has that one's tags too, under other names."""
+    return f"{HIDDEN}footing-{digest([sorted(assets), parent_run_id])[:8]}"
+
+
 def planned_tags(resolver: Resolver, work: Work) -> dict[str, str]:
     return {
         _SIGNATURE_TAG: work.signature,
-        _FOOTING_TAG: resolver.footing(work.assets, work.partition.key),
+        _footing_tag(work.assets): resolver.footing(work.assets, work.partition.key),
         WORKSPACE_TAG: str(resolver.workspace.root),
     }
 
@@ -97,7 +102,7 @@ def footing(instance: dg.DagsterInstance, resolver: Callable[[], Resolver], run_
     """What a run's assets rested on as it began. A run by hand is tagged when it is first asked."""
     run = instance.get_run_by_id(run_id)
     assert run
-    tag = f"{_FOOTING_TAG}-{run_id}" if run.parent_run_id else _FOOTING_TAG
+    tag = _footing_tag(assets_of(run), run.parent_run_id)
     if (found := run.tags.get(tag, "")) == "":
         with suppress(PlatformError):
             found = resolver().footing(assets_of(run), run.tags[PARTITION_TAG])

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import sys
-from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,8 @@ from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
-from rt_platform.reports.key_figures import key_figure
+from rt_platform.reports import key_figures
+from rt_platform.reports.folder import INDEX, exact_folder
 
 KEY_FIGURE = "key figure"
 
@@ -107,12 +107,11 @@ def _key_figure(instance: dg.DagsterInstance, asset: str, stored: StoredVersion)
         if shown and (shown.tags or {}).get("dagster/data_version") == stored.version.key:
             return {label: value for label, value in shown.metadata.items() if label == KEY_FIGURE}
     try:
-        png = key_figure(asset, stored)
+        figure = key_figures.as_markdown(asset, stored)
     except Exception as error:  # the version is published; a picture of it must not fail the step
         log.warning("The key figure of %s was not drawn: %s.", asset, type(error).__name__)
         return {}
-    image = f"![{asset}](data:image/png;base64,{b64encode(png or b'').decode()})"
-    return {KEY_FIGURE: dg.MetadataValue.md(image)} if png else {}
+    return {KEY_FIGURE: dg.MetadataValue.md(figure)} if figure else {}
 
 
 def _made_from(store: Store, version: Version) -> dict[str, Any]:
@@ -173,6 +172,8 @@ def materialization(
         details = _version_metadata(
             instance, StoredVersion(resolver, state.partition, state.version)
         )
+    if state.partition.scope is Scope.REPORT:  # a path, since the reports' port has no login
+        details["exact pages"] = dg.MetadataValue.path(exact_folder(resolver.workspace) / INDEX)
     return dg.MaterializeResult(
         asset_key=state.asset,
         metadata=details,

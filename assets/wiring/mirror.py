@@ -51,6 +51,11 @@ class Look(NamedTuple):
     appearance: str = ""
 
 
+class _Execution(NamedTuple):
+    run_id: str
+    result: dg.AssetCheckEvaluation | None  # None while the check is only planned
+
+
 def look(state: State) -> Look:
     return Look(state.status, appearance(CATALOGUE, state))
 
@@ -102,8 +107,8 @@ class Mirror:
         found = {}
         for key in {state.partition.key for state in states}:
             keys = [dg.AssetCheckKey(dg.AssetKey(name), USABLE_INPUT) for name in CATALOGUE.recipes]
-            for check, record in self._latest(keys, key).items():
-                notes = record.evaluation.metadata if record.evaluation else {}
+            for check, last in self._latest(keys, key).items():
+                notes = last.result.metadata if last.result else {}
                 told = [notes[name].value for name in Look._fields if name in notes]
                 label = f"{check.asset_key.to_user_string()} {key}"
                 found[label] = Look(Status(told[0]), told[1]) if told else Look()
@@ -174,15 +179,20 @@ class Mirror:
         keys = [dg.AssetCheckKey(dg.AssetKey(asset), check.name) for asset, check in checks]
         latest = self._latest(keys, None)
         for key, (asset, check) in zip(keys, checks, strict=True):
-            last = latest[key].evaluation if key in latest else None
+            last = latest[key].result if key in latest else None
             text = last and (last.description or "")
             is_idle = key not in latest and check.passed and check.name == EVERY_PARTITION
             if regardless or not (is_idle or text == " ".join(check.messages)):
                 self.instance.report_runless_asset_event(self._evaluation(asset, None, check))
 
-    def _latest(self, keys: Sequence[dg.AssetCheckKey], partition: str | None) -> Any:
+    def _latest(
+        self, keys: Sequence[dg.AssetCheckKey], partition: str | None
+    ) -> dict[dg.AssetCheckKey, _Execution]:
         storage, within = self.instance.event_log_storage, PartitionKeyFilter(key=partition)
-        return storage.get_latest_asset_check_execution_by_key(keys, within)
+        return {
+            key: _Execution(one.run_id, None if one.status.value == "PLANNED" else one.evaluation)
+            for key, one in storage.get_latest_asset_check_execution_by_key(keys, within).items()
+        }
 
     def _events(self, states: Sequence[State], to_plan: Sequence[State]) -> Iterator[object]:
         for state in to_plan:
@@ -219,9 +229,7 @@ class Mirror:
             entries: Any = instance.all_logs(run.run_id, Event.ASSET_CHECK_EVALUATION_PLANNED)
             planned = [entry.dagster_event.event_specific_data for entry in entries]
             latest = self._latest([one.asset_check_key for one in planned], key)
-            unreached = {
-                k for k, v in latest.items() if v.run_id == run.run_id and not v.evaluation
-            }
+            unreached = {k for k, v in latest.items() if v.run_id == run.run_id and not v.result}
             if again := [one for one in planned if one.asset_check_key in unreached]:
                 message = "A failure kept these checks from running, so they show as skipped."
                 self._report("checks_not_reached", again, message)

@@ -26,7 +26,7 @@ def run(
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.assets.hosting.notices import notify_stopped
     from rt_platform.cli.catching_up import catch_up
-    from rt_platform.cli.closing_words import error_lines, tally, warning_lines
+    from rt_platform.cli.run_summary import error_lines, tally, warning_lines, where_to_read
     from rt_platform.engine.graph.overview import reminders, unread_files
     from rt_platform.engine.graph.preview import preview
     from rt_platform.engine.graph.upkeep import after_run, before_run
@@ -67,5 +67,7 @@ def run(
     for line in [*(f"Warning: {w}" for w in warnings), *(f"Error: {e}" for e in errors)]:
         typer.echo(line, err=True)
     typer.echo(tally(before, states))
+    if states:
+        typer.echo(where_to_read(opened))
     if errors or not own_built:
         raise typer.Exit(1)

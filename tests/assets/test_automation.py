@@ -76,6 +76,30 @@ def test_a_cancelled_run_is_not_repeated_until_its_file_changes_or_the_night(wat
     assert TERM in watched.requested("nightly_builds")
 
 
+def test_an_edit_that_changes_nothing_does_not_relaunch_a_cancelled_run(watched):
+    run = watched.queue(watched.requested()[TERM])
+    with watched.site.workspace.policy_path.open("a") as policy:
+        policy.write("\n# A comment.\n")
+    watched.site.change_policy("sampler.draws", 500)  # which nothing in that run reads
+    (watched.site.root / "inbox/responses/2025-T3/north.csv").touch()
+    watched.instance.report_run_canceled(run)
+
+    assert TERM not in watched.requested()
+    watched.site.change_policy("bands.caution_accuracy", 0.7)
+    assert TERM in watched.requested()
+
+
+def test_cancelled_work_that_is_launched_again_and_killed_is_picked_up(watched):
+    request = watched.requested()[TERM]
+    watched.instance.report_run_canceled(cancelled := watched.queue(request))
+    assert TERM not in watched.requested()
+
+    again = {"parent_run_id": cancelled.run_id, "root_run_id": cancelled.run_id}
+    watched.instance.report_run_failed(watched.queue(request, **again))
+
+    assert TERM in watched.requested()
+
+
 def test_a_run_stands_down_for_a_file_that_is_still_arriving(watched):
     request = watched.requested()[TERM]
     watched.site.deliver("responses/2025-T3/east.csv", "student_id,sch")

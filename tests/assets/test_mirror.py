@@ -9,9 +9,10 @@ import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting.instance import open_instance
+from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.expectations.validation import checks_of
 from support.sensing import disagreements, last_check, sensors
-from support.terms import export, with_cell
+from support.terms import export, one_term, with_cell
 
 NORTH = "responses/2025-T3/north.csv"
 BUILT = ("live_bands", "rapid_flags", "fit_t1b")
@@ -47,7 +48,7 @@ def test_a_bad_delivery_turns_all_below_it_red_and_its_correction_green(small_si
     with sensors(small_site) as watched:
         assert disagreements(small_site, watched.instance) == {}
         assert last_check(watched.instance, "deliveries", "nothing_blocked")[0] == "passed"
-        assert "data:image/png" in latest_metadata(watched.instance, "live_bands")["key figure"]
+        assert "data:image/png" in latest_metadata(watched.instance, "fit_t1b")["key figure"]
 
 
 def test_a_partition_gives_its_files_policy_terms_and_own_rows(small_site):
@@ -63,6 +64,45 @@ def test_a_partition_gives_its_files_policy_terms_and_own_rows(small_site):
     assert (term["dagster/partition_row_count"], term.get("dagster/row_count")) == (240, None)
     assert fit["terms pooled"] == "2025-T3"
     assert fit["policy values"]["sampler"]["chains"] == 4
+
+
+def test_one_stale_partition_warns_on_its_asset_whose_fit_still_names_its_own_file(small_site):
+    built_from = hashlib.sha256((small_site.root / "inbox" / NORTH).read_bytes()).hexdigest()
+    small_site.deliver("responses/2025-T4/north.csv", export(range(30)))
+    small_site.deliver(NORTH, export(seed=9))
+    small_site.command("run", "--select", "score_m0", "--partition", "2025-T4")
+    small_site.run("responses")
+
+    with open_instance(small_site.workspace) as instance:
+        verdict, cause = last_check(instance, "live_bands", "every_partition_is_current")
+        assert (verdict, "live_bands 2025-T3 is stale" in cause) == ("warned", True)
+        assert last_check(instance, "responses", "every_partition_is_current")[0] == "passed"
+        assert last_check(instance, "deliveries", "nothing_stale")[0] == "warned"
+        files = latest_metadata(instance, "fit_t1b")["source files"].records
+    assert files[0].data == {"file": f"inbox/{NORTH}", "sha256": built_from}
+    assert [row.data["file"][-17:] for row in files[1:]] == ["2025-T3/south.csv"]
+
+
+def test_what_was_built_without_a_blocked_input_warns_until_that_is_put_right(tmp_path):
+    site = one_term(tmp_path)
+    site.deliver("roster/2025/r.csv", "student_id,school_id,year_level\n,north,year1\n")
+    site.run("responses", expect=1)
+    with open_instance(site.workspace) as instance:
+        verdict = last_check(instance, "responses", "usable_input", "2025-T3")
+    assert verdict == ("warned", "It was built without roster 2025.")
+
+    shutil.rmtree(site.root / "inbox/roster")
+    site.run("responses")
+    with open_instance(site.workspace) as instance:
+        assert last_check(instance, "responses", "usable_input", "2025-T3")[0] == "passed"
+
+
+def test_columns_are_those_of_an_export(small_site):
+    node = graph_definitions().resolve_asset_graph().get(dg.AssetKey("fit_t1b"))
+
+    shown = [column.name for column in node.metadata["dagster/column_schema"].columns]
+
+    assert shown == list(small_site.export("fit_t1b"))
 
 
 def test_a_run_with_nothing_to_do_loads_no_dagster_unless_its_history_is_lost(small_site):

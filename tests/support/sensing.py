@@ -46,10 +46,10 @@ class Sensors:
             raise_on_error=False,
         )
 
-    def queue(self, request):
+    def queue(self, request, **options):
         job = self.definitions.resolve_job_def(request.job_name)
         return self.instance.create_run_for_job(
-            job, tags=request.tags, asset_selection=set(request.asset_selection)
+            job, tags=request.tags, asset_selection=set(request.asset_selection), **options
         )
 
 

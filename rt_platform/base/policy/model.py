@@ -13,6 +13,7 @@ from rt_platform.base.policy.model_checks import ModelChecks
 from rt_platform.base.policy.operations import Calendar, Redelivery
 from rt_platform.base.policy.outcomes import Outcomes
 from rt_platform.base.policy.profiles import Evidence, Profiles
+from rt_platform.base.policy.release import Releases
 from rt_platform.base.policy.sampling import CalibrationSettings, Diagnostics, Priors, Sampler
 from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS, Probe, YearLevel
 from rt_platform.base.policy.screening import Screening
@@ -54,6 +55,7 @@ class Policy(Section):
     evidence: Evidence = Evidence()
     outcomes: Outcomes = Outcomes()
     screening: Screening = Screening()
+    release: Releases = Releases()
     calendar: Calendar = Calendar()
 
     @model_validator(mode="after")

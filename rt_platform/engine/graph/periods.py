@@ -45,7 +45,8 @@ class Periods:
             return self.policy
         if pin.name not in self._pinned_policies:
             # A table that a later release added is for results that the closure has yet to hold.
-            today = self.policy.model_dump(mode="json", exclude={*pin.policy, "calendar"})
+            # But nothing is released to a period after it has closed.
+            today = self.policy.model_dump(mode="json", exclude={*pin.policy, "release"})
             self._pinned_policies[pin.name] = parse_pinned_policy(today | pin.policy)
         return self._pinned_policies[pin.name]
 
@@ -123,6 +124,12 @@ class Periods:
         if scope is reader.scope is Scope.TERM:
             return [p for p in self.partitions(scope) if p.key < reader.key]
         return [p for p in self.partitions(scope) if p.year < reader.year]
+
+    def calibrated_on(self, reader: Partition) -> list[Partition]:
+        """Each year level of the earlier cohort whose frozen calibration scores a reader's year."""
+        name = self.policy_for(reader).calibration.frozen.get(reader.year)
+        source = {pin.cohort for pin in self.pins if (pin.kind, pin.name) == (PinKind.FROZEN, name)}
+        return [p for p in self.earlier(reader, Scope.COHORT) if p.cohort in source]
 
     def overdue(self) -> list[str]:
         """A message for each term that has no files and is past its date in the calendar."""

@@ -56,12 +56,10 @@ def due(
     that run are as they were. Work that its last `tries` runs all left due is not tried again.
     """
     latest = {(asset, one.partition): one for one in reversed(attempts) for asset in one.assets}
-    holding = {
-        one
-        for one in set(latest.values())
-        if one.hold and one.hold == footing(one.assets, one.partition)
-    }
-    free = [s for s in states if latest.get((s.asset, s.partition.key)) not in holding]
+    last = [latest.get((state.asset, state.partition.key)) for state in states]
+    cancelled = {one for one in last if one and one.hold}
+    holding = {one for one in cancelled if one.hold == footing(one.assets, one.partition)}
+    free = [state for state, one in zip(states, last, strict=True) if one not in holding]
 
     def is_spent(work: Work) -> bool:
         alike = (

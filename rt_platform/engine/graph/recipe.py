@@ -38,6 +38,7 @@ class Need(StrEnum):
     TOLERANT = "tolerant"  # it does without either, and must say so in its result
     LAST_GOOD = "last_good"  # tolerant, but of a blocked input it reads the last good version
     TO_FIT = "to_fit"  # required, but not read at all when a frozen calibration has the asset
+    GATE = "gate"  # it is blocked by a blocked one, and is given none of its rows
 
     @property
     def is_tolerant(self) -> bool:
@@ -60,6 +61,11 @@ class Read:
     # Read every earlier term instead or, if either asset is not a term's, every earlier year.
     # It gives all year levels, and may name the reader itself or an asset below it.
     earlier: bool = False
+    # With `earlier`: only the cohort that the reader's frozen calibration came from.
+    calibrated: bool = False
+    # Unless this holds of the policy and the reader's partition, the input is neither read nor
+    # waited for. An asset that is left with nothing to read is skipped.
+    when: Callable[[Policy, Partition], bool] | None = None
 
     @property
     def looks_back(self) -> bool:

@@ -194,15 +194,19 @@ class Resolver:
 
     def _reads(self, recipe: Recipe, partition: Partition) -> tuple[Read, ...]:
         """A frozen model does not wait for what it was fitted on."""
+        policy = self.periods.policy_for(partition)
+        reads = tuple(r for r in recipe.reads if r.when is None or r.when(policy, partition))
         if needs_data_to_fit(recipe):
             with suppress(NoBasis):
                 if frozen_version(self.periods, recipe, partition) is None:
-                    return recipe.reads
-        return tuple(read for read in recipe.reads if read.need is not Need.TO_FIT)
+                    return reads
+        return tuple(read for read in reads if read.need is not Need.TO_FIT)
 
     def _covered(self, read: Read, partition: Partition) -> list[Partition]:
         if read.previous_term:
             return self.periods.term_before(partition)
+        if read.calibrated:
+            return self.periods.calibrated_on(partition)
         covered = self.periods.earlier if read.earlier else self.periods.overlapping
         return covered(partition, self.catalogue.recipes[read.asset].scope)
 
@@ -298,7 +302,10 @@ class Resolver:
         if partition.scope is Scope.COHORT and not partition.year_level:
             self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
             raise NoBasis(Status.SKIPPED, "the cohort has no rows.")
-        inputs = self._input_versions(recipe, partition, self._reads(recipe, partition))
+        reads = self._reads(recipe, partition)
+        if recipe.reads and not reads:
+            raise NoBasis(Status.SKIPPED, "the policy does not ask for it.")
+        inputs = self._input_versions(recipe, partition, reads)
         return self._own_basis(recipe, partition).model_copy(update={"inputs": inputs})
 
     def _own_basis(self, recipe: Recipe, partition: Partition) -> Basis:
