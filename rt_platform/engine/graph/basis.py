@@ -55,7 +55,6 @@ def input_versions(
     return tuple(
         _input_version(catalogue, recipe, read, state, partition)
         for read, state in pairs
-        if read.need is not Need.GATE
         # A term that only another year level sat changes nothing here.
         if not (
             state.partition.scope is Scope.TERM and _has_no_rows(catalogue, read, state, partition)

@@ -18,7 +18,7 @@ from rt_platform.base.store.receipt import Basis, InputVersion, Source
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.engine.graph.recipe import Absence, Read, Recipe
+from rt_platform.engine.graph.recipe import Absence, Need, Read, Recipe
 from rt_platform.engine.graph.redelivery import is_in
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
@@ -199,7 +199,7 @@ class BuildInputs:
     ) -> pd.DataFrame:
         catalogue, reads = self.resolver.catalogue, {_name_of(r): r for r in self.recipe.reads}
         read, table = reads[name, previous_term, earlier], catalogue.tables[name]
-        covered = self._covered(read)
+        covered = [] if read.need is Need.GATE else self._covered(read)
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
         level = catalogue.year_level_read(read, self.partition)
         return load(

@@ -175,7 +175,8 @@ class Resolver:
         for state in self.with_upstream(sorted(assets), partition):
             recipe = self.catalogue.recipes[state.asset]
             with suppress(NoBasis, PlatformError):
-                if not self._pin_of(recipe, state.partition):
+                is_idle = recipe.late and not self.periods.closure(state.partition)
+                if not (is_idle or self._pin_of(recipe, state.partition)):
                     grounds.add(self._own_basis(recipe, state.partition).key)
         return digest(sorted(grounds | pinned))
 
