@@ -101,8 +101,10 @@ def tick(
         states = [state for year in years for state in resolver.states(CATALOGUE.recipes, year)]
         wanted = [s for s in states if not (s.pending and CATALOGUE.recipes[s.asset].on_request)]
         unshown = {state.label for state, _ in mirror.misshown(wanted) if not state.unusable}
-        since = dg.RunsFilter(statuses=runs.ENDED, created_after=night and night.create_timestamp)
-        attempts = runs.attempts(instance, resolver, since)
+        since = night.create_timestamp if night else None
+        attempts = runs.attempts(
+            instance, resolver, dg.RunsFilter(statuses=runs.ENDED, created_after=since)
+        )
         plan = due(CATALOGUE, wanted, unshown, attempts, resolver.footing, TRIES)
         mirror.show(resolver, states, building=bool(plan))
         if not changing:

@@ -109,7 +109,7 @@ class Mirror:
             keys = [dg.AssetCheckKey(dg.AssetKey(name), USABLE_INPUT) for name in CATALOGUE.recipes]
             for check, last in self._latest(keys, key).items():
                 notes = last.result.metadata if last.result else {}
-                told = [notes[name].value for name in Look._fields if name in notes]
+                told = [str(notes[name].value) for name in Look._fields if name in notes]
                 label = f"{check.asset_key.to_user_string()} {key}"
                 found[label] = Look(Status(told[0]), told[1]) if told else Look()
         return found

@@ -1,7 +1,6 @@
 """Remembers which version folders have passed a slow check, until anything in them changes."""
 
 import json
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +21,7 @@ class Memo:
 
     def has(self, folder: Path) -> bool:
         try:
-            inside = list(os.scandir(folder)) if folder.is_dir() else []
+            inside = list(folder.iterdir()) if folder.is_dir() else []
             stamps = [each.stat() for each in (folder, *inside)]
         except FileNotFoundError:
             return False
