@@ -90,6 +90,7 @@ CATALOGUE = Catalogue(
     anchors.anchor_truth,
     anchors.anchor_benchmark,
     lists.school_lists,
+    lists.school_workbooks,
     lists.second_looks,
     measurement.item_analysis,
     measurement.band_reliability,

@@ -20,6 +20,7 @@ from rt_platform.engine.graph.loader import StoredVersion
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
+from rt_platform.engine.graph.upkeep import after_step
 from rt_platform.reports import key_figures
 from rt_platform.reports.folder import INDEX, exact_folder
 
@@ -176,7 +177,7 @@ def materialization(
         details["exact pages"] = dg.MetadataValue.path(exact_folder(resolver.workspace) / INDEX)
     return dg.MaterializeResult(
         asset_key=state.asset,
-        metadata=details,
+        metadata={**after_step(resolver, state), **details},
         data_version=dg.DataVersion(state.version.key if state.version else state.status.value),
         tags=_inputs_left_to_the_resolver(CATALOGUE.recipes[state.asset]),
     )

@@ -50,10 +50,8 @@ class Step:
         selected = {key.name for key in context.selected_asset_check_keys}
         is_whole = context.selected_asset_keys and len(selected) == self.n_checks
         shown = mirror.look(state) if is_whole and not state.pending else None
-        for check in [
-            mirror.whole_asset_check(resolver.states([name])),
-            *mirror.checks_shown(state),
-        ]:
+        overall = mirror.whole_asset_check(resolver.states([name]))
+        for check in [overall, *mirror.checks_shown(state)]:
             if check.name in selected:
                 yield dg.AssetCheckResult(**mirror.verdict(name, check, shown))
         if state.unusable:

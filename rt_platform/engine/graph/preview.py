@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from rt_platform.engine.graph.erasure import exports_holding, search
+from rt_platform.engine.export_records import exports_among, files_holding
+from rt_platform.engine.graph.erasure import search
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import Status
 from rt_platform.errors import ConsentError
@@ -14,7 +15,7 @@ def preview(resolver: Resolver, assets: Sequence[str], within: str | None) -> It
     found = search(store.version_folders() if withdrawals.hashes else [], withdrawals)
     for version in found.holding:
         yield f"Would erase withdrawn children from {' '.join(version.address)}."
-    exports = exports_holding(resolver.workspace, resolver.catalogue, found)
+    exports = exports_among(resolver.workspace, files_holding(resolver.workspace, withdrawals))
     for path in [*chain(*found.suspect.values()), *exports]:
         yield f"Would erase {path}, which may hold a withdrawn child."
     yield from (f"Warning: {row}" for row in found.withdrawals.unmatched())
