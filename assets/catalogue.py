@@ -19,7 +19,7 @@ from rt_platform.assets.model_checks import (
     temporal,
 )
 from rt_platform.assets.outcomes import anchors, delivered, packs, students
-from rt_platform.assets.screener import accuracy, lists, measurement, risk
+from rt_platform.assets.screener import accuracy, lists, measurement, risk, schools
 from rt_platform.assets.speed_models import fits, fixed_effects
 from rt_platform.engine.graph.catalogue import Catalogue
 
@@ -90,6 +90,7 @@ CATALOGUE = Catalogue(
     anchors.anchor_truth,
     anchors.anchor_benchmark,
     lists.school_lists,
+    schools.school_summary,
     lists.school_workbooks,
     lists.second_looks,
     measurement.item_analysis,
