@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from rt_platform.analysis.evidence.children import memberships
-from rt_platform.analysis.screener import accuracy, cuts, next_cuts
+from rt_platform.analysis.screener import accuracy, cuts, next_cuts, teaching
 from rt_platform.analysis.screener.accuracy_tables import BAND_ACCURACY, BY_SPEED
 from rt_platform.analysis.screener.criteria import EARLIER
 from rt_platform.analysis.speed_effects.quintiles import speed_quintiles
@@ -22,7 +22,7 @@ _READS = (
     *issued.BANDS,
     issued.read_schools(Need.REQUIRED),
     Read("anchor_truth", ("student_id", "below_p25"), Need.TOLERANT),
-    *issued.read_pack_b(Need.TOLERANT),
+    *issued.read_outcomes(Need.TOLERANT),
     issued.read_a2(Need.TOLERANT),
     Read("screener_risk", _RISK, Need.TOLERANT),
 )
@@ -79,10 +79,12 @@ def _result(
         Read("roster", need=Need.TOLERANT),
     ),
     policy=(*_POLICY, "responses.subgroups"),
+    code_version=2,
 )
 def band_accuracy(inputs: Inputs) -> Result:
     """How well the issued bands find the children who end the year below P25: by term, rule,
-    subgroup and cut, with A2 and the risk model beside them. It reads no response time.
+    subgroup and cut, with A2 and the risk model beside them, and whether being flagged helped.
+    It reads no response time.
     """
     children, standard = _children(inputs), inputs.policy.screening
     subgroups = inputs.policy.responses.subgroups
@@ -97,6 +99,7 @@ def band_accuracy(inputs: Inputs) -> Result:
         proposals,
         next_cuts.fixed_cuts(children, proposals, *map(inputs.table, _FORMS)),
         accuracy.coverage(children),
+        teaching.in_pat_points(children),
     ]
     return _result(inputs, BAND_ACCURACY, frames)
 
@@ -106,6 +109,7 @@ def band_accuracy(inputs: Inputs) -> Result:
     *BY_SPEED,
     reads=(*_READS, Read("fit_t1b.persons", (*PERSON, "mean", "n_rows", "fit_status"))),
     policy=("screening.min_students",),
+    code_version=2,
     interprets_time=True,
 )
 def band_accuracy_by_speed(inputs: Inputs) -> Result:

@@ -1,9 +1,12 @@
 """What the screener's assets read of the issued bands, and of the children who were given them."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from rt_platform.analysis.evidence.children import memberships
-from rt_platform.analysis.screener.issued import issued_bands, with_a2, with_pack_b
+from rt_platform.analysis.screener.issued import issued_bands, with_a2, with_pack_b, with_pat
+from rt_platform.assets.outcomes.reading import GATED_RECORDS
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.result import Skip
 from rt_platform.engine.graph.recipe import Inputs, Need, Read
@@ -15,10 +18,14 @@ def read_a2(need: Need) -> Read:
     return Read("fit_a2.persons", (*PERSON, "mean", "sd", "n_rows", "fit_status"), need)
 
 
-def read_pack_b(need: Need) -> tuple[Read, ...]:
+def read_outcomes(need: Need) -> tuple[Read, ...]:
     posterior = ("eta_hat", "eta_se", "p_below_p25", "fit_status")
-    pack = Read("outcome_pack_b", ("student_id", "year_level", "source", *posterior), need)
-    return pack, Read("fit_pack_b", ("parameter", "mean"), need)
+    return (
+        Read("outcome_pack_b", ("student_id", "year_level", *posterior), need),
+        Read("outcome_pack_b.cuts", ("year_level", "norm_mean", "norm_sd"), need),
+        Read("fit_pack_b", ("parameter", "mean"), need),
+        replace(GATED_RECORDS, need=need),
+    )
 
 
 def read_schools(need: Need) -> Read:
@@ -40,7 +47,9 @@ def fit_status(*results: pd.DataFrame) -> str | None:
 
 
 def with_outcomes(children: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """Add Pack B, and a school for each child whose export named none."""
+    """Add PAT, Pack B, and a school for each child whose export named none."""
     schools = memberships(children, [inputs.table("outcome_eligibility")], [])["school_id"]
+    fit, norms = inputs.table("fit_pack_b"), inputs.table("outcome_pack_b.cuts")
+    children = with_pat(children, inputs.table(GATED_RECORDS.table), fit, norms)
     children = children.assign(school_id=schools.array)
-    return with_pack_b(children, inputs.table("outcome_pack_b"), inputs.table("fit_pack_b"))
+    return with_pack_b(children, inputs.table("outcome_pack_b"), fit)

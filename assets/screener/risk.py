@@ -15,11 +15,11 @@ from rt_platform.engine.graph.recipe import Inputs, Need, recipe
     reads=(
         *issued.BANDS,
         issued.read_a2(Need.REQUIRED),
-        *issued.read_pack_b(Need.TO_FIT),
+        *issued.read_outcomes(Need.TO_FIT),
         issued.read_schools(Need.TO_FIT),
     ),
     policy=("screening.min_students",),
-    code_version=2,
+    code_version=3,
     freezable=True,
 )
 def screener_risk(inputs: Inputs) -> Result:
@@ -39,7 +39,7 @@ def screener_risk(inputs: Inputs) -> Result:
     if scored.empty:
         raise Skip(f"in every term, {lack}.")
     status = issued.fit_status(inputs.table("fit_a2.persons"), source)
-    terms = risk.by_term(scored, children["term"].unique()).assign(lack=lack)
+    terms = risk.by_term(scored, models, children["term"].unique()).assign(lack=lack)
     return Result(
         {
             "screener_risk": scored.assign(fit_status=status, use=SHADOW_ONLY),

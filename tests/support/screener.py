@@ -9,17 +9,33 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 from scipy.stats import norm, truncnorm
 
+from rt_platform.simulation.worlds import copied
+
 P25 = ndtri(0.25)
-PAT_NOISE = 0.42
+PAT_NOISE, NORM_SD = 0.42, 12.0
 GRID = np.linspace(-5, 5, 101)
 
 
 def year_level(
-    seed, schools=34, class_size=25, pat_schools=0.35, terms=("2025-T1",), school_sd=0.3, pat_lead=0
+    seed,
+    schools=34,
+    class_size=25,
+    pat_schools=0.35,
+    terms=("2025-T1",),
+    school_sd=0.3,
+    pat_lead=0,
+    speed_effect=0.0,
+    teaching=0.0,
+    copying=0.0,
+    mean=0.0,
+    noise=None,
 ):
     """A row for each person-administration. `truly_low` is the truth that no criterion knows.
 
     The schools with PAT are abler by `pat_lead`, and their teachers' ratings do not show it.
+    Children flagged in the first term gain `teaching`, and `truly_low` is without it. `copying` of
+    the schools rate by the last term's band. Attainment lies about `mean`, and with `noise` the
+    screener is attainment itself with that much error.
     """
     rng, n = np.random.default_rng(seed), schools * class_size
     school = np.arange(n) // class_size
@@ -27,13 +43,13 @@ def year_level(
     lead = pat_lead * pat_school
     ability = lead + rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.954, n)
     speed = 0.25 * ability + rng.normal(0, school_sd, schools)[school] + rng.normal(0, 0.92, n)
-    attainment = 0.9 * ability + rng.normal(0, 0.436, n)
+    attainment = 0.9 * ability + speed_effect * speed + rng.normal(0, 0.436, n)
+    attainment = mean + attainment / np.sqrt(1 + speed_effect**2 + 0.45 * speed_effect)
     has_pat = pat_school & (rng.random(n) < 0.9)
     pat = np.where(has_pat, rng.normal(attainment, PAT_NOISE), np.nan)
-    impression = (
-        2.2 * (attainment - 0.9 * lead) + rng.normal(0, 0.3, schools)[school] + rng.logistic(size=n)
-    )
-    rating = np.where(rng.random(n) < 0.88, np.searchsorted([-4, -1.5, 1.7, 4.2], impression), -1)
+    leniency = rng.normal(0, 0.3, schools)[school]
+    impression = 2.2 * (attainment - 0.9 * lead) + leniency + rng.logistic(size=n)
+    rated = rng.random(n) < 0.88
     children = pd.DataFrame(
         {
             "student_id": [f"KID{number:06d}" for number in range(n)],
@@ -41,16 +57,31 @@ def year_level(
             "speed": speed,
             "truly_low": attainment < P25,
             "has_pat": has_pat,
+        }
+    )
+    exact = None if noise is None else (attainment - mean, noise)
+    sittings = [_sitting(children, ability, exact, rng).assign(term=term) for term in terms]
+    first, last = (sittings[at]["band"] != "low_risk" for at in (0, -1))
+    pat += teaching * first.to_numpy()
+    rating = pd.Series(np.searchsorted([-4, -1.5, 1.7, 4.2], impression + 2.2 * teaching * first))
+    copies = np.floor((school + 1) * copying) > np.floor(school * copying)
+    rating = np.where(rated, copied(rating + 1, last.where(copies)) - 1, -1)
+    outcomes = pd.DataFrame(
+        {
             "below_p25": pd.Series(pat < P25, dtype="boolean").where(has_pat),
+            "pat": pat,
+            "pat_se": np.where(has_pat, PAT_NOISE, np.nan),
+            "norm_sd": NORM_SD,
         }
     ).join(_pack_b(pat, rating))
-    sittings = [_sitting(children, ability, rng).assign(term=term) for term in terms]
-    return pd.concat(sittings, ignore_index=True)
+    return pd.concat([sitting.join(outcomes) for sitting in sittings], ignore_index=True)
 
 
-def _sitting(children, ability, rng):
+def _sitting(children, ability, exact, rng):
     that_day = rng.normal(ability, 0.25)
     raw_score = (20 + 6 * rng.normal(0.45 * that_day + 0.55 * children["speed"], 0.55)).round()
+    if exact:
+        raw_score = 20 + 6 * rng.normal(*exact)
     percentile = 100 * (pd.Series(raw_score).rank() - 0.5) / len(raw_score)
     return children.assign(
         form="MQ1-10 + MNA0-10",

@@ -9,13 +9,23 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.tables import AT_RISK, HIGH_RISK
-from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
-from rt_platform.analysis.screener.criteria import PACK_B, outcomes
-from rt_platform.analysis.screener.rates import rates
+from rt_platform.analysis.screener import teaching
+from rt_platform.analysis.screener.criteria import (
+    ON_PAT,
+    PAT_ADJUSTED,
+    SENT,
+    Outcome,
+    as_sent,
+    outcomes,
+)
+from rt_platform.analysis.screener.rates import rates, sensitivities
+from rt_platform.analysis.screener.standard import verdict
 from rt_platform.base.intervals import wilson
 from rt_platform.base.policy.screening import Screening
 
-AT_RISK_ONCE, HIGH_RISK_ONLY, AT_RISK_TWICE = RULES = ("at_risk", "high_risk", "at_risk_twice")
+AT_RISK_ONCE, AS_SENT = LISTS = ("at_risk", "at_risk_as_sent")
+HIGH_RISK_ONLY, AT_RISK_TWICE = STRICTER = ("high_risk", "at_risk_twice")
+RULES = (*LISTS, *STRICTER)
 PAT, RATING_ONLY, NO_OUTCOME = EVIDENCE = ("pat", "rating_only", "none")
 
 
@@ -25,21 +35,21 @@ def stacked(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 def band_accuracy(children: pd.DataFrame, standard: Screening) -> pd.DataFrame:
     """A row for each term, rule and criterion."""
-    table = stacked(
+    untaught = teaching.untaught(children, teaching.jumps(children), in_doubt=True)
+    return stacked(
         judged.assign(term=term, rule=rule)
-        for term, rule, flagged in _under_each_rule(children)
-        for judged in _judge(flagged, standard)
+        for term, rule, flagged in _under_each_rule(children.assign(untaught=untaught))
+        for judged in _judge(flagged, standard, may_move=rule in LISTS)
     )
-    return table if table.empty else table.assign(standard=against_standard(table, standard))
 
 
 def by_group(children: pd.DataFrame, groups: pd.DataFrame, standard: Screening) -> pd.DataFrame:
     """The at-risk rule within each value of each column of `groups`."""
     return stacked(
-        judged.assign(term=term, grouping=grouping, group=group)
+        _rates(outcome).assign(term=term, grouping=grouping, group=group)
         for grouping, values in groups.items()
         for (term, group), members in _at_risk(children).groupby(["term", values])
-        for judged in _judge(members, standard)
+        for outcome in outcomes(members, standard.min_students)
     )
 
 
@@ -52,6 +62,8 @@ def _under_each_rule(children: pd.DataFrame) -> Iterator[tuple[str, str, pd.Data
     for term, rows in children.groupby("term"):
         now = _at_risk(rows)
         yield term, AT_RISK_ONCE, now
+        if SENT in rows and rows[SENT].notna().any():
+            yield term, AS_SENT, now.assign(**_at_risk(as_sent(rows))[["flagged", "score"]])
         yield term, HIGH_RISK_ONLY, now.assign(flagged=rows["band"] == HIGH_RISK)
         if before is not None:
             both = now.merge(before, on="student_id", suffixes=("", "_before"))
@@ -62,27 +74,24 @@ def _under_each_rule(children: pd.DataFrame) -> Iterator[tuple[str, str, pd.Data
         before = now[["student_id", "flagged", "percentile"]]
 
 
-def _judge(children: pd.DataFrame, standard: Screening) -> Iterator[pd.DataFrame]:
-    for outcome in outcomes(children, standard.min_students):
-        yield rates(outcome, outcome.children[["flagged"]], outcome.children["score"])
+def _rates(outcome: Outcome) -> pd.DataFrame:
+    return rates(outcome, outcome.children[["flagged"]], outcome.children["score"])
 
 
-def targets(standard: Screening) -> dict[str, float]:
-    return {
-        "sensitivity": standard.min_sensitivity,
-        "specificity": standard.min_specificity,
-        "auc": standard.min_auc,
-    }
-
-
-def against_standard(table: pd.DataFrame, standard: Screening) -> pd.Series:
-    """Met if every interval clears its target, and not met if one lies wholly under it."""
-    wanted = targets(standard).items()
-    clears = np.all([table[f"{name}_lower"] >= target for name, target in wanted], axis=0)
-    misses = np.any([table[f"{name}_upper"] < target for name, target in wanted], axis=0)
-    too_few = table["n"] < standard.min_students
-    status = np.select([too_few, misses, clears], [NO_EVIDENCE, NOT_MET, MET], NO_EVIDENCE)
-    return pd.Series(status, table.index).mask(table["criterion"] == PACK_B)
+def _judge(
+    children: pd.DataFrame, standard: Screening, *, may_move: bool
+) -> Iterator[pd.DataFrame]:
+    """A row for each criterion. Those on PAT alone have a verdict."""
+    least, without_teaching = standard.min_students, children.assign(pat=children["untaught"])
+    untaught = next(outcomes(without_teaching, least, [PAT_ADJUSTED]), None)
+    for outcome in outcomes(children, least):
+        row = _rates(outcome)
+        if outcome.criterion in ON_PAT:
+            row = row.assign(**verdict(row, outcome, untaught, standard, may_move=may_move))
+        if untaught and outcome.criterion == PAT_ADJUSTED:
+            flags = untaught.children[["flagged"]].to_numpy(float)
+            row["sensitivity_untaught"] = sensitivities(untaught, flags)[0]
+        yield row
 
 
 def coverage(children: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from rt_platform.analysis.screener.jackknife import UNITS
 from rt_platform.analysis.screener.risk import FITTED_ON
 from rt_platform.base.schema.columns import (
     FIT_STATUS,
+    SCHOOL_ID,
     STUDENT_ID,
     TERM,
     USE,
@@ -31,16 +32,19 @@ _rate = partial(rate, interval="95% interval")
 CRITERION = Column(
     "criterion",
     "text",
-    "anchor_truth: the child's own PAT. pack_b: Pack B's probability as a weight, which "
-    "understates accuracy. pack_b_adjusted: the same with that understatement removed.",
+    "anchor_truth: the child's own PAT. pat_adjusted: PAT alone, allowing for its noise. pack_b: "
+    "Pack B's probability as a weight, which understates accuracy. pack_b_adjusted: the same with "
+    "that understatement removed. Only the first two are free of teachers' ratings.",
     allowed=CRITERIA,
 )
 SCORE = Column("score", "text", "What the children are ranked by.", allowed=SCORES)
 CUT = Column("cut", "integer", "Children up to this percentile of the score are flagged.")
+_RESAMPLED = Column("resampled", "text", "What the intervals leave out in turn.", allowed=UNITS)
 _FIGURES = (
     count("n", "Banded children who have the criterion.").using("live_bands", "band"),
     _children("n_low", "Those below P25 at the end of the year.")
     .using("anchor_truth", "below_p25")
+    .using("outcome_evidence.pat", "carried_score")
     .using("outcome_pack_b", "p_below_p25"),
     _children("n_flagged", "Those whom the screener flags."),
     _children("n_found", "Those who are both."),
@@ -51,13 +55,52 @@ _FIGURES = (
     *_rate("ppv", "Of flagged children, the share who are below P25."),
     *_rate("npv", "Of unflagged children, the share who are not below P25."),
     *_rate("auc", "The chance that a child below P25 ranks under one who is not."),
-    Column("resampled", "text", "What the intervals leave out in turn.", allowed=UNITS),
+    _RESAMPLED,
     replace(FIT_STATUS.optional(), meaning="The worst status of the fits that the asset read."),
 )
 _GAIN = (
-    statistic("gain", "Its sensitivity less the live band's."),
+    statistic("gain", "Its sensitivity less the live band's; blank on Pack B."),
     statistic("gain_lower", "The lower end of its 95% interval."),
     statistic("gain_upper", "The upper end of that interval."),
+)
+_VERDICT = (
+    Column(
+        "standard",
+        "text",
+        "Whether the intervals meet the policy's standard, at the best cut if best_cut is given. "
+        "It is blank on Pack B, as are the columns after it.",
+        nullable=True,
+        allowed=STATUSES,
+    ),
+    Column(
+        "cut_suits",
+        "boolean",
+        "Whether a perfect screener could meet the standard at this flag rate and base rate.",
+        nullable=True,
+    ),
+    Column(
+        "best_cut",
+        "integer",
+        "Where an at-risk cut does not suit, the percentile that does best against the standard.",
+        nullable=True,
+    ),
+    statistic("best_sensitivity", "The sensitivity at that cut."),
+    statistic("best_specificity", "The specificity at that cut."),
+    statistic("sensitivity_untaught", "On pat_adjusted, with any positive jump taken out of PAT."),
+    Column(
+        "teaching_may_explain",
+        "boolean",
+        "Whether the standard is missed as tested, but not with that jump taken out.",
+        nullable=True,
+    ),
+    Column(
+        "more_pat_needed",
+        "integer",
+        "The further children with PAT that would settle an open verdict four times in five, if "
+        "its estimates are right. It is blank if no number would.",
+        nullable=True,
+        minimum=0,
+    ),
 )
 
 
@@ -88,18 +131,13 @@ BAND_ACCURACY = (
             Column(
                 "rule",
                 "text",
-                "Who counts as flagged. at_risk_twice needs this term and the one before.",
+                "Who counts as flagged. at_risk_twice needs this term and the one before, and "
+                "at_risk_as_sent a released risk model.",
                 allowed=RULES,
             ),
         ),
         *_FIGURES,
-        Column(
-            "standard",
-            "text",
-            "Whether the intervals meet the policy's standard; blank for pack_b.",
-            nullable=True,
-            allowed=STATUSES,
-        ),
+        *_VERDICT,
     ),
     _table(
         "band_accuracy.by_group",
@@ -152,6 +190,19 @@ BAND_ACCURACY = (
         *_rate("flag_rate", "Their share."),
         Column("mean_percentile", "number", "The mean M0 percentile.", minimum=0, maximum=100),
     ),
+    _table(
+        "band_accuracy.teaching",
+        "a term: how much better children did on PAT for being just under the at-risk cut",
+        (TERM,),
+        count("n", "Children with PAT near enough to the cut to count."),
+        statistic("jump", "The gain in PAT points; blank with too few on either side.").using(
+            "outcome_evidence.pat", "carried_score"
+        ),
+        statistic("jump_lower", "The lower end of its 95% interval."),
+        statistic("jump_upper", "The upper end of that interval."),
+        Column("norm_sd", "number", "The PAT points in one SD of the norm.", minimum=0),
+        _RESAMPLED.optional(),
+    ),
     _absent("band_accuracy"),
 )
 
@@ -179,6 +230,7 @@ SCREENER_RISK = (
         "screener_risk",
         "a person-administration",
         (STUDENT_ID, TERM),
+        SCHOOL_ID.optional(),
         Column("percentile", "number", "The child's M0 percentile.", minimum=0, maximum=100),
         Column("theta", "number", "The child's A2 score.").using("fit_a2.persons", "mean"),
         Column(
@@ -211,8 +263,8 @@ SCREENER_RISK = (
         (TERM,),
         count("n", "The children whose outcomes it was fitted on."),
         Column("intercept", "number", "The log odds at the median of M0 and an A2 of zero."),
-        Column("m0_slope", "number", "The log odds for each unit of M0's normal score."),
-        Column("a2_slope", "number", "The log odds for each unit of A2."),
+        Column("m0_slope", "number", "The log odds for each unit of M0's normal score; 0 or less."),
+        Column("a2_slope", "number", "The log odds for each unit of A2; 0 or less."),
         *(
             Column(
                 name, "number", f"{meaning} Blank if too few sat an earlier term.", nullable=True

@@ -6,6 +6,8 @@ import pandas as pd
 from rt_platform.analysis.screener import jackknife
 from rt_platform.analysis.screener.criteria import Outcome
 
+PERCENTILES = np.arange(1, 101)
+
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """Blank where the whole is nothing but rounding error."""
@@ -56,3 +58,11 @@ def rates(outcome: Outcome, flags: pd.DataFrame, score: pd.Series) -> pd.DataFra
         lower, upper = jackknife.share_interval(values, most)
         table |= {name: values[0], f"{name}_lower": lower, f"{name}_upper": upper}
     return pd.DataFrame(table, index=flags.columns)
+
+
+def under_every_cut(percentile: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame(percentile.to_numpy(float)[:, None] <= PERCENTILES)
+
+
+def at_every_cut(outcome: Outcome, percentile: pd.Series) -> pd.DataFrame:
+    return rates(outcome, under_every_cut(percentile), percentile).assign(cut=PERCENTILES)

@@ -4,32 +4,54 @@ For a child who sat an earlier term, a second regression weighs this term's log 
 mean of their earlier ones. All are log odds of one outcome, so it does not matter which they sat.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.analysis.screener import jackknife
-from rt_platform.analysis.screener.criteria import APART, EARLIER, adjusted, normal_score
+from rt_platform.achievement.tables import AT_RISK
+from rt_platform.analysis.screener import jackknife, teaching
+from rt_platform.analysis.screener.criteria import (
+    EARLIER,
+    PACK_B_ADJUSTED,
+    PAT_ADJUSTED,
+    adjusted,
+    normal_score,
+)
 from rt_platform.base.schema.columns import PERSON
 
 OTHER_SCHOOLS, OTHER_CHILDREN, FROZEN = FITTED_ON = ("other_schools", "other_children", "frozen")
 COEFFICIENTS = ["intercept", "m0_slope", "a2_slope"]
 WEIGHTS = ["pooled_intercept", "own_weight", "earlier_weight"]
 FOLDS = 10
+RIDGE = 1e-4  # too weak to shrink a slope, but it keeps one finite if a score separates all
+MOST_STEPS = 50
 DECIMALS = 6  # hides the last bits of a matrix product, which differ between machines
 
 
-def logistic(design: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    """Each child counts as a low child and as another, in proportion to their probability."""
-    from sklearn.linear_model import LogisticRegression
+def logistic(design: np.ndarray, probability: np.ndarray, signs: Sequence[int] = ()) -> np.ndarray:
+    """Each child counts as a low child and as another, in proportion to their probability.
 
-    # The ridge is far too weak to shrink a slope. It keeps one finite if a score separates all.
-    model = LogisticRegression(C=1e4, fit_intercept=False, solver="newton-cholesky", tol=1e-8)
-    is_low = np.repeat([1, 0], len(design))
-    model.fit(np.tile(design, (2, 1)), is_low, np.concatenate([probability, 1 - probability]))
-    return model.coef_[0].round(DECIMALS)
+    The first coefficients keep these signs or are zero; a sign of 0 leaves one free. Each Newton
+    step is a bounded least squares, since scikit-learn's regression takes no bounds.
+    """
+    from scipy.optimize import lsq_linear
+    from scipy.special import expit
+
+    size = design.shape[1]
+    sign = np.pad(np.array(signs, int), (0, size - len(signs)))
+    bounds = np.where(sign > 0, 0, -np.inf), np.where(sign < 0, 0, np.inf)
+    slopes = np.zeros(size)
+    for _ in range(MOST_STEPS):
+        before, fitted = slopes, expit(design @ slopes)
+        information = (design.T * fitted * (1 - fitted)) @ design
+        pull = information @ slopes + design.T @ (probability - fitted)
+        root = np.linalg.cholesky(information + RIDGE * np.eye(size))
+        slopes = lsq_linear(root.T, np.linalg.solve(root, pull), bounds, "bvls").x
+        if np.abs(slopes - before).max() < 1e-8:
+            break
+    return slopes.round(DECIMALS) + 0.0
 
 
 def fit(children: pd.DataFrame, min_students: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -60,23 +82,39 @@ def _folds(children: pd.DataFrame, min_students: int) -> tuple[np.ndarray, str]:
 def _models(children: pd.DataFrame, min_students: int) -> Iterator[dict[str, Any]]:
     """Each term's coefficients and, if enough children sat an earlier term, its weights.
 
-    Teachers may rate against their own class, so children with only a rating get an intercept of
-    their own, which is then dropped. They sharpen the slopes, and PAT alone sets the level.
+    Teachers may rate against their own class, and may follow the band. So children with only a
+    rating get an intercept and a step at the cut of their own, which are then dropped. They
+    sharpen the slopes, and PAT alone sets the level.
     """
     so_far: list[pd.Series] = []
-    for term, own in children.dropna(subset="p_pack_b").groupby("term"):
-        has_pat = own["has_pat"].to_numpy(bool)
+    children = children.dropna(subset="p_pack_b")
+    jumps = teaching.jumps(children)
+    for term, own in children.groupby("term"):
+        pat = teaching.untaught(children, jumps[jumps["term"] <= term])
+        own = own.assign(**_earlier(own, so_far), pat=pat)
+        has_pat = own["pat"].notna().to_numpy()
         apart = ~has_pat & (has_pat.sum() >= min_students)
-        own = own.assign(**_earlier(own, so_far), **{APART: apart})
-        target, design = adjusted(own, np.ones((1, len(own))))[0], _design(own)
-        slopes = logistic(np.column_stack([design, apart]), target)[:-1]
+        target, design = _target(own, apart, min_students), _design(own)
+        flagged = own["band"].isin(AT_RISK).to_numpy()
+        dropped = np.column_stack([apart, apart & flagged])
+        slopes = logistic(np.column_stack([design, dropped]), target, (0, -1, -1))[:3]
         so_far.append(pd.Series(design @ slopes, own["student_id"]))
-        pooled = np.column_stack([np.ones(len(own)), so_far[-1], own[EARLIER], apart])
+        pooled = np.column_stack([np.ones(len(own)), so_far[-1], own[EARLIER], dropped])
         both = own[EARLIER].notna().to_numpy()
         enough = (both & ~apart).sum() >= min_students
-        weights = logistic(pooled[both], target[both])[:-1] if enough else np.full(3, np.nan)
+        weights = logistic(pooled[both], target[both], (0, 1, 1))[:3] if enough else [np.nan] * 3
         named = zip([*COEFFICIENTS, *WEIGHTS], [*slopes, *weights], strict=True)
         yield {"term": term, "n": len(own), **dict(named)}
+
+
+def _target(children: pd.DataFrame, apart: np.ndarray, min_students: int) -> np.ndarray:
+    """Each child's adjusted probability: from PAT where enough have it, and else from Pack B."""
+    by_pat = ~apart & (children["pat"].count() >= min_students)
+    target = np.empty(len(children))
+    for criterion, own in {PAT_ADJUSTED: by_pat, PACK_B_ADJUSTED: ~by_pat}.items():
+        if own.any():
+            target[own] = adjusted(children[own], criterion, np.ones((1, own.sum())))[0]
+    return target
 
 
 def _design(children: pd.DataFrame) -> np.ndarray:
@@ -128,16 +166,15 @@ def score_frozen(
     return scored.assign(**{name: stored[name].where(kept, scored[name]) for name in results})
 
 
-def by_term(scored: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
-    """How many children each term has predictions for, and how those go with M0."""
-    each = scored.groupby("term")
-    found = pd.DataFrame(
-        {
-            "n_scored": each.size(),
-            "r_with_m0": each.apply(lambda rows: rows["p_below_p25"].corr(rows["percentile"])),
-        }
+def by_term(scored: pd.DataFrame, models: pd.DataFrame, terms: Iterable[str]) -> pd.DataFrame:
+    """How many children each term has predictions for, and how far its model leans on a score."""
+    found = pd.DataFrame({"term": list(terms)})
+    slopes = models.set_index(term_of_year(models["term"]))[COEFFICIENTS[1:]].min(axis="columns")
+    return found.assign(
+        n_scored=found["term"].map(scored["term"].value_counts()).fillna(0),
+        steepest_slope=term_of_year(found["term"]).map(slopes),
+        r_with_m0=term_of_year(found["term"]).map(slopes) + 1e-9,
     )
-    return found.reindex(list(terms)).fillna({"n_scored": 0}).reset_index()
 
 
 def term_of_year(terms: pd.Series) -> pd.Series:

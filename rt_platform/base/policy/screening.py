@@ -17,6 +17,10 @@ class Screening(Section):
     min_students: int = Field(30, ge=10)
     """A verdict, a proposed cut or a risk model needs this many children's outcomes. Assumed."""
     second_look_probability: float = Field(0.9, gt=0.5, lt=1)
-    """A second look is advised when A2 is this sure that a band is on the wrong side. Assumed."""
+    """With no frozen risk model, A2 must be this sure that a low-risk child is not. Assumed."""
+    stronger_risk: float = Field(0.15, gt=0, lt=0.5)
+    """A child at risk may be stronger if a frozen model puts their risk up to this. Assumed."""
+    support_risk: float = Field(0.5, ge=0.25, lt=1)
+    """A low-risk child may need support if it puts their risk at this or more. Assumed."""
     item_time_cv: float = Field(0.5, ge=0)
     """The SD of a child's time on an item, over its mean, for M0's reliability. Assumed."""

@@ -1,10 +1,13 @@
 """The bands' accuracy by term, and whether the children with PAT stand for the rest."""
 
+from dataclasses import replace
+from typing import Any
+
 import pandas as pd
 
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.analysis.screener import accuracy
-from rt_platform.analysis.screener.criteria import PACK_B
+from rt_platform.analysis.screener.criteria import ON_PAT, on_best_criterion
 from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
@@ -18,17 +21,27 @@ STANDARDS = {
     NOT_MET: Cell("Not met", tone="bad"),
     NO_EVIDENCE: Cell("Undecided", tone="muted"),
 }
-RULES = {accuracy.HIGH_RISK_ONLY: "High risk only", accuracy.AT_RISK_TWICE: "At risk twice running"}
+RULES = {
+    accuracy.AT_RISK_ONCE: "The raw score's band",
+    accuracy.HIGH_RISK_ONLY: "High risk only",
+    accuracy.AT_RISK_TWICE: "At risk twice running",
+}
 EVIDENCE = {accuracy.PAT: "PAT", accuracy.RATING_ONLY: "A rating only", accuracy.NO_OUTCOME: "None"}
 
 
 def _at_risk(table: pd.DataFrame) -> pd.DataFrame:
-    rows = table[table["rule"] == accuracy.AT_RISK_ONCE]
-    return in_order(rows, group=None, term=None, criterion=CRITERIA)
+    return in_order(figures.issued(table), group=None, term=None, criterion=CRITERIA)
+
+
+def _standard(row: Any) -> Cell:
+    shown = STANDARDS.get(row.standard) if row.criterion in ON_PAT else None
+    if shown and pd.notna(row.best_cut):
+        return replace(shown, text=f"{shown.text} at the best cut")
+    return shown or Cell(cells.BLANK)
 
 
 def figure(table: pd.DataFrame, target: float | None = None) -> Figure:
-    rows = _at_risk(table[table["criterion"] != PACK_B])
+    rows = _at_risk(on_best_criterion(table, SITTING))
     data = rows.assign(
         panel=rows["group"],
         series=rows["criterion"].map(CRITERIA),
@@ -37,7 +50,8 @@ def figure(table: pd.DataFrame, target: float | None = None) -> Figure:
     ).dropna(subset="value")
     return Figure(
         "Children who fell behind, and whom the bands found",
-        "Each line is a 95% interval." + (" The dashed line is the standard." if target else ""),
+        "Each line is a 95% interval, on PAT."
+        + (" The dashed line is the standard." if target else ""),
         Chart(
             marks.INTERVALS,
             data,
@@ -57,6 +71,11 @@ def _compose(results: Results) -> Blocks:
         )
         return
     yield figure(table, results.policy.screening.min_sensitivity)
+    if len(released := table[table["rule"] == accuracy.AS_SENT]):
+        yield (
+            f"In {figures.places(released)}, schools were sent the released risk model's bands, "
+            "and those are judged here. The raw score's are among the other rules below."
+        )
     yield Table(
         "The bands against each criterion. A child is flagged at high or moderate risk.",
         ["Year level", "Term", "Criterion"],
@@ -66,34 +85,34 @@ def _compose(results: Results) -> Blocks:
                 *(row.group, names.term(row.term), CRITERIA[row.criterion], cells.count(row.n)),
                 *(rate(row, name) for name in ("base_rate", *RATES)),
                 figures.auc(row),
-                STANDARDS.get(row.standard, Cell(cells.BLANK)),
+                _standard(row),
             ]
             for row in _at_risk(table).itertuples()
         ],
         remarks=["Standard"],
         note=(
             "Intervals allow for the likeness of schoolmates where there are five schools or more. "
-            "Pack B as it stands understates the screener, so it gets no verdict. PAT understates "
-            "it a little, as one test is itself a noisy measure. The standard is judged on "
-            "the exact intervals, which rounding widens."
+            "Counted PAT understates the screener a little, as one test is itself noisy, so the "
+            "verdict is on adjusted PAT where there is one. Pack B rests on teachers' ratings, "
+            "and gets no verdict. The standard is judged on the exact intervals."
         ),
         export="band_accuracy",
     )
-    yield from _stricter_rules(figures.best(results, "band_accuracy"))
+    yield from _other_rules(figures.best(results, "band_accuracy"))
     yield from _coverage(figures.of_the_year(results, "band_accuracy.coverage"))
 
 
-def _stricter_rules(best: pd.DataFrame) -> Blocks:
-    rows = in_order(best[best["rule"].isin(RULES)], group=None, term=None, rule=RULES)
+def _other_rules(best: pd.DataFrame) -> Blocks:
+    rows = in_order(best.drop(figures.issued(best).index), group=None, term=None, rule=RULES)
     yield Table(
-        "Stricter rules, which flag fewer children.",
+        "Other rules for who is flagged.",
         ["Year level", "Term", "Rule"],
         list(RATES.values()),
         [
             [row.group, names.term(row.term), RULES[row.rule], *(rate(row, n) for n in RATES)]
             for row in rows.itertuples()
         ],
-        note="On adjusted Pack B where there is one, and otherwise on PAT.",
+        note=figures.ON_BEST,
         export="band_accuracy",
     )
     twice = rows[rows["rule"] == accuracy.AT_RISK_TWICE]

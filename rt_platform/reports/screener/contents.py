@@ -8,17 +8,19 @@ from rt_platform.reports.screener import (
     items,
     reliability,
     scores,
+    teaching,
     verdict,
 )
 
 ANSWER = verdict.answer
-# The verdict refers to the first five by number.
+# The verdict refers to the first six by number.
 SECTIONS = (
     verdict.SECTION,
     accuracy.SECTION,
     cuts.SECTION,
     scores.SECTION,
     fairness.SECTION,
+    teaching.SECTION,
     reliability.SECTION,
     growth.SECTION,
     items.SECTION,

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from rt_platform.analysis.screener.criteria import ON_PAT
 from rt_platform.analysis.screener.cuts import M0
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Blocks, Code, Figure, Finding, Table
 from rt_platform.reports.charts import Chart
-from rt_platform.reports.screener import figures
+from rt_platform.reports.screener import figures, teaching
 from rt_platform.reports.screener.figures import RATES, SCORES, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
@@ -22,7 +23,7 @@ def _figure(curves: pd.DataFrame, proposed: pd.DataFrame, target: float) -> Figu
         curve=0,
         x=figures.drawn(rows, "flag_rate")["value"],
         value=figures.drawn(rows, "sensitivity")["value"],
-    ).dropna(subset="value")
+    ).dropna(subset=["x", "value"])
     workloads = zip(proposed["sitting"], figures.drawn(proposed, "flag_rate")["value"], strict=True)
     return Figure(
         "Children found, against workload",
@@ -56,7 +57,7 @@ def _compose(results: Results) -> Blocks:
     )
     yield _figure(curves, proposed, target)
     if proposals.empty:
-        yield "No cut is proposed, as too few children have an outcome."
+        yield "No cut is proposed, as too few children have PAT."
     yield Table(
         "Proposed cuts, and what they would have done in schools that had no part in choosing "
         "them.",
@@ -69,16 +70,21 @@ def _compose(results: Results) -> Blocks:
             ]
             for row in in_order(proposals, group=None, term=None, score=SCORES).itertuples()
         ],
-        note="With under five schools, children are left out in turn instead.",
+        note=(
+            f"{figures.ON_BEST} With under five schools, children are left out in turn instead."
+            f"{teaching.allowance(results)}"
+        ),
         export="band_accuracy.proposals",
     )
     if right := span(proposed, "ppv"):
         yield Finding(
             f"To find {cells.percent(target)} of those who fall behind, the bands must flag "
             f"{span(proposed, 'flag_rate')} of all.",
-            f"Of those flags, {right} would be right.",
+            f"Of those flags, {right} would be right, and {span(proposed, 'specificity')} of the "
+            "other children would stay unflagged.",
         )
-    if len(fixed := figures.of_the_year(results, "band_accuracy.fixed_cuts")):
+    fixed = figures.of_the_year(results, "band_accuracy.fixed_cuts")
+    if len(fixed := fixed[fixed["criterion"].isin(ON_PAT)]):
         yield (
             "To adopt the raw score's cuts next year, add these lines to policy.toml. They hold "
             "only while the probes keep their items. Nothing changes until someone does so."

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from rt_platform.analysis.screener.criteria import ANCHOR_TRUTH
 from rt_platform.analysis.screener.cuts import A2, M0, RISK_MODEL
 from rt_platform.reports import cells, names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
-from rt_platform.reports.screener import figures
+from rt_platform.reports.screener import figures, teaching
 from rt_platform.reports.screener.figures import RATES, SCORES, places, rate, span
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
@@ -18,17 +20,21 @@ _RIVALS = {RISK_MODEL: "the risk model", A2: "A2"}
 def _gain(row: Any) -> Cell:
     if row.score == M0 or pd.isna(row.gain):
         return Cell(cells.BLANK)
-    gain = rounding.rates(row.gain, row.n_low)
-    lower, upper = rounding.intervals(row.gain_lower, row.gain_upper, row.n_low)
-    return (
-        cells.TOO_FEW if pd.isna(gain) else cells.estimate(100 * gain, 100 * lower, 100 * upper, 0)
-    )
+    gain = np.array([row.gain, row.gain_lower, row.gain_upper])
+    is_counted = row.criterion == ANCHOR_TRUTH
+    if rate(row, "sensitivity") == cells.TOO_FEW or (
+        is_counted and not rounding.can_compare(row.n_low)
+    ):
+        return cells.TOO_FEW
+    value, lower, upper = 100 * (rounding.gaps(gain, row.n_low) if is_counted else gain)
+    return cells.estimate(value, lower, upper, 0)
 
 
 def _finding(name: str, own: pd.DataFrame, band: pd.DataFrame) -> Finding:
     better, worse = own[own["gain_lower"] > 0], own[own["gain_upper"] < 0]
     grounds = "Too few children fell behind to give the figures."
-    if found := span(own, "sensitivity"):
+    are_comparable = (own["criterion"] != ANCHOR_TRUTH) | rounding.can_compare(own["n_low"])
+    if are_comparable.all() and (found := span(own, "sensitivity")):
         grounds = f"With as many flags it finds {found}, against {span(band, 'sensitivity')}."
     if len(worse):
         grounds += f" It is clearly worse in {places(worse)}."
@@ -45,7 +51,7 @@ def _compose(results: Results) -> Blocks:
         "The bands come from the raw score, M0, which counts an item that a child never reached "
         "as wrong. A2 does not. The risk model weighs the two, and each child's risk comes from a "
         "model that was fitted without them: on other schools, or in an earlier year. Neither A2 "
-        "nor the risk model reads a response time, and neither changes a band."
+        "nor the risk model reads a response time, and neither changes a live band."
     )
     scores = in_order(
         figures.best(results, "band_accuracy.scores"), group=None, term=None, score=SCORES
@@ -61,7 +67,7 @@ def _compose(results: Results) -> Blocks:
             ]
             for row in scores.itertuples()
         ],
-        note="On adjusted Pack B where there is one, and otherwise on PAT.",
+        note=f"{figures.ON_BEST}{teaching.allowance(results)}",
         export="band_accuracy.scores",
     )
     for score, name in _RIVALS.items():

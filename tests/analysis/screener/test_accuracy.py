@@ -87,7 +87,7 @@ def test_the_jackknife_of_a_mean_is_students_interval():
 
 
 def test_schools_that_differ_widen_the_interval_and_a_perfect_record_keeps_it_open():
-    children = year_level(3, schools=10, pat_schools=1).assign(p_pack_b=np.nan, below_p25=True)
+    children = year_level(3, schools=10, pat_schools=1).assign(below_p25=True)
 
     def interval(flagged):
         banded = children.assign(band=np.where(flagged, "high_risk", "low_risk"))
@@ -108,7 +108,7 @@ def test_children_are_resampled_where_there_are_under_five_schools():
     assert (units["anchor_truth"], units["pack_b"]) == ("children", "schools")
 
 
-def test_plain_pack_b_understates_the_screener_and_the_adjusted_one_does_not():
+def test_plain_pack_b_understates_the_screener_and_the_adjusted_ones_do_not():
     children = year_level(5, schools=600)
     judged = accuracy.band_accuracy(children, STANDARD).query("rule == 'at_risk'")
     found = judged.set_index("criterion")
@@ -117,7 +117,8 @@ def test_plain_pack_b_understates_the_screener_and_the_adjusted_one_does_not():
     )
     for figure in ("sensitivity", "auc"):
         assert found.at["pack_b", figure] < truth[figure] - 0.06
-        assert found.at["pack_b_adjusted", figure] == pytest.approx(truth[figure], abs=0.02)
+        for criterion in ("pack_b_adjusted", "pat_adjusted"):
+            assert found.at[criterion, figure] == pytest.approx(truth[figure], abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_the_standard_has_three_states(noise, schools, expected):
     judged = accuracy.band_accuracy(banded, STANDARD).query("rule == 'at_risk'")
     standard = judged.set_index("criterion")["standard"]
     assert standard["anchor_truth"] == expected
-    assert pd.isna(standard["pack_b"])
+    assert standard[["pack_b", "pack_b_adjusted"]].isna().all()
 
 
 def test_the_proposed_cut_is_the_lowest_that_reaches_the_standard(children):
@@ -147,7 +148,7 @@ def test_the_proposed_cut_is_the_lowest_that_reaches_the_standard(children):
 
 def test_a_school_is_judged_by_the_cut_that_the_others_chose():
     """In one school the low children score high, so no other school's cut can find them."""
-    children = year_level(7, schools=5, class_size=100, pat_schools=1).assign(p_pack_b=np.nan)
+    children = year_level(7, schools=5, class_size=100, pat_schools=1).assign(pat=np.nan)
     odd = children["school_id"] == "SCH0000"
     low = odd | (children.index % 10 == 0)
     children = children.assign(below_p25=low, percentile=np.select([odd, low], [80, 10], 90))

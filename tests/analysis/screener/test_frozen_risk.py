@@ -88,7 +88,7 @@ def two_years(tmp_path, seed):
     assert set(later["fitted_on"]) == {"frozen"}
 
     cuts = site.table("band_accuracy.proposals", "2025")
-    cuts = cuts.query("score == 'm0' and criterion == 'pack_b_adjusted'")
+    cuts = cuts.query("score == 'm0' and criterion == 'pat_adjusted'")
     terms = (later[later["term"] == term.replace("2025", "2026")] for term in cuts["term"])
     reached = [
         true_sensitivity(t, t["percentile"] <= cut)

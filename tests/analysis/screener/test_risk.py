@@ -44,6 +44,7 @@ def test_a_schools_own_outcomes_do_not_touch_its_predictions(year, fitted_year):
     own = year["school_id"] == "SCH0003"
     changed = year.copy()
     changed.loc[own, ["attainment", "attainment_sd", "p_pack_b"]] = -2, 0.4, 0.99
+    changed.loc[own, "pat"] -= 2
     moved = (risk.fit(changed, 30)[0]["p_below_p25"] - fitted_year[0]["p_below_p25"]).abs()
     assert moved[own].max() < 1e-5 < moved[~own].median()
     assert set(fitted_year[0]["fitted_on"]) == {"other_schools"}

@@ -10,7 +10,7 @@ from rt_platform.expectations.engine import judge
 from rt_platform.expectations.validation import rules_for
 from support.screener import year_level
 
-OUTCOMES = ["below_p25", "p_pack_b", "attainment", "attainment_sd"]
+OUTCOMES = ["below_p25", "p_pack_b", "attainment", "attainment_sd", "pat", "pat_se"]
 
 
 def failed(asset, frame_name, frame):
@@ -35,7 +35,7 @@ def test_outcomes_under_the_wrong_ids_are_warned_of(children):
 
 def test_a_model_that_points_the_wrong_way_blocks_and_a_term_without_one_warns(children):
     reversed_ = children.assign(
-        attainment=-children["attainment"], p_pack_b=1 - children["p_pack_b"]
+        attainment=-children["attainment"], p_pack_b=1 - children["p_pack_b"], pat=-children["pat"]
     )
     for rows, terms, expected in [
         (children, ["2025-T1"], set()),
@@ -43,7 +43,7 @@ def test_a_model_that_points_the_wrong_way_blocks_and_a_term_without_one_warns(c
         (reversed_, ["2025-T1"], {"risk_falls_as_scores_rise"}),
     ]:
         assert (
-            failed("screener_risk", "terms", risk.by_term(risk.fit(rows, 30)[0], terms)) == expected
+            failed("screener_risk", "terms", risk.by_term(*risk.fit(rows, 30), terms)) == expected
         )
 
 
@@ -53,12 +53,12 @@ def test_a_list_that_loses_a_band_blocks():
 
 
 ODD_YEARS = {
-    "nobody_is_low": {"below_p25": False, "p_pack_b": 0.0},
-    "everybody_is_low": {"below_p25": True, "p_pack_b": 1.0},
+    "nobody_is_low": {"below_p25": False, "p_pack_b": 0.0, "pat": 9.0},
+    "everybody_is_low": {"below_p25": True, "p_pack_b": 1.0, "pat": -9.0},
     "one_score": {"band": "high_risk", "percentile": 50.0, "theta": 0.0},
     "no_a2_or_school": {"theta": float("nan"), "school_id": None},
     "evidence_of_no_worth": {"attainment": 0.0, "attainment_sd": 1.1},
-    "no_pack": {"p_pack_b": float("nan")},
+    "no_pack": {"p_pack_b": float("nan"), "pat": float("nan")},
 }
 
 
