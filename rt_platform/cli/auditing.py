@@ -79,7 +79,7 @@ def diff(
 
     from rt_platform.engine.audit.changes import differences
     from rt_platform.engine.audit.explanation import grid
-    from rt_platform.engine.exporting import record_export, save
+    from rt_platform.engine.exporting import export_file
     from rt_platform.engine.graph.timeline import moment
 
     resolver = resolve(workspace, partition)
@@ -94,8 +94,8 @@ def diff(
         typer.echo(f"{table} has no version to compare.")
     if out:
         cells = [d.cells.assign(partition=d.partition.key) for d in found]
-        save(pd.concat(cells) if cells else pd.DataFrame(), out, resolver.workspace)
-        record_export(resolver, [out], f"the changes in {table}")
+        changes = pd.concat(cells) if cells else pd.DataFrame()
+        export_file(resolver, changes, out, f"the changes in {table}")
 
 
 def audit(
@@ -123,7 +123,7 @@ def audit(
 
 
 def verify(workspace: WorkspaceOption = HERE) -> None:
-    """Re-hash the store against its receipts, and search it for withdrawn children."""
+    """Re-hash the store against its receipts, and search it and restricted/ for the withdrawn."""
     from rt_platform.engine.audit import verifying
     from rt_platform.workspace import Workspace
 
@@ -137,5 +137,8 @@ def verify(workspace: WorkspaceOption = HERE) -> None:
         )
     if holding := verifying.holding_withdrawn(opened):
         typer.echo("\n".join(f"{folder} holds a withdrawn child." for folder in holding))
-        raise ConsentError("No command gives those rows out. `rt-platform run` erases them.")
+        raise ConsentError(
+            "No command gives those rows out. `rt-platform run` erases them, but for any file that "
+            "you made or edited yourself."
+        )
     typer.echo(f"All {len(store.version_folders())} versions match their receipts.")
