@@ -1,4 +1,4 @@
-"""Keeps restricted/reports/ current: the same pages with nothing rounded or withheld.
+"""Keeps restricted/reports/ current: the reports with nothing rounded, and the pages of schools.
 
 They are not stored. Each ends in a stamp of what it was made from, so it is made only once.
 """
@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from rt_platform.analysis.screener.school_tables import SCHOOL_SUMMARY
 from rt_platform.base.schema.result import Skip
 from rt_platform.engine.exporting import writing
-from rt_platform.engine.graph.loader import BuildInputs
+from rt_platform.engine.graph.loader import BuildInputs, StoredVersion
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import PlatformError
-from rt_platform.reports import folder, rounding
+from rt_platform.reports import folder, rounding, schools
 from rt_platform.reports.index import Entry, index_page, today
 from rt_platform.reports.page import dated
 from rt_platform.reports.tables import HEADINGS, PAGE_FILE
@@ -43,7 +44,9 @@ def keep_exact_pages(resolver: Resolver, *, unbuilt_too: bool = False) -> list[P
     root = folder.exact_folder(resolver.workspace)
     with resolver.store.lock("exact-pages"), rounding.exact():
         entries = [_report(resolver, state, unbuilt_too) for state in resolver.states(HEADINGS)]
-        links = [entry.link for entry in entries if entry.link]
+        links = [entry.link for entry in entries]
+        links += [_schools(resolver, state) for state in resolver.states([SCHOOL_SUMMARY.name])]
+        links = list(filter(None, links))
         _write(resolver, root / folder.INDEX, index_page(resolver, entries))
         folder.remove_all_but(links, root)
     return [root / link for link in (folder.INDEX, *links)]
@@ -51,34 +54,54 @@ def keep_exact_pages(resolver: Resolver, *, unbuilt_too: bool = False) -> list[P
 
 def _report(resolver: Resolver, state: State, unbuilt_too: bool) -> Entry:
     recipe = resolver.catalogue.recipes[state.asset]
-    link = folder.page_name(state.asset, state.partition.key)
     try:
         basis = resolver.basis_today(recipe, state.partition)
-
-        def make() -> tuple[bytes, Notes]:
-            if not (unbuilt_too or state.status is Status.CURRENT):
-                raise Skip(state.reason)
-            result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
-            return result.files[PAGE_FILE], result.notes
-
-        stamp = _kept(resolver, link, basis.key, make)
-    except (Skip, PlatformError):
+    except PlatformError:
         return Entry.absent(state)
-    except Exception as error:  # the results are published, so this must not fail their run
-        log.warning("Warning: the exact %s was not made: %s.", link, type(error).__name__)
-        return Entry.absent(state)
-    return Entry.linked(state, date.fromisoformat(stamp.made_on), stamp.notes)
+
+    def make() -> tuple[bytes, Notes]:
+        if not (unbuilt_too or state.status is Status.CURRENT):
+            raise Skip(state.reason)
+        result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
+        return result.files[PAGE_FILE], result.notes
+
+    if stamp := _kept(
+        resolver, folder.page_name(state.asset, state.partition.key), basis.key, make
+    ):
+        return Entry.linked(state, date.fromisoformat(stamp.made_on), stamp.notes)
+    return Entry.absent(state)
+
+
+def _schools(resolver: Resolver, state: State) -> str:
+    """The link to a term's page of schools, if it has one."""
+    if state.status is not Status.CURRENT or (version := state.version) is None:
+        return ""
+    term, simulated = state.partition.key, resolver.periods.policy.simulated
+
+    def make() -> tuple[bytes, Notes]:
+        summary = StoredVersion(resolver, state.partition, version).table(SCHOOL_SUMMARY.name)
+        return schools.schools_page(summary, term, simulated=simulated).encode(), {}
+
+    link, key = folder.schools_page_name(term), f"{version.key} {schools.VERSION} {simulated}"
+    return link if _kept(resolver, link, key, make) else ""
 
 
 def _kept(
     resolver: Resolver, link: str, key: str, make: Callable[[], tuple[bytes, Notes]]
-) -> Stamp:
+) -> Stamp | None:
+    """Make the page, unless it was made from this key. None if it cannot be made."""
     path = folder.exact_folder(resolver.workspace) / link
     with suppress(OSError, ValueError, TypeError):
         text = path.read_bytes().rpartition(_STAMP_START)[2].removesuffix(_STAMP_END)
         if (stamp := Stamp(*json.loads(unquote(text)))).key == key:
             return stamp
-    (page, notes), made_on = make(), today(resolver)
+    try:
+        (page, notes), made_on = make(), today(resolver)
+    except Skip:
+        return None
+    except Exception as error:  # the results are published, so this must not fail their run
+        log.warning("Warning: %s was not made: %s.", path, type(error).__name__)
+        return None
     stamp = Stamp(key, made_on.isoformat(), notes)
     ending = _STAMP_START + quote(json.dumps(stamp)).encode() + _STAMP_END
     _write(resolver, path, dated(page, made_on) + ending)

@@ -20,13 +20,19 @@ def page_name(asset: str, year: str) -> str:
     return f"{year}/{asset.removeprefix('report_')}.html"
 
 
+def schools_page_name(term: str) -> str:
+    """Such as 2025/schools-T3.html."""
+    return f"{term[:4]}/schools{term[4:]}.html"
+
+
 def differs(path: Path, content: bytes) -> bool:
     return not path.is_file() or path.read_bytes() != content
 
 
 def remove_all_but(links: Iterable[str], folder: Path) -> None:
     """Only pages of ours go: users may keep files of their own here."""
-    ours = {page for asset in HEADINGS for page in folder.glob(page_name(asset, ANY_YEAR))}
+    patterns = [*(page_name(asset, ANY_YEAR) for asset in HEADINGS), f"{ANY_YEAR}/schools-T?.html"]
+    ours = {page for pattern in patterns for page in folder.glob(pattern)}
     for page in ours - {folder / link for link in links}:
         page.unlink(missing_ok=True)
         with suppress(OSError):

@@ -9,6 +9,7 @@ from datetime import date, datetime
 from typing import Self
 
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.analysis.screener.school_tables import N_INCOMPLETE, N_SCHOOLS, SCHOOL_SUMMARY
 from rt_platform.base.schema.partition import Scope
 from rt_platform.engine.graph.overview import unread_files
 from rt_platform.engine.graph.resolver import Resolver
@@ -16,7 +17,7 @@ from rt_platform.engine.graph.state import State, Status
 from rt_platform.reports import names, rounding
 from rt_platform.reports.blocks import Answer
 from rt_platform.reports.cells import listed
-from rt_platform.reports.folder import page_name
+from rt_platform.reports.folder import page_name, schools_page_name
 from rt_platform.reports.page import shortened
 from rt_platform.reports.rendering import render
 from rt_platform.reports.tables import BLOCKED_SECTIONS, HEADINGS, Heading
@@ -72,6 +73,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class _Schools:
+    term: str
+    link: str
+    n: int
+    incomplete: int
+
+
+@dataclass(frozen=True)
 class _Year:
     name: str
     is_closed: bool
@@ -79,6 +88,7 @@ class _Year:
     blocked: list[str]
     actions: list[str]
     pages: list[Entry]
+    schools: list[_Schools]
 
 
 def today(resolver: Resolver) -> date:
@@ -114,7 +124,16 @@ def _year(resolver: Resolver, pages: dict[str, Entry], states: list[State]) -> _
         blocked,
         [*sound.actions, *advice],
         list(pages.values()),
+        list(_schools(states)),
     )
+
+
+def _schools(states: list[State]) -> Iterator[_Schools]:
+    for state in states:
+        if state.asset == SCHOOL_SUMMARY.name and state.status is Status.CURRENT and state.version:
+            term, notes = state.partition.key, state.version.receipt.notes
+            counts = int(notes[N_SCHOOLS]), int(notes[N_INCOMPLETE])
+            yield _Schools(names.term(term), schools_page_name(term), *counts)
 
 
 def _answer_of(page: Entry) -> Answer:

@@ -84,23 +84,14 @@ AS_TEXT = ("clean_rt_rows", "score_m0", "live_bands", "item_reach")
 SOURCES = {source[1].partition(".")[0]: source for source in _sources()}
 
 
-def _figure(asset: str, stored: Stored) -> Figure | None:
+def as_markdown(asset: str, stored: Stored) -> str | None:
+    """A small figure from the asset's own tables, or None if no figure would say anything."""
     if asset not in SOURCES:
         return None
     make, *tables = SOURCES[asset]
     frames = [with_group(stored.table(table)) for table in tables]
     figure = None if frames[0].empty else make(*frames)
-    return None if figure is None or figure.is_empty else figure
-
-
-def key_figure(asset: str, stored: Stored) -> bytes | None:
-    figure = _figure(asset, stored)
-    return figure and canvas.png(figure.chart, figure.title)
-
-
-def as_markdown(asset: str, stored: Stored) -> str | None:
-    """A small figure from the asset's own tables, or None if no figure would say anything."""
-    if (figure := _figure(asset, stored)) is None:
+    if figure is None or figure.is_empty:
         return None
     if asset in AS_TEXT:
         return "\n".join(f"    {line}" for line in _text_bars(figure))  # indented, as code

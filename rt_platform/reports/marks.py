@@ -113,6 +113,13 @@ def _curves(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     return lines[0]
 
 
+def _funnel(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
+    """Columns: x, value, and for the limits alone, curve."""
+    if rows["curve"].notna().any():
+        return _curves(axes, rows, pen._replace(colour=INK, dashes="-"))
+    return axes.plot(rows["x"], rows["value"], pen.marker, color=pen.colour, alpha=0.6, mew=0)[0]
+
+
 def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     """Columns: label, row, value (from 0 to 1; blank where withheld), text."""
     names = list(rows["row"].unique())
@@ -135,4 +142,5 @@ TREND = Marks("Line chart", _trend, labels_on="x")
 HISTOGRAM = Marks("Histogram", _histogram)
 BOXES = Marks("Box plot", _boxes, labels_on="x")
 CURVES = Marks("Density curves", _curves)
+FUNNEL = Marks("Funnel plot", _funnel)
 SURFACE = Marks("Shaded grid", _surface, labels_on="x")

@@ -4,7 +4,7 @@ import re
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -62,6 +62,15 @@ def compose(sections: Sequence[Section], results: Results) -> list[Composed]:
         status = _status(held, bool(tables))
         composed.append(Composed(number, section.title, status, absent, shown, findings))
     return composed
+
+
+def of_blocks(sections: Mapping[str, Iterable[Block | None]]) -> list[Composed]:
+    """For a page that is made from one table, so that no section can lack an input."""
+    numbered: Counter[str] = Counter()
+    return [
+        Composed(number, title, COMPLETE, [], list(_numbered(filter(None, blocks), numbered)), [])
+        for number, (title, blocks) in enumerate(sections.items(), start=1)
+    ]
 
 
 def _with_commands(block: Block, results: Results) -> Block:

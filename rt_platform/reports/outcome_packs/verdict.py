@@ -34,7 +34,7 @@ def answer(results: Results) -> Answer:
         f"Both packs judge {cells.count(b.n)} children with PAT from a rating alone, and flag "
         f"differently for {cells.count(a.n_right_alone + b.n_right_alone)} of them. {_found(a, b)}"
     )
-    is_thin = b.tp + b.fn < rounding.LEAST_COMPARED - rounding.COUNT_STEP / 2
+    is_thin = bool(base_of(b, "recall") < rounding.LEAST_COMPARED)
     return Answer(headline, grounds, [action, *[_MORE_PAT] * is_thin], status)
 
 
