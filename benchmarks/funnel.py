@@ -5,7 +5,7 @@ import numpy as np
 from tests.support.schools import compared, listed
 
 
-def main():
+def main() -> None:
     for n_schools, years in ((6, 300), (1500, 3)):
         for class_sd in (0, 0.2, 0.3):
             alike, needy = [], []
