@@ -29,7 +29,9 @@ def answer_to(children=None, levels=("year1",), blocked=False):
             "band_accuracy": accuracy.band_accuracy(children, POLICY.screening),
             "band_accuracy.proposals": cuts.cuts_and_proposals(children, POLICY.screening)[1],
         }
-        tables |= {k: rows.assign(cohort="2025", year_level="year1") for k, rows in made.items()}
+        for name, rows in made.items():
+            rows = rows.reindex(columns=CATALOGUE.tables[name].column_names)
+            tables[name] = rows.assign(cohort="2025", year_level="year1")
     inputs = SimpleNamespace(
         policy=POLICY,
         partition=SimpleNamespace(year="2025"),
@@ -70,8 +72,10 @@ def test_a_sound_screener_passes_but_not_while_a_year_level_is_unjudged(sound):
 
 
 def test_ratings_that_echo_the_bands_cannot_pass_a_screener_that_pat_fails(sound):
-    by_chance = np.random.default_rng(1).random(len(sound)) < 0.25
-    assert answer_to(sound.assign(below_p25=by_chance)).status == "no_evidence"
+    by_chance = (
+        sound[["below_p25", "pat", "pat_se"]].sample(frac=1, random_state=1).set_axis(sound.index)
+    )
+    assert answer_to(sound.assign(**by_chance)).status == "not_met"
 
 
 def test_with_no_outcomes_the_page_says_whether_they_are_awaited_or_refused():
