@@ -127,7 +127,10 @@ def children_on_sheets(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     sheets = []
     with suppress(OSError, CalamineError), path.open("rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        ]
     for sheet in sheets:
         header: list[str] = []
         for cells in sheet:

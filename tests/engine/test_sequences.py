@@ -12,15 +12,19 @@ from rt_platform.base.store.records import now
 from rt_platform.engine.audit.changes import differences
 from rt_platform.engine.audit.child import open_dossier
 from rt_platform.engine.audit.pruning import prune
-from rt_platform.engine.audit.verifying import verify
-from rt_platform.engine.exporting import record_export, save
+from rt_platform.engine.audit.verifying import holding_withdrawn, verify
+from rt_platform.engine.export_records import children_in
+from rt_platform.engine.exporting import export_file
 from rt_platform.engine.graph.consent import reinstate
 from rt_platform.engine.graph.loader import load
 from rt_platform.engine.graph.results import read_table, read_table_as_of
 from rt_platform.errors import PlatformError
-from support.direct import SMALL, Direct, damage, without
+from support.direct import CENTRE, Direct, catalogue_of, damage, without
+from support.exports import FULL, KILLED, export_apart
 from support.terms import child, export
+from support.workbooks import files_with
 
+SMALL = catalogue_of("school_workbooks", "clean_rt_rows", "teacher_ratings", extra=[CENTRE])
 TERMS = ("2025-T3", "2025-T4")
 SCHOOLS = {"north": range(34), "south": range(40, 44), "east": range(50, 54)}
 WITH_IDS = [name for name, table in SMALL.tables.items() if "student_id" in table.column_names]
@@ -42,6 +46,13 @@ STEPS = [
     "restore",
     "back_up",
 ]
+MISHAPS = ["export_whole", "kill_an_export", "fill_the_disk", "withdraw_during_an_export"]
+EXPORTS = [
+    ("school_lists", "--by", "class_id", "--stale-ok"),
+    ("live_bands", "--by", "school_id", "--stale-ok"),
+    ("score_m0", "--by", "term", "--format", "xlsx", "--stale-ok"),
+    ("--all",),
+]
 
 
 class Sequence:
@@ -51,7 +62,7 @@ class Sequence:
         self.folder, self.random, self.site = (
             folder,
             random.Random(seed),
-            Direct.empty(folder / "w"),
+            Direct(Direct.empty(folder / "w").root, SMALL),
         )
         self.seeds = random.Random(seed)
         self.root, self.store = self.site.root, self.site.root / "store"
@@ -95,15 +106,43 @@ class Sequence:
 
     def run(self):
         blocked = ["a list is unreadable"]
+        if (holding := self.files_with_the_withdrawn()) and self.is_sound:
+            assert holding <= set(holding_withdrawn(self.site.workspace))
         with suppress(*[PlatformError] * self.form.exists()):
             blocked = self.site.settle()
         self.registered |= self.listed
         self.times.append(now())
         assert not self.withdrawn or not self.site.holds(tuple(self.withdrawn))
+        assert not self.files_with_the_withdrawn()
         if self.is_sound:
             assert blocked == []
+            assert holding_withdrawn(self.site.workspace) == []
             assert verify(self.site.workspace.store) == []
             self.check_nobody_is_missing()
+
+    def files_with_the_withdrawn(self):
+        return set(files_with(self.root / "restricted", *self.withdrawn))
+
+    def _export(self, mishap, point):
+        self._run_if_due()
+        return export_apart(self.site, *self.random.choice(EXPORTS), at=(mishap, point))
+
+    def export_whole(self):
+        self._export(KILLED, None)
+
+    def kill_an_export(self):
+        if self._export(KILLED, self.random.randrange(2, 18)) < 0:
+            self.done.append("killed")
+        self.withdraw()
+
+    def fill_the_disk(self):
+        self._export(FULL, self.random.randrange(18))
+        self.withdraw()
+
+    def withdraw_during_an_export(self):
+        leaver = child(self.random.randrange(4, 10))
+        self._export(leaver, self.random.randrange(18))
+        self.withdraw(leaver)
 
     def deliver(self):
         school, term = self.random.choice(list(SCHOOLS)), self.random.choice(TERMS)
@@ -121,8 +160,8 @@ class Sequence:
         things = sorted(things)
         return self.random.sample(things, min(len(things), 1))
 
-    def withdraw(self):
-        leaver = child(self.random.choice([0, 1, 2, 3, 40, 50]))
+    def withdraw(self, leaver=None):
+        leaver = leaver or child(self.random.choice([0, 1, 2, 3, 40, 50]))
         self.site.withdraw(leaver, name=f"{leaver[-2:]}.csv")
         self.listed.add(leaver)
         self.ever_withdrawn.add(leaver)
@@ -256,8 +295,7 @@ class Sequence:
         resolver, path = self.site.resolver, self.root / "restricted/export.csv"
         rows = read_table(resolver, name, stale_ok=True)
         if self.random.random() < 0.2:
-            save(rows, path, resolver.workspace)
-            record_export(resolver, [path])
+            export_file(resolver, rows, path)
         return rows
 
     def check_no_closed_result_has_moved(self):
@@ -283,6 +321,9 @@ class Sequence:
             banded = self.site.table("live_bands", term)["student_id"]
             assert banded.is_unique
             assert due <= set(banded)
+        if self.site.children():
+            workbooks = self.root.glob("restricted/school_lists/*.xlsx")
+            assert self.site.children() <= {c for path in workbooks for c in children_in(path)}
         if self.frozen and "2025" not in self.closed:
             assert set(self.site.table("centre")["value"]) <= {self.frozen[1]}
 
@@ -291,7 +332,7 @@ def play(folder, seed, rounds):
     sequence = Sequence(folder, seed)
     try:
         for _ in range(rounds):
-            for step in sequence.seeds.sample(STEPS, len(STEPS)):
+            for step in sequence.seeds.sample(STEPS + MISHAPS, len(STEPS + MISHAPS)):
                 sequence.play(step)
     finally:
         print(*sequence.done)
@@ -299,7 +340,7 @@ def play(folder, seed, rounds):
 
 
 def test_a_short_sequence(tmp_path):
-    assert play(tmp_path, seed=3, rounds=1) >= {"closed", "reopened", "frozen"}
+    assert play(tmp_path, seed=3, rounds=1) >= {"closed", "reopened", "frozen", "killed"}
 
 
 @pytest.mark.long
