@@ -152,13 +152,3 @@ def export_file(resolver: Resolver, frame: pd.DataFrame, path: Path, what: str =
             WRITERS[path.suffix.lower()](frame, stream)
         with giving_out(resolver, what, [drafts / path.name]):
             (drafts / path.name).replace(path)
-
-
-def record_export(resolver: Resolver, paths: Iterable[Path] = (), what: str = "") -> None:
-    with giving_out(resolver, what, paths):
-        pass
-
-
-def save(frame: pd.DataFrame, path: Path, workspace: Workspace) -> None:
-    with writing(path, workspace) as stream:
-        WRITERS[path.suffix.lower()](frame, stream)

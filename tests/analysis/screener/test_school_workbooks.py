@@ -72,7 +72,7 @@ def test_only_a_workbook_that_has_changed_or_gone_is_written_again(site):
     site.enrol(with_cell(ROSTER, 5, "class_id", "1B").replace("Zoë35Q", "Chloë"))
     (site.folder / "east.xlsx").unlink()
     assert site.rewritten() == {"south", "east"}
-    site.enrol(ROSTER[ROSTER["school_id"] != "west"])
+    site.enrol(ROSTER.replace("west", "east"))
     site.settle()
     assert set(site.stamps()) == {"north", "south", "east"}
 
