@@ -11,7 +11,8 @@ from rt_platform.expectations.rule import (
     null,
 )
 
-ENOUGH_TO_TELL = 100  # children; with fewer, a useful screener's interval may reach 0.5 too
+ENOUGH_TO_TELL = 100  # children; with fewer, a useful screener's AUC may be this low by chance
+NEAR_CHANCE = 0.6
 
 RULES = (
     Rule(
@@ -19,9 +20,10 @@ RULES = (
         assets=("band_accuracy",),
         description="The bands rank children better than chance would.",
         frame="band_accuracy",
-        expectations=between("auc_lower", 0.5, None)
+        expectations=between("auc", NEAR_CHANCE, None)
         .where("rule", "==", "at_risk")
-        .where("n", ">=", ENOUGH_TO_TELL),
+        .where("n", ">=", ENOUGH_TO_TELL)
+        .where("auc_lower", "<", 0.5),
         problem="{term}: the bands may tell nothing about {criterion}.",
         remedy="Check that an id means the same child in the screener's and the outcomes' files.",
         blocking=False,
@@ -29,10 +31,10 @@ RULES = (
     Rule(
         name="risk_falls_as_scores_rise",
         assets=("screener_risk",),
-        description="In each term, the children with higher scores have the lower risk.",
+        description="In each term's model, a higher score on M0 or A2 gives a lower risk.",
         frame="terms",
-        expectations=between("r_with_m0", None, 0),
-        problem="{term}: the model gives children with higher scores the higher risk.",
+        expectations=between("steepest_slope", None, -1e-9),
+        problem="{term}: neither M0 nor A2 is higher among the children who did well.",
         remedy="Check that an id means the same child in the screener's and the outcomes' files.",
     ),
     Rule(
