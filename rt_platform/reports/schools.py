@@ -64,8 +64,9 @@ def _by_name(levels: pd.DataFrame) -> pd.DataFrame:
     return levels.sort_values(by, key=lambda column: column.astype("str").map(padded))
 
 
-def _schools(n: int) -> str:
-    return f"{n:,} school{'' if n == 1 else 's'}" if n else "no school"
+def _schools(n: int, one: str = "", many: str = "") -> str:
+    """With a verb, as in "2 schools have"."""
+    return f"{n:,} schools {many}".strip() if n > 1 else f"{n or 'No'} school {one}".strip()
 
 
 def _answer(whole: pd.DataFrame, compared: pd.DataFrame) -> Answer:
@@ -75,8 +76,8 @@ def _answer(whole: pd.DataFrame, compared: pd.DataFrame) -> Answer:
         f"{sums['at_risk']:,} are at risk."
     )
     if len(compared) > 1:
-        more = _schools((compared["need"] == 1).sum())
-        grounds += f" In {more}, more are at risk than chance would give."
+        more = _schools((compared["need"] == 1).sum(), "has", "have")
+        grounds += f" {more} more at risk than chance would give."
     if sums["at_risk_before"]:
         grounds += (
             f" Of {sums['at_risk_before']:,} who were at risk at their last sitting, "
@@ -208,8 +209,8 @@ def _change(compared: pd.DataFrame) -> Blocks:
     changed = compared[compared["change"] != 0]
     yield (
         "Each child is compared with their own last sitting. Many cross the line by chance alone, "
-        f"in both directions. In {_schools(len(changed))}, the balance of those moves differs from "
-        "the other schools' by more than chance."
+        f"in both directions. {_schools(len(changed), 'differs', 'differ')} from the others, by more "
+        "than chance, in the balance of those moves."
     )
     yield _table(
         "Schools whose children's bands have clearly moved.",
