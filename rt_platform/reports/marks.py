@@ -49,11 +49,6 @@ def modelled(rates: pd.Series, n: pd.Series, lower: pd.Series, upper: pd.Series)
     return {name: drawn * (100 * rate.astype(float)).round() for name, rate in columns.items()}
 
 
-def bounded(lower: pd.Series, upper: pd.Series, bases: pd.Series) -> dict[str, Any]:
-    low, high = rounding.intervals(lower, upper, bases)
-    return {"lower": 100 * low, "upper": 100 * high}
-
-
 def _intervals(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
     """Columns: label, value, lower, upper."""
     place = rows["x"] + pen.offset

@@ -101,7 +101,3 @@ def interval(rate: Any, lower: Any, upper: Any, base: Any) -> tuple[Any, Any]:
     greatest = np.select([few, most], [LEAST_COUNT, total], n)
     effective = total / np.maximum(design_effect, 1)
     return wilson(least / total, effective)[0], wilson(greatest / total, effective)[1]
-
-
-def intervals(lower: Any, upper: Any, base: Any) -> tuple[Any, Any]:
-    return gaps(lower, base), gaps(upper, base)

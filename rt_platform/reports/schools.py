@@ -209,8 +209,8 @@ def _change(compared: pd.DataFrame) -> Blocks:
     changed = compared[compared["change"] != 0]
     yield (
         "Each child is compared with their own last sitting. Many cross the line by chance alone, "
-        f"in both directions. {_schools(len(changed), 'differs', 'differ')} from the others, by more "
-        "than chance, in the balance of those moves."
+        f"in both directions. {_schools(len(changed), 'differs', 'differ')} from the others, "
+        "by more than chance, in the balance of those moves."
     )
     yield _table(
         "Schools whose children's bands have clearly moved.",
