@@ -19,7 +19,7 @@ from rt_platform.assets.model_checks import (
     temporal,
 )
 from rt_platform.assets.outcomes import anchors, delivered, packs, students
-from rt_platform.assets.screener import accuracy, lists, measurement, risk, schools
+from rt_platform.assets.screener import accuracy, lists, measurement, risk, schools, second_looks
 from rt_platform.assets.speed_models import fits, fixed_effects
 from rt_platform.engine.graph.catalogue import Catalogue
 
@@ -92,7 +92,7 @@ CATALOGUE = Catalogue(
     lists.school_lists,
     schools.school_summary,
     lists.school_workbooks,
-    lists.second_looks,
+    second_looks.second_looks,
     measurement.item_analysis,
     measurement.band_reliability,
     measurement.growth,
