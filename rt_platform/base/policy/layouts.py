@@ -4,7 +4,7 @@ import io
 import re
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from rt_platform.base.policy.names import label_key
 from rt_platform.base.policy.section import Section, Text
@@ -32,6 +32,15 @@ def _is_a_pattern(pattern: str) -> str:
     return pattern
 
 
+def _as_texts(values: object) -> object:
+    """One value or several, each as a cell would hold it."""
+    several = values if isinstance(values, list) else [values]
+    return [str(each).lower() if isinstance(each, int | float) else each for each in several]
+
+
+Cells = Annotated[list[str], BeforeValidator(_as_texts)]
+Keep = dict[Text, Annotated[Cells, Field(min_length=1)]]
+Blanks = Cells | dict[str, Cells]
 Encoding = Annotated[str, AfterValidator(_is_a_text_encoding)]
 Decimal = Literal["auto", "point", "comma"]
 TimeUnit = Literal["s", "ms"]
@@ -61,6 +70,13 @@ class Layout(Section):
     """Our column name = the export's header, or a list of them: student_id = "Identifier"."""
     constants: Constants = {}
     """A fixed value to stand in for an absent column, such as year_level = "foundation"."""
+    keep: Keep = {}
+    """A header = its values in the rows to read, such as role = "student". Others are left out."""
+    blanks: Blanks = []
+    """Codes that mean an empty cell, such as ["-99", "-98"], or by column: {score = ["9"]}."""
+
+    def blanks_in(self, column: str) -> list[str]:
+        return self.blanks.get(column, []) if isinstance(self.blanks, dict) else self.blanks
 
     def headers(self, column: str) -> list[str]:
         """The headers that stand for one of our columns."""
@@ -85,6 +101,10 @@ class FileLayout(Section):
     """Their headers, where those differ from the input's."""
     constants: Constants = {}
     """Their fixed values."""
+    keep: Keep = {}
+    """A header = its values in their rows to read."""
+    blanks: Blanks | None = None
+    """Their codes for an empty cell, in place of the input's."""
 
 
 class ResponseLayout(FileLayout):
