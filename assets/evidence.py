@@ -12,26 +12,39 @@ from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.models import MODELS
 
-_DIAGNOSTICS = ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi")
-_TOLERATED = {
-    **{f"fit_{model}.diagnostics": _DIAGNOSTICS for model in (*MODELS, A2)},
-    **{
-        f"fit_{model}.persons": (*PERSON, "trait", "mean", "n_rows", "fit_status")
-        for model in (*MODELS, A2)
-    },
-    **{
-        f"predictive_checks_{model}": ("level", "family", "statistic", "passed") for model in MODELS
-    },
-    **{f"prior_sensitivity_{model}": ("parameter", "passed") for model in (*MODELS, A2)},
+# What the gates read of one model, which is named in the braces.
+FIT = {
+    "fit_{}.diagnostics": ("status", "divergences", "max_r_hat", "min_ess_bulk", "min_ebfmi"),
+    "fit_{}.persons": (*PERSON, "trait", "mean", "n_rows", "fit_status"),
+    "predictive_checks_{}": ("level", "family", "statistic", "passed"),
+    "prior_sensitivity_{}": ("parameter", "passed"),
+}
+_OF_CHILDREN = {
+    "fit_a2.persons": FIT["fit_{}.persons"],
     "profiles": (*PERSON, "family", "profile", "n_rows", "n_rapid"),
     "live_bands": (*PERSON, "band", *NORMAL_SCORE_COLUMNS),
     "outcome_pack_b": ("student_id", "p_below_p25", "inconclusive", "follow_up"),
     "outcome_eligibility": ("student_id", "school_id"),
     "roster": (),  # whole, since the policy names its subgroups
 }
+_TOLERATED = {
+    **{name.format(model): columns for name, columns in FIT.items() for model in MODELS},
+    "fit_a2.diagnostics": FIT["fit_{}.diagnostics"],
+    "prior_sensitivity_a2": FIT["prior_sensitivity_{}"],
+    **_OF_CHILDREN,
+}
+POLICY = ("evidence", "responses.rounding", "responses.rounding_confirmed", "responses.subgroups")
 
 
-def _fit(inputs: Inputs, model: str) -> Fit:
+def _reads(tolerated: dict[str, tuple[str, ...]]) -> tuple[Read, ...]:
+    reads = (Read(name, columns, Need.TOLERANT) for name, columns in tolerated.items())
+    return Read("responses.students"), *reads
+
+
+CHILDREN = _reads(_OF_CHILDREN)
+
+
+def read_fit(inputs: Inputs, model: str) -> Fit:
     persons = inputs.table(f"fit_{model}.persons")
     checks = pd.DataFrame(columns=["level", "family", "statistic", "passed"])
     return Fit(
@@ -43,7 +56,7 @@ def _fit(inputs: Inputs, model: str) -> Fit:
     )
 
 
-def _children(inputs: Inputs) -> Children:
+def read_children(inputs: Inputs) -> Children:
     registers = [inputs.table("roster"), inputs.table("outcome_eligibility")]
     subgroups = inputs.policy.responses.subgroups
     return Children(
@@ -75,26 +88,20 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     tables.PROFILE_STABILITY,
     tables.LABEL_STABILITY,
     tables.ABSENT,
-    reads=(
-        Read("responses.students"),
-        *(Read(name, columns, Need.TOLERANT) for name, columns in _TOLERATED.items()),
-    ),
-    policy=(
-        "evidence",
-        "responses.rounding",
-        "responses.rounding_confirmed",
-        "responses.subgroups",
-    ),
+    reads=_reads(_TOLERATED),
+    policy=(*POLICY, "profiles.speeds_from", "calibration.frozen"),
     interprets_time=True,
-    code_version=2,
+    code_version=3,
 )
 def evidence_gates(inputs: Inputs) -> Result:
     """Whether each model meets each gate on the way to reporting, with the external-validity,
-    fairness and stability tables behind it. It promotes nothing.
+    fairness and stability tables behind it, and whether the risk model and each profile could be
+    released. It releases nothing.
     """
-    fits = {model: _fit(inputs, model) for model in (*MODELS, A2)}
-    made = assess(fits, _children(inputs), inputs.policy)
-    statuses = made[tables.EVIDENCE_GATES.name]["status"].value_counts()
+    fits = {model: read_fit(inputs, model) for model in (*MODELS, A2)}
+    made = assess(fits, read_children(inputs), inputs.policy)
+    made["evidence_gates"] = made["evidence_gates"].assign(policy_lines=None)
+    statuses = made["evidence_gates"]["status"].value_counts()
     return Result(
         made | {tables.ABSENT.name: _absent(inputs)},
         notes={f"gates {status}": int(n) for status, n in statuses.items()},

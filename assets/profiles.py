@@ -1,5 +1,9 @@
 """The assets of audit cohorts and profiles."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import get_args
+
 import pandas as pd
 
 from rt_platform.analysis.context.states import ending_by_family
@@ -7,10 +11,25 @@ from rt_platform.analysis.profiles import counts, labelling, tables
 from rt_platform.analysis.profiles.cuts import carry_cuts, set_cuts
 from rt_platform.analysis.profiles.measures import measure
 from rt_platform.analysis.profiles.wording import ADVERSE, with_wording
-from rt_platform.base.schema.columns import SHADOW_ONLY
-from rt_platform.base.schema.partition import Scope
+from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.profiles import SpeedModel
+from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
+from rt_platform.errors import PolicyError
+
+
+def read_of_speed_model(
+    pattern: str, columns: tuple[str, ...], need: Need = Need.REQUIRED
+) -> Iterator[Read]:
+    """A table of whichever model the profiles take their speeds from. The other is not awaited."""
+
+    def chosen(model: str, policy: Policy, _: Partition) -> bool:
+        return policy.profiles.speeds_from == model
+
+    for model in get_args(SpeedModel):
+        yield Read(pattern.format(model), columns, need, when=partial(chosen, model))
 
 
 @recipe(
@@ -22,7 +41,7 @@ from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
     tables.SURFACE,
     reads=(
         Read("rapid_flags", (*tables.KEY, "probe", "score", *tables.PATTERNS)),
-        Read("fit_t1c.persons", ("student_id", "term", "trait", "mean", "fit_status")),
+        *read_of_speed_model("fit_{}.persons", (*PERSON, "trait", "mean", "fit_status")),
         Read("item_reach", tables.REACH_COLUMNS, Need.OPTIONAL),
     ),
     policy=("profiles",),
@@ -34,17 +53,24 @@ def audit_cohorts(inputs: Inputs) -> Result:
     """The audit cohorts of each person-administration and family, with the cuts behind them,
     their counts and the accuracy-speed surface. For audit, not for classifying.
     """
-    rules, speeds = inputs.policy.profiles, inputs.table("fit_t1c.persons")
+    rules = inputs.policy.profiles
+    speeds = inputs.table(f"fit_{rules.speeds_from}.persons")
     measures = measure(inputs.table("rapid_flags"), speeds, inputs.table("item_reach"), rules)
     if frozen := inputs.frozen:
-        cuts = carry_cuts(measures, frozen.table(tables.CUTS.name), rules)
+        pinned = frozen.table(tables.CUTS.name)
+        if other := set(pinned["speeds_from"].fillna("t1c")) - {rules.speeds_from}:
+            raise PolicyError(
+                f"policy.toml, profiles.speeds_from: the frozen cuts are for {other.pop()}. "
+                "Change it back, or freeze a calibration that was made with this setting."
+            )
+        cuts = carry_cuts(measures, pinned, rules)
     else:
         cuts = set_cuts(measures, rules)
     judged = labelling.judge(measures, cuts, rules)
     cohorts = judged.join(labelling.audit_cohorts(judged)).assign(use=SHADOW_ONLY)
     made = {
         tables.AUDIT.name: cohorts,
-        tables.CUTS.name: cuts,
+        tables.CUTS.name: cuts.assign(speeds_from=rules.speeds_from),
         tables.AUDIT_BY_FAMILY.name: counts.cohort_counts(cohorts, ["family"]),
         tables.AUDIT_BY_TERM.name: counts.cohort_counts(cohorts, ["term", "family"]),
         tables.SURFACE.name: counts.surface(cohorts),

@@ -1,10 +1,11 @@
 """Commands that answer an auditor."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -22,6 +23,9 @@ from rt_platform.cli.options import (
 )
 from rt_platform.errors import ConsentError, DamagedError
 
+if TYPE_CHECKING:
+    from rt_platform.engine.audit.releases import Released
+
 
 def explain(
     student_id: str, workspace: WorkspaceOption = HERE, stale_ok: StaleOkOption = False
@@ -31,6 +35,11 @@ def explain(
     from rt_platform.engine.audit.child import open_dossier
 
     typer.echo(explanation.explain(open_dossier(resolve(workspace), student_id, stale_ok=stale_ok)))
+
+
+def _echo_releases(heading: str, releases: "Sequence[Released]") -> None:
+    for release in releases:
+        typer.echo("\n    ".join([f"  {heading}: {release.decision}", *release.gates]))
 
 
 def history(
@@ -60,6 +69,7 @@ def history(
         typer.echo(f"  current from {local(entry.since)}{until}")
         typer.echo(f"  why: {entry.why}")
         typer.echo(f"  exported: {', '.join(map(local, entry.exported)) or 'never'}")
+        _echo_releases("release", entry.releases)
     if not entries:
         typer.echo(f"{table} has had no version yet.")
 
@@ -88,6 +98,8 @@ def diff(
     found = list(differences(resolver, resolver.catalogue.declaration(table), partition, *times))
     for difference in found:
         typer.echo(f"{table} {difference.partition.key}: {difference.summary}")
+        _echo_releases("now", difference.began)
+        _echo_releases("no longer", difference.ended)
         for lines in () if out else grid(difference.cells, list(difference.cells.columns)):
             typer.echo(lines)
     if not found:

@@ -9,6 +9,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import typed
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.graph.loader import no_rows
 from rt_platform.engine.graph.recipe import Absence, Recipe
 from rt_platform.expectations.validation import validate
@@ -64,6 +65,7 @@ class Held:
     tables: dict
     whole_policy: Policy = field(default_factory=Policy)
     frozen: "Frozen | None" = None
+    partition = Partition(Scope.COHORT, "2025.year1", "2025")
 
     @property
     def policy(self):

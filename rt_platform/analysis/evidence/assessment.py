@@ -7,12 +7,12 @@ import pandas as pd
 
 from rt_platform.analysis.evidence import fairness, gates, stability, tables, validity
 from rt_platform.analysis.evidence.verdict import MET, GateVerdict, no_evidence
+from rt_platform.analysis.profiles.wording import ADVERSE
 from rt_platform.base.policy.model import Policy
-from rt_platform.models import THETA
+from rt_platform.models import MODELS, THETA
 
 # Beside the speed and joint models: the labels, the score that they must beat, and the bands.
 PROFILES, A2, LIVE_BANDS = "profiles", "a2", "live_bands"
-PROFILES_FIT = "t1c"
 A2_GATES = ("diagnostics", "prior_sensitivity", "external_validity")
 
 
@@ -44,10 +44,11 @@ class Children:
 
 def assess(fits: Mapping[str, Fit], children: Children, policy: Policy) -> dict[str, pd.DataFrame]:
     """The gates and the tables behind them, by table name."""
+    fits = {**fits, PROFILES: fits[policy.profiles.speeds_from]}
     behind = _tables_behind(fits, children, policy)
     rows = [
         (model, gate, *verdict, _status(fits, model, *_others_behind(model, gate)))
-        for model in (*fits, PROFILES)
+        for model in fits
         for gate, verdict in _verdicts(model, fits, children, behind, policy).items()
         if model != A2 or gate in A2_GATES
     ]
@@ -58,7 +59,7 @@ def assess(fits: Mapping[str, Fit], children: Children, policy: Policy) -> dict[
         "at-risk rate",
     )
     rows.append((LIVE_BANDS, "fairness", *of_bands, _status(fits, A2)))
-    made = pd.DataFrame(rows, columns=list(tables.EVIDENCE_GATES.column_names))
+    made = pd.DataFrame(rows, columns=["model", "gate", "status", "evidence", "fit_status"])
     return {tables.EVIDENCE_GATES.name: made, **behind}
 
 
@@ -66,7 +67,7 @@ def _tables_behind(
     fits: Mapping[str, Fit], children: Children, policy: Policy
 ) -> dict[str, pd.DataFrame]:
     rules, profiles, groups = policy.evidence, children.profiles, children.groups
-    speeds = {model: fit.speeds for model, fit in fits.items() if len(fit.speeds.columns)}
+    speeds = {model: fits[model].speeds for model in MODELS if len(fits[model].speeds.columns)}
     predictors = {model: validity.trait_predictors(fits[model].traits) for model in speeds}
     predictors[PROFILES] = validity.profile_predictors(profiles)
     cases = validity.cases(children.scores, groups["school_id"], children.pack_b)
@@ -87,7 +88,9 @@ def _tables_behind(
         ),
         tables.FAIRNESS.name: ratios.assign(fit_status=_status(fits, PROFILES, A2)),
         tables.BAND_FAIRNESS.name: banded.assign(fit_status=_status(fits, A2)),
-        tables.LABEL_STABILITY.name: stability.label_stability(profiles).assign(**labelled),
+        tables.LABEL_STABILITY.name: stability.label_stability(profiles, ADVERSE).assign(
+            **labelled
+        ),
         tables.PROFILE_RATES.name: fairness.profile_rates(profiles, groups).assign(**labelled),
         tables.PROFILE_STABILITY.name: stability.profile_stability(profiles).assign(**labelled),
     }
@@ -100,28 +103,39 @@ def _verdicts(
     behind: Mapping[str, pd.DataFrame],
     policy: Policy,
 ) -> dict[str, GateVerdict]:
-    rules, responses, fit = policy.evidence, policy.responses, fits[_fit_of(model)]
+    rules, responses, fit = policy.evidence, policy.responses, fits[model]
     gains, pairs = behind[tables.VALIDITY.name], behind[tables.STABILITY.name]
-    from_results = {
-        "diagnostics": gates.diagnostics_verdict(fit.diagnostics),
-        "predictive_checks": gates.predictive_verdict(fit.predictive_checks),
-        "prior_sensitivity": gates.prior_verdict(fit.prior_sensitivity),
+    timed_by = policy.profiles.speeds_from if model == PROFILES else model
+    from_results = fit_verdicts(fit) | {
         "external_validity": validity.validity_verdict(gains, model, rules),
         "fairness": fairness.fairness_verdict(
             behind[tables.FAIRNESS.name], responses.subgroups, rules, "rate of adverse profiles"
         ),
         "stability": stability.stability_verdict(
-            pairs[pairs["model"] == _fit_of(model)], fit.speeds.columns, rules
+            pairs[pairs["model"] == timed_by], fit.speeds.columns, rules
         ),
     }
     if model == PROFILES:
         from_results["stability"] = stability.label_verdict(
-            from_results["stability"], behind[tables.LABEL_STABILITY.name], rules
+            from_results["stability"], behind[tables.LABEL_STABILITY.name], ADVERSE, rules
         )
     if fit.status is None or (model == PROFILES and children.profiles.empty):
-        from_results = _without_results(from_results)
-    sign_offs = {str(name): entry for name, entry in rules.sign_off.items()}
-    return from_results | {
+        from_results = without_results(from_results)
+    return from_results | policy_verdicts(model, policy)
+
+
+def fit_verdicts(fit: Fit) -> dict[str, GateVerdict]:
+    return {
+        "diagnostics": gates.diagnostics_verdict(fit.diagnostics),
+        "predictive_checks": gates.predictive_verdict(fit.predictive_checks),
+        "prior_sensitivity": gates.prior_verdict(fit.prior_sensitivity),
+    }
+
+
+def policy_verdicts(model: str, policy: Policy) -> dict[str, GateVerdict]:
+    responses = policy.responses
+    sign_offs = {str(name): entry for name, entry in policy.evidence.sign_off.items()}
+    return {
         "rounding_confirmed": gates.rounding_verdict(
             responses.rounding, responses.rounding_confirmed
         ),
@@ -129,7 +143,7 @@ def _verdicts(
     }
 
 
-def _without_results(verdicts: dict[str, GateVerdict]) -> dict[str, GateVerdict]:
+def without_results(verdicts: dict[str, GateVerdict]) -> dict[str, GateVerdict]:
     """An unpublished model meets nothing; diagnostics that failed still show why it is so."""
     return {
         gate: verdict
@@ -139,10 +153,6 @@ def _without_results(verdicts: dict[str, GateVerdict]) -> dict[str, GateVerdict]
     }
 
 
-def _fit_of(model: str) -> str:
-    return PROFILES_FIT if model == PROFILES else model
-
-
 def _others_behind(model: str, gate: str) -> tuple[str, ...]:
     rivals = () if model == A2 else validity.baselines(model)
     return {"external_validity": rivals, "fairness": (PROFILES, A2)}.get(gate, ())
@@ -150,5 +160,5 @@ def _others_behind(model: str, gate: str) -> tuple[str, ...]:
 
 def _status(fits: Mapping[str, Fit], model: str, *others: str) -> str | None:
     """The model's diagnostics status, lowered to `warn` if one that it leans on has that."""
-    own = fits[_fit_of(model)].status
-    return "warn" if own and "warn" in (fits[_fit_of(name)].status for name in others) else own
+    own = fits[model].status
+    return "warn" if own and "warn" in (fits[name].status for name in others) else own

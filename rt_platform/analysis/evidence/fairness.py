@@ -1,6 +1,6 @@
 """Fairness: how often each school's and subgroup's children are banded at risk or labelled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -35,11 +35,15 @@ def profile_rates(profiles: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 
 
 def fairness(
-    profiles: pd.DataFrame, a2: pd.Series, groups: pd.DataFrame, rules: Evidence
+    profiles: pd.DataFrame,
+    a2: pd.Series,
+    groups: pd.DataFrame,
+    rules: Evidence,
+    adverse: Iterable[str] = ADVERSE,
 ) -> pd.DataFrame:
     """Each group against the rest, in having an adverse profile in any family."""
     children = (
-        by_person(profiles.assign(adverse=profiles["profile"].isin(ADVERSE)))
+        by_person(profiles.assign(adverse=profiles["profile"].isin(adverse)))
         .groupby(level=PERSON)
         .agg(adverse=("adverse", "any"), n_rows=("n_rows", "sum"), n_rapid=("n_rapid", "sum"))
     )

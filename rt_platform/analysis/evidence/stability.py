@@ -1,6 +1,6 @@
 """Stability: whether a child's speeds and profiles are alike from one term to another."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +15,7 @@ from rt_platform.analysis.evidence.verdict import (
     met_if,
     no_evidence,
 )
-from rt_platform.analysis.profiles.wording import ADVERSE, with_wording
+from rt_platform.analysis.profiles.wording import with_wording
 from rt_platform.base.intervals import FISHER_MIN_PAIRS, fisher
 from rt_platform.base.policy.profiles import Evidence
 
@@ -44,13 +44,13 @@ def profile_stability(profiles: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["family", *PAIR, "agreement", "kappa"])
 
 
-def label_stability(profiles: pd.DataFrame) -> pd.DataFrame:
-    """Each adverse label's own kappa. Over all profiles, the common ones would hide a rare one."""
+def label_stability(profiles: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Each named label's own kappa. Over all profiles, the common ones would hide a rare one."""
     rows = [
         (family, label, *terms, len(first), (held | again).sum(), _agreement(held, again)[1])
         for family, labels in by_person(profiles).groupby("family", observed=True)
         for terms, first, second in _term_pairs(labels["profile"].astype(str))
-        for label in ADVERSE
+        for label in names
         for held, again in [(first == label, second == label)]
     ]
     columns = ["family", "profile", *PAIR, "n_holders", "kappa"]
@@ -96,11 +96,14 @@ def stability_verdict(pairs: pd.DataFrame, traits: pd.Index, rules: Evidence) ->
     )
 
 
-def label_verdict(speeds: GateVerdict, labels: pd.DataFrame, rules: Evidence) -> GateVerdict:
-    """The profiles need stable speeds, and each adverse label to be stable in itself."""
+def label_verdict(
+    speeds: GateVerdict, labels: pd.DataFrame, names: Sequence[str], rules: Evidence
+) -> GateVerdict:
+    """Profiles need stable speeds, and each named label to be stable in itself."""
+    labels = labels[labels["profile"].isin(names)]
     judged = labels[(labels["n"] >= rules.min_students) & labels["kappa"].notna()]
     shown = judged.loc[judged["n_holders"] >= rules.min_per_outcome, "profile"]
-    unseen = ", ".join(label for label in ADVERSE if label not in set(shown))
+    unseen = ", ".join(label for label in names if label not in set(shown))
     stable = (judged["kappa"] >= rules.min_label_kappa).all()
     if stable and unseen:
         status = NO_EVIDENCE
@@ -108,7 +111,7 @@ def label_verdict(speeds: GateVerdict, labels: pd.DataFrame, rules: Evidence) ->
     else:
         status = MET if stable else NOT_MET
         evidence = (
-            "The weakest kappa of an adverse label is {kappa:.2f} ({profile} in {family}, "
+            "The weakest kappa of a label is {kappa:.2f} ({profile} in {family}, "
             "{first_term} and {second_term}), against {least:g}."
         ).format(**judged.sort_values("kappa", kind="stable").iloc[0], least=rules.min_label_kappa)
     worst = min(speeds.status, status, key=(NOT_MET, NO_EVIDENCE, MET).index)

@@ -17,6 +17,7 @@ GATES = {
     "stability": "Are a child's speeds and adverse labels alike from term to term?",
     "sign_off": "Has someone approved the cut rules and the teacher action?",
 }
+RELEASE = "release"
 POPULATIONS = ("conclusive", "with_follow_up")
 
 EVIDENCE_GATES = Table(
@@ -24,10 +25,25 @@ EVIDENCE_GATES = Table(
     "a model and gate",
     ("model", "gate"),
     (
-        Column("model", "text", "A speed or joint model, `profiles`, `a2` or `live_bands`."),
-        Column("gate", "text", "What has to be shown.", allowed=tuple(GATES)),
+        Column(
+            "model",
+            "text",
+            "A model, `profiles`, one profile, `live_bands` or `screener_risk`.",
+        ),
+        Column(
+            "gate",
+            "text",
+            "What has to be shown; `release` sums up whether it could be released.",
+            allowed=(*GATES, RELEASE),
+        ),
         Column("status", "text", "Missing evidence is no_evidence, never met.", allowed=STATUSES),
         Column("evidence", "text", "The figures behind the status, or what is missing."),
+        Column(
+            "policy_lines",
+            "text",
+            "For a `release` that is met: what to add to policy.toml.",
+            nullable=True,
+        ),
         FIT_STATUS.optional(),
     ),
 )

@@ -13,7 +13,7 @@ def measure(
     """A row for each person-administration and family that has a clean row.
 
     `rows` are the rapid flags, with a pattern made for each flag that they have. `speeds` are
-    T1c's persons. `reach` is `item_reach`, and may be empty.
+    a fit's persons. `reach` is `item_reach`, and may be empty.
     """
     speed = speeds.rename(columns={"trait": "family", "mean": "speed"})[[*KEY, "speed"]]
     return (

@@ -21,7 +21,9 @@ _TRAILING = ("item_reach", "n_not_reached", "items")
 
 _ACCURACY = share("reached_accuracy", "The share of the clean rows that are correct.")
 _TRAILING_RATE = share("trailing_rate", "Not-reached items over items offered; blank if unknown.")
-_SPEED = Column("speed", "number", "T1c speed in log seconds; higher is faster.", nullable=True)
+_SPEED = Column(
+    "speed", "number", "In log seconds, from T1c or J4; higher is faster.", nullable=True
+)
 _N_ROWS = count("n_rows", "Clean rows.")
 _N_RAPID = count("n_rapid", "Those that rapid_j2b flags.")
 _CUTS = (
@@ -100,6 +102,7 @@ CUTS = Table(
             "The term whose children set the cuts; blank where there are none.",
             nullable=True,
         ),
+        Column("speeds_from", "text", "The model of the speeds; blank is t1c.", nullable=True),
         count("n_students", "Children with a speed when the cuts were set.").using(*_SPEEDS),
         *_CUTS,
         *_SHAPES,

@@ -54,6 +54,7 @@ PROFILES = {
     ),
 }
 
+LABELS = tuple(name for name in PROFILES if name != "inconclusive")  # those that can be released
 ADVERSE = ("rapid_risk", "slow_low_accuracy")
 # Those whose rates a model of times and scores predicts.
 CHECKED_PROFILES = ("efficient_accurate", "slow_accurate", *ADVERSE)

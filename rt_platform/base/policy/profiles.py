@@ -7,12 +7,15 @@ from pydantic import Field, model_validator
 
 from rt_platform.base.policy.section import Section, Share, Text
 
+SpeedModel = Literal["t1c", "j4"]
 GatedModel = Literal["t1b", "t1c", "j0", "j1", "j2a", "j2b", "j3", "j4", "profiles"]
 
 
 class Profiles(Section):
     """Audit cohorts and profiles, for each family within a term and year level."""
 
+    speeds_from: SpeedModel = "t1c"
+    """The model whose speeds say who is slow. The profiles share its fit's evidence gates."""
     min_rows: int = Field(3, ge=1)
     """Evidence on a child is sufficient from this many clean rows. Assumed."""
     min_students: int = Field(10, ge=2)
@@ -25,7 +28,7 @@ class Profiles(Section):
     """An adverse label needs this probability that true accuracy is not high; with 0, the
     observed accuracy is enough. Assumed."""
     outer_speed_share: float = Field(0.2, gt=0, lt=0.5)
-    """Slow and fast are this share at each end of T1c speed. Assumed."""
+    """Slow and fast are this share at each end of speed. Assumed."""
     trailing_quantile: float = Field(0.8, gt=0, lt=1)
     """A trailing rate is high strictly above this quantile. Assumed."""
     rapid_min_rows: int = Field(2, ge=1)

@@ -1,7 +1,7 @@
 """What changed between a table's last two versions, and whose doing it was."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,13 +12,14 @@ from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
 from rt_platform.engine.audit.lineage import ancestry
+from rt_platform.engine.audit.releases import Released, releases_behind
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
 from rt_platform.engine.graph.timeline import tenures, versions_at
 from rt_platform.errors import PlatformError
 
-OWN_DATA, SHARED, UNKNOWN = "own_data", "shared_threshold", "unknown"
+OWN_DATA, SHARED, RELEASE, UNKNOWN = "own_data", "shared_threshold", "release", "unknown"
 LABELS = frozenset({"band", "profile", "decision", "risk_band", "state"})  # what schools act on
 _WHERE_DELIVERED = {"source_file", "source_row", "source_column"}
 
@@ -33,6 +34,8 @@ class Difference:
     # child's row, `cause`.
     cells: pd.DataFrame
     has_labels: bool
+    began: Sequence[Released] = ()
+    ended: Sequence[Released] = ()
 
     @property
     def labels(self) -> pd.DataFrame:
@@ -95,11 +98,20 @@ def differences(
             continue
         old, new = (load(resolver, table, [(partition, version)]) for version in (before, after))
         cells = changed_cells(old, new, table)
+        then, now = (releases_behind(resolver, version.address) for version in (before, after))
+        began, ended = _only_in(now, then), _only_in(then, now)
         if "student_id" in table.key:
-            cells["cause"] = _causes(resolver, before, after, cells)
+            cells["cause"] = RELEASE if began or ended else _causes(resolver, before, after, cells)
         labels_first = (~cells["column"].isin(LABELS)).sort_values(kind="stable").index
         reasons = what_changed(before.receipt.basis, after.receipt.basis)
-        yield Difference(partition, before, after, reasons, cells.loc[labels_first], has_labels)
+        yield Difference(
+            partition, before, after, reasons, cells.loc[labels_first], has_labels, began, ended
+        )
+
+
+def _only_in(releases: list[Released], others: list[Released]) -> list[Released]:
+    decisions = {other.decision for other in others}
+    return [release for release in releases if release.decision not in decisions]
 
 
 def _version_before(resolver: Resolver, version: Version, at: datetime | None) -> Version | None:

@@ -10,6 +10,7 @@ from rt_platform.base.store.receipt import Receipt
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
+from rt_platform.engine.audit.releases import Released, releases_behind
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import what_changed
 from rt_platform.engine.graph.timeline import stored_partitions, tenures
@@ -25,6 +26,7 @@ class Entry:
     rows: int | None  # those that are stored now
     stored: str  # whole, redacted, pruned, erased or lost
     exported: list[datetime]
+    releases: list[Released]
 
 
 def history(resolver: Resolver, table: Table, within: str | None) -> Iterator[Entry]:
@@ -53,7 +55,9 @@ def history(resolver: Resolver, table: Table, within: str | None) -> Iterator[En
             ]
             rows = left.receipt.rows(table.name) if left else None
             stored = _fate(store, place, left)
-            yield Entry(partition, tenure.key, tenure.start, tenure.end, why, rows, stored, times)
+            releases = releases_behind(resolver, place)
+            period = tenure.start, tenure.end
+            yield Entry(partition, tenure.key, *period, why, rows, stored, times, releases)
             earlier[tenure.key] = receipt
 
 

@@ -9,6 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from rt_platform.base.store.records import now
 from rt_platform.engine.audit.lineage import ancestry
 from rt_platform.engine.audit.openlineage import run_events
+from rt_platform.engine.audit.releases import releases_behind
 from rt_platform.engine.graph.loader import usable_versions
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import DamagedError, NotCurrentError
@@ -40,6 +41,7 @@ def audit(resolver: Resolver, asset: str, within: str | None, *, stale_ok: bool)
         recipe=recipe,
         states=states,
         closed={s.partition.key for s in states if resolver.periods.closure(s.partition)},
+        releases=[r for _, version in versions for r in releases_behind(resolver, version.address)],
         receipts=receipts,
         checks=[(receipt, check) for receipt in receipts for check in receipt.checks],
         sources=sorted({(s.name, s.sha256) for r in receipts for s in r.basis.sources}),

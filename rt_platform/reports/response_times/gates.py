@@ -20,17 +20,17 @@ STATUSES = {
 _SHADES = {MET: 1, NOT_MET: 0.15}
 
 
-def _gate(code: str) -> str:
+def gate_name(code: str) -> str:
     return names.words(code.replace("sign_off", "sign-off"))
 
 
 def figure(gates: pd.DataFrame) -> Figure:
-    rows = in_order(gates, gate=reversed(GATES), model=JUDGED)
+    rows = in_order(gates[gates["model"].isin(JUDGED)], gate=reversed(GATES), model=JUDGED)
     data = rows.assign(
         panel=rows["group"],
         series="",
         label=rows["model"].map(names.model),
-        row=rows["gate"].map(_gate),
+        row=rows["gate"].map(gate_name),
         value=rows["status"].map(_SHADES),
         text=rows["status"].map({MET: "Met", NOT_MET: "Not met", NO_EVIDENCE: "Unknown"}),
     )
@@ -44,7 +44,8 @@ def _compose(results: Results) -> Blocks:
         "Before a speed or a profile is reported to anyone, it must meet every gate below. "
         "Missing evidence never counts as met, and meeting them all promotes nothing by itself."
     )
-    gates = in_order(results["evidence_gates"], group=None, model=JUDGED, gate=GATES)
+    gates = results["evidence_gates"]
+    gates = in_order(gates[gates["model"].isin(JUDGED)], group=None, model=JUDGED, gate=GATES)
     for group, own in gates.groupby("group"):
         models = list(own["model"].unique())
         status = {(row.gate, row.model): STATUSES[row.status] for row in own.itertuples()}
@@ -52,12 +53,12 @@ def _compose(results: Results) -> Blocks:
             f"{group}: each model at each gate.",
             ["Gate"],
             [names.model(model) for model in models],
-            [[_gate(gate), *(status.get((gate, m), BLANK) for m in models)] for gate in GATES],
+            [[gate_name(gate), *(status.get((gate, m), BLANK) for m in models)] for gate in GATES],
             note="A2 and the live bands read no time, so few gates apply to them.",
             export="evidence_gates",
         )
         yield Table(
-            f"{group}: the evidence on the profiles, which rest on T1c.",
+            f"{group}: the evidence on the profiles.",
             ["Question", "Status"],
             [],
             [
@@ -71,7 +72,7 @@ def _compose(results: Results) -> Blocks:
 def answer(results: Results) -> Answer:
     """May speed be reported?"""
     gates = results["evidence_gates"]
-    gates = gates[~gates["model"].isin(["a2", "live_bands"])]
+    gates = gates[gates["model"].isin([*MODELS, "profiles"])]
     if gates.empty:
         why = "are blocked" if results.blocked() else "need response times, and there are none"
         return Answer("Speed may not be reported.", f"The speed models {why}.", [], NO_EVIDENCE)
@@ -91,7 +92,7 @@ def answer(results: Results) -> Answer:
     return Answer(
         "Speed may not be reported.",
         f"No model meets every evidence gate. The nearest, {names.model(nearest)}, has yet to meet "
-        f"these: {cells.listed(names.inline(_gate(gate)) for gate in unmet['gate'])}.",
+        f"these: {cells.listed(names.inline(gate_name(gate)) for gate in unmet['gate'])}.",
         [
             "Give no speed or profile to a school. `rt-platform export evidence_gates "
             f"--partition {results.inputs.partition.year}` says what each gate lacks."
