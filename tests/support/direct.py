@@ -1,11 +1,12 @@
 """A workspace whose engine is driven directly: a few real assets, and no Dagster or sampler."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import STUDENT_ID, TERM
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
@@ -13,6 +14,7 @@ from rt_platform.base.schema.table import Column, Table
 from rt_platform.engine.graph import pinning
 from rt_platform.engine.graph.building import bring_up_to_date
 from rt_platform.engine.graph.catalogue import Catalogue
+from rt_platform.engine.graph.periods import term_partition
 from rt_platform.engine.graph.recipe import Read, Recipe
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.results import read_table
@@ -48,12 +50,19 @@ CENTRE = Recipe(
 )
 
 
-def catalogue_of(*assets, extra=()):
-    """These assets and all that they read."""
-    names = list(assets)
+def catalogue_of(*assets, extra=(), policy=None):
+    """These assets and all that they read. What the policy leaves unread is there, but skipped."""
+    names, unread = list(assets), set()
+    policy, term = policy or Policy(), term_partition("2099-T1")
     for name in names:
-        names += {read.asset for read in CATALOGUE.recipes[name].reads} - set(names)
-    return Catalogue(*(CATALOGUE.recipes[name] for name in names), *extra)
+        for read in CATALOGUE.recipes[name].reads:
+            if read.when and not read.when(policy, term):
+                unread.add(read.asset)
+            elif read.asset not in names:
+                names.append(read.asset)
+    never = (Read("responses", when=lambda *_: False),)
+    skipped = [replace(CATALOGUE.recipes[name], reads=never) for name in sorted(unread - {*names})]
+    return Catalogue(*(CATALOGUE.recipes[name] for name in names), *skipped, *extra)
 
 
 SMALL = catalogue_of("late_bands", "clean_rt_rows", "teacher_ratings", extra=[CENTRE])
