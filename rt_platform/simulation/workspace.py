@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.policy.model import Policy
+from rt_platform.achievement.tables import AT_RISK
 from rt_platform.base.policy.screener import DEFAULT_PROBES, DEFAULT_YEAR_LEVELS
 from rt_platform.base.schema.partition import TERM_PATTERN
 from rt_platform.errors import InputError
@@ -26,7 +26,12 @@ from rt_platform.simulation.students import (
     draw_term_traits,
     true_traits,
 )
-from rt_platform.simulation.worlds import clustered_languages, draw_curriculum, seen_at_risk
+from rt_platform.simulation.worlds import (
+    as_answered,
+    clustered_languages,
+    draw_curriculum,
+    issued_bands,
+)
 
 FileFormat = Literal["csv", "parquet"]
 
@@ -105,7 +110,8 @@ def simulate_workspace(
             if len(rows):
                 _write(rows, root / "inbox/responses" / term / f"{name}.{file_format}")
         if seen:
-            at_risk[term] = seen_at_risk(pd.concat(seen, ignore_index=True), Policy(), term)
+            bands = issued_bands(as_answered(pd.concat(seen, ignore_index=True)), term)
+            at_risk[term] = bands.set_index("student_id")["band"].isin(AT_RISK)
     truth = pd.concat(children.values(), ignore_index=True)[TRUTH_COLUMNS]
     _write(truth, root / "truth/students.csv")
     _write(pd.concat(traits), root / "truth/persons.csv")

@@ -5,7 +5,6 @@ import pandas as pd
 
 from rt_platform.achievement.bands import band_term
 from rt_platform.achievement.m0 import score_m0
-from rt_platform.achievement.tables import AT_RISK
 from rt_platform.base.policy.model import Policy
 
 # The `speed_effect` at which speed adds this much to attainment.
@@ -13,13 +12,16 @@ SPEED_ADDS = {"nothing": 0.0, "something": 0.6, "most": 1.5}
 HIGHEST_LOW_RATING = 2
 
 
-def seen_at_risk(rows: pd.DataFrame, policy: Policy, term: str) -> pd.Series:
-    """By student, whether the band that these rows give is at risk. The unbanded are left out."""
+def as_answered(rows: pd.DataFrame) -> pd.DataFrame:
+    """A term's exported rows as M0 reads them: the last attempt, without the practice items."""
     last = rows.groupby(["student_id", "probe"])["attempt"].transform("max")
     rows = rows[(rows["attempt"] == last) & ~rows["is_practice"]].reset_index(drop=True)
-    rows = rows.assign(is_attempted=rows["score"].notna(), skipped_as=None)
-    banded = band_term(score_m0(rows, policy), policy, term).children.dropna(subset="band")
-    return banded.set_index("student_id")["band"].isin(AT_RISK)
+    return rows.assign(is_attempted=rows["score"].notna(), skipped_as=None)
+
+
+def issued_bands(answers: pd.DataFrame, term: str) -> pd.DataFrame:
+    """The children who get a band under the default policy."""
+    return band_term(score_m0(answers, Policy()), Policy(), term).children.dropna(subset="band")
 
 
 def copied(rating: pd.Series, at_risk: pd.Series) -> pd.Series:

@@ -4,14 +4,15 @@ For a child who sat an earlier term, a second regression weighs this term's log 
 mean of their earlier ones. All are log odds of one outcome, so it does not matter which they sat.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rt_platform.achievement.tables import AT_RISK
-from rt_platform.analysis.screener import jackknife, teaching
+from rt_platform.analysis.screener import jackknife
 from rt_platform.analysis.screener.criteria import (
     EARLIER,
     PACK_B_ADJUSTED,
@@ -26,28 +27,30 @@ COEFFICIENTS = ["intercept", "m0_slope", "a2_slope"]
 WEIGHTS = ["pooled_intercept", "own_weight", "earlier_weight"]
 FOLDS = 10
 RIDGE = 1e-4  # too weak to shrink a slope, but it keeps one finite if a score separates all
+STEP_SD = 0.8  # the prior of the step that teaching makes: the log odds of about 0.3 SD of PAT
 MOST_STEPS = 50
 DECIMALS = 6  # hides the last bits of a matrix product, which differ between machines
 
 
-def logistic(design: np.ndarray, probability: np.ndarray, signs: Sequence[int] = ()) -> np.ndarray:
+def logistic(
+    design: np.ndarray, probability: np.ndarray, signs: ArrayLike = 0, ridge: ArrayLike = RIDGE
+) -> np.ndarray:
     """Each child counts as a low child and as another, in proportion to their probability.
 
-    The first coefficients keep these signs or are zero; a sign of 0 leaves one free. Each Newton
-    step is a bounded least squares, since scikit-learn's regression takes no bounds.
+    Each coefficient keeps its sign or is zero, and a sign of 0 leaves it free. A Newton step is a
+    bounded least squares, since scikit-learn's regression takes no bounds.
     """
     from scipy.optimize import lsq_linear
     from scipy.special import expit
 
-    size = design.shape[1]
-    sign = np.pad(np.array(signs, int), (0, size - len(signs)))
+    size, sign = design.shape[1], np.asarray(signs)
     bounds = np.where(sign > 0, 0, -np.inf), np.where(sign < 0, 0, np.inf)
     slopes = np.zeros(size)
     for _ in range(MOST_STEPS):
         before, fitted = slopes, expit(design @ slopes)
         information = (design.T * fitted * (1 - fitted)) @ design
         pull = information @ slopes + design.T @ (probability - fitted)
-        root = np.linalg.cholesky(information + RIDGE * np.eye(size))
+        root = np.linalg.cholesky(information + np.multiply(ridge, np.eye(size)))
         slopes = lsq_linear(root.T, np.linalg.solve(root, pull), bounds, "bvls").x
         if np.abs(slopes - before).max() < 1e-8:
             break
@@ -61,11 +64,11 @@ def fit(children: pd.DataFrame, min_students: int) -> tuple[pd.DataFrame, pd.Dat
         return pd.DataFrame(), pd.DataFrame()
     fold, fitted_on = _folds(children, min_students)
     held_out = [
-        _predict(children[fold == n], pd.DataFrame(_models(children[fold != n], min_students)))
+        predict(children[fold == n], pd.DataFrame(models_of(children[fold != n], min_students)))
         for n in np.unique(fold)
     ]
     scored = pd.concat(held_out).sort_index(ignore_index=True).assign(fitted_on=fitted_on)
-    return scored, pd.DataFrame(_models(children, min_students))
+    return scored, pd.DataFrame(models_of(children, min_students))
 
 
 def _folds(children: pd.DataFrame, min_students: int) -> tuple[np.ndarray, str]:
@@ -79,32 +82,36 @@ def _folds(children: pd.DataFrame, min_students: int) -> tuple[np.ndarray, str]:
     return children.groupby([known, "student_id"]).ngroup().to_numpy() % FOLDS, OTHER_CHILDREN
 
 
-def _models(children: pd.DataFrame, min_students: int) -> Iterator[dict[str, Any]]:
+def models_of(children: pd.DataFrame, min_students: int) -> Iterator[dict[str, Any]]:
     """Each term's coefficients and, if enough children sat an earlier term, its weights.
 
     Teachers may rate against their own class, and may follow the band. So children with only a
-    rating get an intercept and a step at the cut of their own, which are then dropped. They
-    sharpen the slopes, and PAT alone sets the level.
+    rating get an intercept and a step at the cut of their own: they sharpen the slopes, and PAT
+    alone sets the level. Those with PAT get a step too, which takes up any teaching that followed
+    the flag. All three are then dropped, so a risk is that of a child who gets no extra teaching.
     """
     so_far: list[pd.Series] = []
-    children = children.dropna(subset="p_pack_b")
-    jumps = teaching.jumps(children)
-    for term, own in children.groupby("term"):
-        pat = teaching.untaught(children, jumps[jumps["term"] <= term])
-        own = own.assign(**_earlier(own, so_far), pat=pat)
+    for term, own in children.dropna(subset="p_pack_b").groupby("term"):
+        own = own.assign(**_earlier(own, so_far))
         has_pat = own["pat"].notna().to_numpy()
         apart = ~has_pat & (has_pat.sum() >= min_students)
         target, design = _target(own, apart, min_students), _design(own)
         flagged = own["band"].isin(AT_RISK).to_numpy()
-        dropped = np.column_stack([apart, apart & flagged])
-        slopes = logistic(np.column_stack([design, dropped]), target, (0, -1, -1))[:3]
+        dropped = np.column_stack([apart, apart & flagged, ~apart & flagged])
+        slopes = _kept(design, dropped, target, sign=-1)
         so_far.append(pd.Series(design @ slopes, own["student_id"]))
-        pooled = np.column_stack([np.ones(len(own)), so_far[-1], own[EARLIER], dropped])
+        pooled = np.column_stack([np.ones(len(own)), so_far[-1], own[EARLIER]])
         both = own[EARLIER].notna().to_numpy()
         enough = (both & ~apart).sum() >= min_students
-        weights = logistic(pooled[both], target[both], (0, 1, 1))[:3] if enough else [np.nan] * 3
+        weights = _kept(pooled[both], dropped[both], target[both], 1) if enough else [np.nan] * 3
         named = zip([*COEFFICIENTS, *WEIGHTS], [*slopes, *weights], strict=True)
         yield {"term": term, "n": len(own), **dict(named)}
+
+
+def _kept(design: np.ndarray, dropped: np.ndarray, target: np.ndarray, sign: int) -> np.ndarray:
+    """An intercept and two slopes, neither of which may say that a higher score is worse."""
+    signs, ridge = [0, sign, sign, 0, 0, 0], [*[RIDGE] * 5, STEP_SD**-2]
+    return logistic(np.column_stack([design, dropped]), target, signs, ridge)[:3]
 
 
 def _target(children: pd.DataFrame, apart: np.ndarray, min_students: int) -> np.ndarray:
@@ -130,7 +137,7 @@ def _earlier(children: pd.DataFrame, so_far: list[pd.Series]) -> dict[str, pd.Se
     return {"n_earlier_terms": by_term.count(axis=1), EARLIER: by_term.mean(axis=1).round(DECIMALS)}
 
 
-def _predict(children: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
+def predict(children: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """Each child by the model of the same term of the year, where there is one."""
     from scipy.special import expit
 
@@ -157,7 +164,7 @@ def score_frozen(
 
     A child of the frozen year keeps theirs, unless their scores up to that term have changed.
     """
-    scored = _predict(children, models).assign(fitted_on=FROZEN).reset_index(drop=True)
+    scored = predict(children, models).assign(fitted_on=FROZEN).reset_index(drop=True)
     same, results = [*PERSON, "percentile", "theta"], [EARLIER, "p_below_p25", "fitted_on"]
     stored = scored[same].merge(frozen[[*same, *results, "n_earlier_terms"]], how="left")
     lost_a_term = stored["n_earlier_terms"].astype(float) > scored["n_earlier_terms"]
