@@ -6,6 +6,7 @@ from rt_platform.achievement.bands import NORMAL_SCORE_COLUMNS
 from rt_platform.analysis.evidence import tables
 from rt_platform.analysis.evidence.assessment import A2, Children, Fit, assess
 from rt_platform.analysis.evidence.children import achievement, memberships, traits
+from rt_platform.analysis.release import readiness
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
@@ -88,7 +89,7 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     tables.PROFILE_STABILITY,
     tables.LABEL_STABILITY,
     tables.ABSENT,
-    reads=_reads(_TOLERATED),
+    reads=_reads(_TOLERATED | {"risk_gates": (), "profile_gates": ()}),
     policy=(*POLICY, "profiles.speeds_from", "calibration.frozen"),
     interprets_time=True,
     code_version=3,
@@ -100,7 +101,9 @@ def evidence_gates(inputs: Inputs) -> Result:
     """
     fits = {model: read_fit(inputs, model) for model in (*MODELS, A2)}
     made = assess(fits, read_children(inputs), inputs.policy)
-    made["evidence_gates"] = made["evidence_gates"].assign(policy_lines=None)
+    gates = pd.concat([inputs.table("risk_gates"), inputs.table("profile_gates")])
+    releases = readiness.as_gates(gates, inputs.partition, inputs.policy)
+    made["evidence_gates"] = pd.concat([made["evidence_gates"], releases], ignore_index=True)
     statuses = made["evidence_gates"]["status"].value_counts()
     return Result(
         made | {tables.ABSENT.name: _absent(inputs)},

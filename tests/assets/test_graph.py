@@ -10,6 +10,7 @@ import pytest
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.wiring.graph import graph_definitions
+from rt_platform.engine.graph.recipe import Need
 
 GRAPH = graph_definitions().resolve_asset_graph()
 NODES = {node.key.to_user_string(): node for node in GRAPH.asset_nodes}
@@ -65,3 +66,42 @@ def test_every_recipe_declared_in_assets_is_in_the_graph_and_in_one_job():
     assert decorated <= CATALOGUE.recipes.keys()
     assert sorted(selected) == sorted(NODES)
     dg.Definitions.validate_loadable(graph_definitions())
+
+
+def sources_of(asset):
+    """Each asset whose rows can reach this one under some policy, and each column that is read.
+
+    A gate is left out: it can stop its reader, which is given none of its rows.
+    """
+    assets, columns = [asset], set()
+    for name in assets:
+        for read in CATALOGUE.recipes[name].reads:
+            if read.need is not Need.GATE:
+                assets += {read.asset} - set(assets)
+                columns |= {*(read.columns or CATALOGUE.tables[read.table].column_names)}
+    return set(assets), columns
+
+
+def is_timed(asset):
+    assets, columns = sources_of(asset)
+    interpreted = any(CATALOGUE.recipes[name].interprets_time for name in assets)
+    return interpreted or bool({"rt_sec", "time_fault"} & columns)
+
+
+@pytest.mark.parametrize("asset", ["live_bands", "risk_gates", "released_bands", "school_lists"])
+def test_no_time_reaches_a_band_under_any_release(asset):
+    assert not is_timed(asset)
+
+
+def test_a_release_reaches_a_list_and_never_a_live_band():
+    assert {"released_bands", "screener_risk", "risk_gates"} <= sources_of("school_lists")[0]
+    assert not {"released_bands", "screener_risk", "school_lists"} & sources_of("live_bands")[0]
+
+
+def test_what_time_adds_to_a_list_is_a_label_and_its_words():
+    fillers = [recipe for recipe in CATALOGUE.recipes.values() if recipe.fills == "school_lists"]
+    (table,) = (recipe.tables[0] for recipe in fillers if is_timed(recipe.name))
+
+    assert set(table.column_names) - set(table.key) == {
+        *("profile", "profile_families", "meaning", "teacher_action", "misuse_warning")
+    }
