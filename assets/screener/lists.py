@@ -1,4 +1,4 @@
-"""The lists that schools are sent. A2's part is an asset of its own, so no list waits for a fit."""
+"""The lists that schools are sent."""
 
 from pathlib import PurePosixPath
 
@@ -6,18 +6,15 @@ import pandas as pd
 
 from rt_platform.achievement.reissue import with_late
 from rt_platform.analysis.screener import lists
-from rt_platform.analysis.screener.issued import with_a2
 from rt_platform.analysis.screener.list_tables import (
     FROM_M0,
     SCHOOL_LISTS,
     SCHOOL_WORKBOOKS,
-    SECOND_LOOKS,
     STATUSES,
 )
 from rt_platform.assets.enrolments import ENROLMENT_POLICY, enrolment_reads, read_enrolled
-from rt_platform.assets.screener import issued
 from rt_platform.base.schema.partition import Scope
-from rt_platform.base.schema.result import Result, Skip
+from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.reports.screener.workbook_folder import keep_workbooks
 
@@ -82,23 +79,3 @@ def school_workbooks(inputs: Inputs) -> Result:
     """
     sizes = inputs.table("school_lists")["school_id"].value_counts(dropna=False)
     return Result({"school_workbooks": sizes.sort_index().rename("n_students").reset_index()})
-
-
-@recipe(
-    Scope.COHORT,
-    SECOND_LOOKS,
-    reads=(Read("live_bands", ("student_id", "term", "band")), issued.read_a2(Need.REQUIRED)),
-    policy=("screening.second_look_probability",),
-    fills="school_lists",
-)
-def second_looks(inputs: Inputs) -> Result:
-    """Whether a child's band and A2 clearly disagree. An export of school_lists has it too."""
-    children = with_a2(inputs.table("live_bands"), inputs.table("fit_a2.persons")).dropna()
-    if children.empty:
-        raise Skip("No child has both a live band and an A2 score.")
-    probability = inputs.policy.screening.second_look_probability
-    marks = pd.concat(lists.second_looks(term, probability) for _, term in children.groupby("term"))
-    return Result(
-        {"second_looks": children.assign(second_look=marks)},
-        notes={"second looks": int(marks.sum())},
-    )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rt_platform.achievement.tables import BANDS, LIVE_BANDS
-from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, TERM, YEAR_LEVEL, count
+from rt_platform.base.schema.columns import SCHOOL_ID, STUDENT_ID, YEAR_LEVEL, count
 from rt_platform.base.schema.table import Column, Table
 
 BANDED, SIT_AGAIN, HELD, NOT_ASSESSED = STATUSES = ("banded", "sit_again", "held", "not_assessed")
@@ -11,7 +11,6 @@ TOO_FEW = ("too_few_children", "form_too_small")  # reasons that hold a child wh
 FROM_M0, FROM_RISK = BAND_SOURCES = ("score_m0", "screener_risk")
 
 _ISSUED = {column.name: replace(column, derived_from=()) for column in LIVE_BANDS.columns}
-_SECOND_LOOK = "Whether A2 clearly disagrees with the band, in either direction."
 PROFILE_COLUMNS = {
     "profile": "The child's released profile labels.",
     "profile_families": "The families of probes that the labels rest on.",
@@ -75,7 +74,8 @@ SCHOOL_LISTS = Table(
         Column(
             "second_look",
             "boolean",
-            f"{_SECOND_LOOK} It is filled from second_looks, and blank while that is not current.",
+            "Whether another score clearly disagrees with the band. It is filled from "
+            "second_looks, and blank while that is not current.",
             nullable=True,
         ),
         *(
@@ -90,17 +90,4 @@ SCHOOL_WORKBOOKS = Table(
     "a school whose workbook has a sheet for the term",
     (),
     (SCHOOL_ID.optional(), count("n_students", "Children on the sheet.")),
-)
-
-SECOND_LOOKS = Table(
-    "second_looks",
-    "a person-administration with a band and an A2 score",
-    ("student_id", "term"),
-    (
-        STUDENT_ID,
-        TERM,
-        Column("second_look", "boolean", _SECOND_LOOK)
-        .using("live_bands", "band")
-        .using("fit_a2.persons", "mean", "sd"),
-    ),
 )

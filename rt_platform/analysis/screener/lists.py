@@ -1,4 +1,4 @@
-"""Each school's children in a term, and those whose band deserves a second look."""
+"""Each school's children in a term."""
 
 import pandas as pd
 
@@ -93,21 +93,3 @@ def unscreened(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
     rows = roster[~roster["student_id"].isin(bands["student_id"])]
     spellings = dict(zip(loose_ids(strangers), strangers, strict=True))
     return rows.assign(screened_as=loose_ids(rows["student_id"]).map(spellings))
-
-
-def second_looks(children: pd.DataFrame, probability: float) -> pd.Series:
-    """Whether A2 is this sure that a child lies on the other side of the term's at-risk line.
-
-    The line is the θ under which, by their posteriors, as many children lie as are at risk.
-    """
-    from scipy.optimize import brentq
-    from scipy.special import ndtr
-
-    at_risk = children["band"].isin(AT_RISK)
-    if at_risk.nunique() < 2:
-        return pd.Series(False, children.index)
-    mean, sd = children["theta"], children["theta_sd"]
-    ends = (mean - 8 * sd).min(), (mean + 8 * sd).max()
-    line = brentq(lambda theta: ndtr((theta - mean) / sd).mean() - at_risk.mean(), *ends)
-    below = ndtr((line - mean) / sd)
-    return below.mask(at_risk, 1 - below) >= probability

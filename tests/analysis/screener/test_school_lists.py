@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from rt_platform.achievement.tables import BANDS
-from rt_platform.analysis.screener import lists
 from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
 from rt_platform.base.schema.frames import typed
 from rt_platform.expectations.validation import validate
@@ -106,16 +105,6 @@ def test_a_roster_that_was_never_usable_holds_back_no_list_and_is_warned_of(tmp_
     (path,) = (site.root / "restricted" / "school_lists").glob("*.xlsx")
     assert (path.name, len(children_in(path))) == ("(blank).xlsx", 40)
     assert wording.NO_ROSTER in [cell.value for cell in openpyxl.load_workbook(path).active["A"]]
-
-
-def test_a_second_look_needs_a_clear_disagreement_and_goes_both_ways():
-    theta = np.linspace(-2, 2, 100)
-    children = pd.DataFrame(
-        {"band": np.where(theta < -1, "high_risk", "low_risk"), "theta": theta, "theta_sd": 0.3}
-    )
-    children.loc[[0, 24], "band"], children.loc[[25, 99], "band"] = "low_risk", "moderate_risk"
-    assert children.index[lists.second_looks(children, 0.9)].tolist() == [0, 99]
-    assert not lists.second_looks(children.assign(theta_sd=50), 0.9).any()
 
 
 def workbook_of(rows):
