@@ -14,7 +14,7 @@ from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version
-from rt_platform.engine.export_records import exports_among, files_holding, remove_withdrawn
+from rt_platform.engine.export_records import remove_withdrawn
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET
@@ -151,7 +151,3 @@ def _remove_damaged(store: Store, folder: Path, files: list[Path]) -> None:
     name = folder.relative_to(store.root)
     store.record("erased", f"Removed tables of the damaged {name}: they may hold withdrawn ids.")
     log.warning("Removed tables of the damaged %s, as they may hold withdrawn children.", name)
-
-
-def exports_holding(workspace: Workspace, _: Catalogue, found: Search) -> list[Path]:
-    return exports_among(workspace, files_holding(workspace, found.withdrawals))

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pandas as pd
 
+from rt_platform.achievement.tables import LOW_RISK
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
@@ -60,10 +61,10 @@ def last_good(resolver: Resolver, name: str) -> dict[Table, Versions]:
 
 
 def read_last_good(resolver: Resolver, name: str, until: str | None = None) -> pd.DataFrame:
-    """All of `last_good`, or its partitions up to this one."""
+    """All of `last_good`, or its partitions up to this one, as schools are to be sent it."""
     (table, versions), *parts = last_good(resolver, name).items()
     chosen = [pair for pair in versions if until is None or pair[0].key <= until]
-    return _filled(resolver, load(resolver, table, chosen), dict(parts))
+    return _filled(resolver, load(resolver, table, chosen), dict(parts), unbanded=LOW_RISK)
 
 
 def _parts(resolver: Resolver, name: str) -> list[Table]:
@@ -112,10 +113,17 @@ def read_table_as_of(
     return _filled(resolver, rows_within(resolver, frame, within), stood)
 
 
-def _filled(resolver: Resolver, frame: pd.DataFrame, parts: dict[Table, Versions]) -> pd.DataFrame:
+def _filled(
+    resolver: Resolver,
+    frame: pd.DataFrame,
+    parts: dict[Table, Versions],
+    unbanded: str | None = None,
+) -> pd.DataFrame:
     """Fill the columns that a later asset supplies, so that the table need not wait for it.
 
-    A row that was made against another band than the table now has fills nothing.
+    A row that was made against another band than the table now has fills nothing. One from
+    before bands were stored with it fits any band, or only `unbanded`: A2 alone made those marks,
+    and is no ground for calling an at-risk child stronger.
     """
     for part, versions in parts.items():
         # A named cohort holds some of the year's children a second time.
@@ -124,9 +132,8 @@ def _filled(resolver: Resolver, frame: pd.DataFrame, parts: dict[Table, Versions
         )
         found = frame[list(part.key)].merge(known[list(part.column_names)], how="left")
         if "band" in found:
-            band = found.pop("band")
-            found = found[band.isna() | (band == frame["band"])]
-        frame = frame.assign(**found.drop(columns=list(part.key)))
+            found = found[found.pop("band").fillna(unbanded or frame["band"]) == frame["band"]]
+        frame = frame.assign(**found.filter(frame.columns).drop(columns=list(part.key)))
     return frame
 
 

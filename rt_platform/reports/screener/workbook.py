@@ -2,17 +2,27 @@
 
 import io
 import math
-from functools import cache
+import textwrap
+from functools import cache, lru_cache, partial
 from typing import IO, Any
 
 from xlsxwriter import Workbook
 
 from rt_platform.reports.screener import workbook_wording as wording
-from rt_platform.reports.screener.workbook_contents import BAND, CHANGE, PROFILE_NOTE, Book, Sheet
+from rt_platform.reports.screener.workbook_contents import (
+    BAND,
+    CHANGE,
+    NAME,
+    PROFILE_NOTE,
+    Book,
+    Sheet,
+)
 
 SUMMARY, GUIDE = "School summary", "How to read this"
 # Widths are in characters.
-GUIDE_WIDTHS, SUMMARY_WIDTH, WIDEST, NOTE_WIDTH, NARROWEST_LIST = (32, 84), 11, 40, 60, 105
+GUIDE_WIDTHS, SUMMARY_WIDTH, NARROWEST_LIST = (32, 84), 13, 105
+# Longer texts wrap, or a class's page would print too small.
+WIDEST = {NAME: 22, CHANGE: 17, "Caution": 19, "Second look": 17, "Profile": 18, PROFILE_NOTE: 60}
 LINE_POINTS, MARGIN_INCHES, A4 = 15, 0.5, 9
 _FILLS = {entry.label: entry.fill for entry in (*wording.RESULTS.values(), wording.NO_LONGER)}
 
@@ -50,20 +60,28 @@ class _Writer:
         for row, remark in enumerate(sheet.remarks, start=1):
             self.paragraph(page, row, remark, widths)
         for column, (name, texts) in enumerate(sheet.columns.items()):
-            page.set_column(column, column, widths[column], self.style())
+            style = partial(self.style, text_wrap=name in WIDEST)
+            page.set_column(column, column, widths[column], style())
             page.write_string(header, column, name, self.style(bold=True, bottom=1, text_wrap=True))
-            styles = {
-                text: self.style(_FILLS.get(text, ""), text_wrap=name == PROFILE_NOTE)
-                for text in (set(texts) if name in (BAND, CHANGE, PROFILE_NOTE) else ())
-            }
+            filled = _FILLS.keys() & texts if name in (BAND, CHANGE) else ()
+            styles = {text: style(_FILLS[text]) for text in filled}
             for row, text in enumerate(texts, start=header + 1):
                 if text:
                     page.write_string(row, column, text, styles.get(text))
-        page.set_row(header, 2 * LINE_POINTS)
+        heights = {header: 2.0 * LINE_POINTS}
+        for name in WIDEST.keys() & sheet.columns.keys():  # LibreOffice would not fit a row itself
+            for row, text in enumerate(sheet.columns[name], start=header + 1):
+                if len(text) > WIDEST[name]:
+                    heights[row] = max(heights.get(row, 0), _height(text, WIDEST[name]))
+        for row, height in heights.items():
+            page.set_row(row, height)
+        corner = header + len(sheet.columns[BAND]), len(widths) - 1
+        ruled = {"type": "no_errors", "format": self.style(bottom=1, bottom_color="#C8C8C8")}
+        page.conditional_format(header + 1, 0, *corner, ruled)
         starts = [header + 1 + start for start in sheet.page_starts[1:]]
         page.set_h_pagebreaks(starts)  # so that each teacher can be given their own page
         page.freeze_panes(header + 1, 0)
-        page.autofilter(header, 0, header + len(sheet.columns[BAND]), len(widths) - 1)
+        page.autofilter(header, 0, *corner)
         page.repeat_rows(0, header)
 
     def summary(self, book: Book) -> None:
@@ -92,6 +110,7 @@ class _Writer:
     def guide(self, book: Book) -> None:
         """Advice for a child with no band is given only to a school that has such a child."""
         page, widths = self.page(GUIDE, GUIDE), [*map(float, GUIDE_WIDTHS)]
+        page.set_portrait()
         for column, width in enumerate(widths):
             page.set_column(column, column, width)
         shown = {label for sheet in book.sheets for label in sheet.columns[BAND]}
@@ -114,16 +133,22 @@ class _Writer:
                 page.set_row(row, _height(entry.meaning, widths[1]))
 
 
+@lru_cache(maxsize=1024)
+def _n_lines(text: str, width: int) -> int:
+    return len(textwrap.wrap(text, width))
+
+
 def _height(text: str, width: float) -> float:
-    return LINE_POINTS * math.ceil(len(text) / width) + 2
+    return LINE_POINTS * _n_lines(text, int(width)) + 2
 
 
 def _widths(sheet: Sheet) -> list[float]:
     """Each column is as wide as its longest text, or its header's longest word and arrow."""
     widths = [
-        NOTE_WIDTH
-        if name == PROFILE_NOTE
-        else min(max(1.1 * max(map(len, texts)) + 2, max(map(len, name.split())) + 4), WIDEST)
+        max(
+            min(1.1 * max(map(len, texts)) + 1, WIDEST.get(name, math.inf) + 2),
+            max(map(len, name.split())) + 4,
+        )
         for name, texts in sheet.columns.items()
     ]
     return [round(width * max(NARROWEST_LIST / sum(widths), 1), 1) for width in widths]
