@@ -12,6 +12,7 @@ from rt_platform.analysis.screener.list_tables import (
     SCHOOL_WORKBOOKS,
     STATUSES,
 )
+from rt_platform.assets import release
 from rt_platform.assets.enrolments import ENROLMENT_POLICY, enrolment_reads, read_enrolled
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
@@ -30,6 +31,7 @@ _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason",
         Read("responses.files", ("source_file", "set_aside_reason")),
         *enrolment_reads("source_file", "source_row"),
         Read("school_lists", ("student_id", "band"), Need.LAST_GOOD, earlier=True),
+        *release.LIST_READS,
     ),
     policy=ENROLMENT_POLICY,
     code_version=2,
@@ -40,8 +42,8 @@ def school_lists(inputs: Inputs) -> Result:
     earlier bands. In a closed term it still takes in late children and a corrected roster. It
     reads no response time.
     """
-    bands = with_late(inputs.table("live_bands"), inputs.table("late_bands"), newest=True)
-    bands = bands.assign(band_source=FROM_M0)
+    live = release.as_sent(inputs.table("live_bands"), inputs.table("released_bands"))
+    bands = with_late(live, inputs.table("late_bands").assign(band_source=FROM_M0), newest=True)
     roster = read_enrolled(inputs, [inputs.partition.key])
     listed = lists.school_lists(bands, roster, _held(inputs))
     listed = lists.with_history(listed, inputs.table("school_lists", earlier=True))
@@ -69,7 +71,7 @@ def _held(inputs: Inputs) -> pd.DataFrame:
 @recipe(
     Scope.TERM,
     SCHOOL_WORKBOOKS,
-    reads=(Read("school_lists", ("school_id",)),),
+    reads=(Read("school_lists", ("school_id",)), release.WORKBOOK_READ),
     closable=False,
     keep=keep_workbooks,
 )

@@ -127,9 +127,7 @@ def _filled(
     """
     for part, versions in parts.items():
         # A named cohort holds some of the year's children a second time.
-        known = load(
-            resolver, part, [(p, version) for p, version in versions if p.cohort == p.year]
-        )
+        known = load(resolver, part, [(p, v) for p, v in versions if p.cohort in (p.year, p.key)])
         found = frame[list(part.key)].merge(known[list(part.column_names)], how="left")
         if "band" in found:
             found = found[found.pop("band").fillna(unbanded or frame["band"]) == frame["band"]]
