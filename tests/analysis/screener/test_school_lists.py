@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 from rt_platform.achievement.tables import BANDS
+from rt_platform.analysis.profiles.wording import PROFILES
+from rt_platform.analysis.screener import lists
 from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
 from rt_platform.base.schema.frames import typed
 from rt_platform.expectations.validation import validate
@@ -16,6 +18,7 @@ from rt_platform.reports.screener.workbook import GUIDE, SUMMARY, write_school_w
 from rt_platform.reports.screener.workbook_contents import books
 from support.direct import Direct, catalogue_of
 from support.terms import child, export
+from support.workbooks import sheet_of, text_of
 
 TERM = "2025-T3"
 LISTS = catalogue_of("school_lists")
@@ -124,6 +127,45 @@ def test_a_workbook_says_which_way_a_second_look_goes_and_explains_every_label()
     assert [row[5] for row in shown] == ["May be stronger than the band", "May need support"]
     explained = {cell.value for cell in openpyxl.load_workbook(stream)[GUIDE]["A"]}
     assert {label for row in shown for label in row[3:]} <= explained
+
+
+def test_a_workbook_says_what_a_released_band_and_label_rest_on():
+    rows = pd.DataFrame({"student_id": ["KID1", "KID2"], "band": "low_risk", "second_look": True})
+    assert wording.FROM_RISK not in text_of(plain := workbook_of(rows))
+    assert "Profile" not in sheet_of(plain)
+    label = PROFILES["slow_accurate"]
+    first = {"profile": "slow_accurate", "profile_families": "arithmetic", **label._asdict()}
+    rows = rows.join(pd.DataFrame([first])).assign(band_source="screener_risk")
+
+    sheet = sheet_of(released := workbook_of(rows.assign(provisional=True)))
+
+    assert sheet["Profile"].dropna().to_dict() == {"KID1": "Slow and accurate (arithmetic)"}
+    assert sheet.at["KID1", "What the profile means"] == " ".join(label)
+    assert sheet["Second look"].isna().all()
+    remarks = [cell.value for cell in openpyxl.load_workbook(released).active["A"]]
+    assert {wording.FROM_RISK, wording.PROVISIONAL.format("Year 1")} <= set(remarks)
+
+
+@pytest.mark.parametrize(
+    ("reason", "status", "label"),
+    [
+        ("sit_again", "sit_again", "Sit again"),
+        ("rare_probes_only", "sit_again", "Sit again"),
+        ("set_aside", "held", "Results held"),
+        ("too_few_children", "held", "No band"),
+        ("nothing_scorable", "not_assessed", "Not assessed"),
+    ],
+)
+def test_a_child_with_no_band_gets_the_advice_that_fits_the_reason(reason, status, label):
+    names = ["student_id", "school_id", "year_level", "class_id", "region", "is_enrolled"]
+    nobody = pd.DataFrame(columns=names, dtype="str")
+    bands = pd.DataFrame({"student_id": ["KID1"], "school_id": "s", "year_level": "year1"})
+    rows = lists.school_lists(
+        bands.assign(reason=reason, band=None, band_source=None), nobody, nobody
+    )
+    assert rows["status"].tolist() == [status]
+    assert sheet_of(stream := workbook_of(rows))["Band"].tolist() == [label]
+    assert ("arrange a sitting" in text_of(stream)) == (status == "not_assessed")
 
 
 def test_export_all_writes_what_is_current_and_takes_back_only_its_own_files(site, tmp_path):

@@ -94,6 +94,13 @@ def test_a_blocked_roster_changes_no_workbook_and_holds_back_no_band(site, broke
     assert set(site.sheet("east")["Band"]) <= BANDS and site.sheet("east")["Name"].notna().all()
 
 
+def test_closing_a_year_whose_roster_is_blocked_changes_no_workbook(site):
+    site.enrol(b"\x00\x01")
+    site.settle()
+    site.close("2025")
+    assert site.rewritten() == set()
+
+
 def test_while_a_term_is_blocked_its_workbooks_stay_less_any_withdrawn_child(site):
     before = site.sheet("south")
     site.send("east", with_cell(site.sat("east"), 3, "score", 7))
