@@ -42,7 +42,7 @@ def freeze(
     opened = resolve(workspace).workspace
     pin = pinning.freeze(opened, CATALOGUE, cohort, name, times=not achievement_only)
     if pin.unfrozen:
-        typer.echo("This is for achievement alone: speed models and profiles are fitted as usual.")
+        typer.echo(f"These are left out, and are fitted as usual: {', '.join(pin.unfrozen)}.")
     typer.echo(f"Froze {len(pin.versions)} results. To score from them, add to policy.toml:\n")
     typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
 

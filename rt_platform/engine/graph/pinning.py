@@ -129,7 +129,8 @@ def freeze(
 ) -> Pin:
     """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use.
 
-    What reads times is left out if asked, or if no speed model has been built.
+    What reads times is left out if asked, or if no speed model has been built. So is any one
+    such asset that has never been built.
     """
     try:
         TypeAdapter(Name).validate_python(name)
@@ -146,7 +147,8 @@ def freeze(
         timed = [s for s in states if catalogue.recipes[s.asset].interprets_time]
         models = {s.status for s in timed if catalogue.recipes[s.asset].program}
         unbuilt = Status.MISSING in models and models.isdisjoint([Status.CURRENT, Status.STALE])
-        unfrozen = sorted({s.asset for s in timed}) if unbuilt or not times else []
+        built = {s.asset for s in timed if s.status is not Status.MISSING and times and not unbuilt}
+        unfrozen = sorted({s.asset for s in timed} - built)
         states = [state for state in states if state.asset not in unfrozen]
         versions = _current_versions(states)
         # As on closing, a model that failed its own gate is left out.
