@@ -72,18 +72,23 @@ def _roster_files(resolver: Resolver) -> list[SourceFile]:
 
 
 def _names(resolver: Resolver, folder: Path) -> pd.Series:
-    """While a roster is blocked or unchecked, a child keeps the name that their workbook has."""
+    """A child keeps the name in their workbook if their roster is blocked, unchecked or gone."""
     from rt_platform.reports.screener.workbook_contents import NAME
 
-    policy = resolver.periods.policy
+    policy, rosters = resolver.periods.policy, resolver.states(["roster"])
     if not policy.roster.names:
         return pd.Series(dtype="str")
+    delivered = resolver.workspace.inbox.periods("roster")
+    is_doubtful = any(state.unusable for state in rosters)
+    is_gone = any(s.withheld or (s.version and s.partition.key not in delivered) for s in rosters)
+    printed = {
+        child: row[NAME]
+        for name in (read_ledger(folder).get(_BY_SCHOOL, ()) if is_doubtful or is_gone else ())
+        for child, row in children_on_sheets(folder / name)
+        if row.get(NAME)
+    }
     names = read_names(_roster_files(resolver), policy).to_dict()
-    if any(state.unusable for state in resolver.states(["roster"])):
-        for name in read_ledger(folder).get(_BY_SCHOOL, ()):
-            rows = children_on_sheets(folder / name)
-            names |= {child: row[NAME] for child, row in rows if row.get(NAME)}
-    return pd.Series(names, dtype="str")
+    return pd.Series(names | printed if is_doubtful else printed | names, dtype="str")
 
 
 def _memo(resolver: Resolver) -> Memo:
