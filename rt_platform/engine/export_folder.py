@@ -13,7 +13,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from rt_platform.engine.export_records import LEDGER, drafting, read_ledger
+from rt_platform.engine.export_records import LEDGER, drafting, exports_among, read_ledger
 from rt_platform.engine.exporting import WRITERS, draft, giving_out, prepare_folder
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError
@@ -92,6 +92,9 @@ def replace_files(
     with drafting(folder, resolver.workspace) as drafts:
         ledger, present = read_ledger(folder), {path.name for path in folder.iterdir()}
         earlier = {name: was for name, was in ledger.get(export, {}).items() if name in present}
+        if not ledger:  # it may have been lost in a copy, but the trail has the files' hashes
+            alike = [folder / name for name in present & files.keys()]
+            earlier = {path.name: "" for path in exports_among(resolver.workspace, alike)}
         taken = {name.casefold() for name in present - set(earlier)}
         if foreign := [name for name in files if name.casefold() in taken]:
             raise PlatformError(

@@ -42,7 +42,7 @@ def read_ledger(folder: Path) -> Ledger:
         return {}
     except ValidationError:
         raise DamagedError(
-            f"{folder / LEDGER} is damaged. Delete it, and the files that were exported there."
+            f"{folder / LEDGER} is damaged. Delete it, and export or run again."
         ) from None
     return {
         export: files if isinstance(files, dict) else dict.fromkeys(files, "")
@@ -114,7 +114,9 @@ def children_in(path: Path) -> pd.Series:
             ids = pd.Series([child for child, _ in children_on_sheets(path)], dtype="str")
         else:
             options = {"dtype": "str", "na_filter": False, "encoding_errors": "replace"}
-            ids = pd.read_csv(path, usecols=["student_id"], **options)["student_id"]
+            ids = pd.read_csv(path, compression=None, usecols=["student_id"], **options)[
+                "student_id"
+            ]
             ids = ids.drop_duplicates()
             ids = pd.concat([ids, ids.str.removeprefix("'")])  # which keeps "-A1" from a formula
     return ids

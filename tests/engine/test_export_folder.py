@@ -59,6 +59,13 @@ def test_an_export_that_was_stopped_changes_nothing_and_can_be_run_again(write, 
     assert {path.name for path in tmp_path.iterdir()} == {LEDGER, "b.csv"}
 
 
+def test_a_folder_that_was_copied_without_its_ledger_is_still_known(write, tmp_path):
+    write("first", "a.csv")
+    (tmp_path / LEDGER).unlink()
+    write("first", "a.csv", writer=lambda stream: stream.write(b"newer"))
+    assert (tmp_path / "a.csv").read_text() == "newer"
+
+
 def _stop():
     raise RuntimeError
 

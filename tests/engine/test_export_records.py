@@ -78,14 +78,21 @@ def test_verify_finds_a_withdrawn_child_in_any_file_under_restricted(site):
 
 
 @pytest.mark.parametrize(
-    "name", ["withdrawn.csv", "withdrawals/a.csv", "Withdrawn/a.csv", "roster/Opted out.csv"]
+    "name",
+    [
+        "withdrawn.csv",
+        "withdrawals/a.csv",
+        "Withdrawn/a.csv",
+        "roster/Opted out.csv",
+        "roster/2025/withdrawn.csv",
+    ],
 )
 def test_a_misplaced_withdrawal_list_stops_every_export_of_ids(site, name):
     site.close("2025-T3")
     site.deliver(name, f"student_id\n{LEAVER}\n")
-    for arguments in (BY_SCHOOL, ("--all",), ("live_bands",), ("live_bands", "--stale-ok")):
+    for arguments in ((*BY_SCHOOL, "--stale-ok"), ("--all",), ("live_bands",)):
         result = site.command("export", *arguments)
-        assert result.exit_code == 1 and f"inbox/{name} is not read, and may" in result.stderr
+        assert result.exit_code == 1 and f"inbox/{name} may list withdrawals" in result.stderr
         assert LEAVER not in result.output
     assert files_with(site.root / "restricted", LEAVER) == []
 

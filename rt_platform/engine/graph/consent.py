@@ -222,9 +222,10 @@ def _misplaced_lists(workspace: Workspace) -> list[str]:
     root = workspace.inbox.root
     beside = [path for path in root.glob("*") if path.name not in FOLDERS]
     beside += [path for kind in DATED_FOLDERS for path in (root / kind).glob("*")]
+    beside += [path for kind in DATED_FOLDERS for path in (root / kind).glob("*/[Ww]ithdr[ae]w*")]
     return [
-        f"inbox/{name} is not read, and may list withdrawals. If it does, move it into "
-        f"inbox/{WITHDRAWN}/. If not, move it out of the inbox."
+        f"inbox/{name} may list withdrawals, and is not where they are read. If it does, move it "
+        f"into inbox/{WITHDRAWN}/. If not, rename it."
         for path in sorted(beside)
         if not is_stray(path.name) and not is_folder(path.parent.name, path.name)
         for name in _names_under(workspace, path)
