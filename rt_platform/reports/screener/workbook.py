@@ -117,17 +117,14 @@ class _Writer:
         results = [
             e for c, e in wording.RESULTS.items() if c in wording.SHORT_BANDS or e.label in shown
         ]
-        self.paragraph(page, row := 1, wording.PURPOSE, widths)
-        for title, entries in {
-            "How not to use it": wording.MISUSES,
-            "Bands": results,
-            **wording.MARKS,
-        }.items():
-            page.write_row(row := row + 2, 0, [title, None], self.style(bold=True, top=1))
+        heading = self.style(bold=True, top=1)
+        self.paragraph(page, 1, wording.PURPOSE, widths)
+        page.write_row(row := 3, 0, ["How not to use it", None], heading)
+        for misuse in wording.MISUSES:
+            self.paragraph(page, row := row + 1, misuse, widths)
+        for title, entries in {"Bands": tuple(results), **wording.MARKS}.items():
+            page.write_row(row := row + 2, 0, [title, None], heading)
             for entry in entries:
-                if isinstance(entry, str):
-                    self.paragraph(page, row := row + 1, entry, widths)
-                    continue
                 page.write_string(row := row + 1, 0, entry.label.format(3), self.style(entry.fill))
                 page.write_string(row, 1, entry.meaning, self.style(text_wrap=True))
                 page.set_row(row, _height(entry.meaning, widths[1]))
