@@ -2,16 +2,25 @@
 
 from dataclasses import replace
 
-from rt_platform.assets.enrolments import ROSTER_READS, read_roster
+import pandas as pd
+
+from rt_platform.achievement import soundness
+from rt_platform.achievement.credit import CREDIT_POLICY
+from rt_platform.achievement.item_statistics import term_items
+from rt_platform.achievement.sittings import sittings_of
+from rt_platform.achievement.tables import SITTINGS
+from rt_platform.assets.achievement.rows import read_responses
+from rt_platform.assets.enrolments import ENROLMENT_POLICY, enrolment_reads, read_term_roster
 from rt_platform.base.inputs.coded import constant
 from rt_platform.base.schema.columns import SHADOW_ONLY
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.contract import cross_checks, tables, thresholds, time_bands
 from rt_platform.contract.bounds import with_bounds
 from rt_platform.contract.clean import apply_contract
-from rt_platform.contract.responses import build_responses
-from rt_platform.engine.graph.recipe import Inputs, Read, recipe
+from rt_platform.contract.responses import build_responses, classes
+from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 
 
 def _responses_keys(*names: str) -> tuple[str, ...]:
@@ -23,18 +32,57 @@ def _responses_keys(*names: str) -> tuple[str, ...]:
     tables.RESPONSES,
     tables.STUDENTS,
     tables.FILES,
-    reads=ROSTER_READS,
+    tables.PARTS_SET_ASIDE,
+    tables.HELD,
+    tables.ATTEMPTS,
+    SITTINGS,
+    reads=(
+        *enrolment_reads(),
+        Read(SITTINGS.name, need=Need.LAST_GOOD, earlier=True),
+        replace(read_responses("school_id", "item_id"), need=Need.LAST_GOOD, earlier=True),
+    ),
     policy=(
-        *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit"),
+        *_responses_keys("encoding", "decimal", "columns", "constants", "rt_unit", "accepted"),
         *_responses_keys("sheets", "layouts", "subgroups", "practice_markers", "set_aside"),
-        *("year_levels.*.aliases", "probes.*.aliases", "probes.*.family", "probes.*.scoring"),
+        *_responses_keys("keep", "blanks"),
+        *("year_levels.*.aliases", "probes.*.aliases", *CREDIT_POLICY, *ENROLMENT_POLICY),
+        *("bands.sittings", "bands.cut_short_share", "bands.final_share"),
     ),
     inbox="responses",
-    code_version=2,
+    code_version=3,
 )
 def responses(inputs: Inputs) -> Result:
-    """A row for each delivered row of the term, typed and checked, with its file and row."""
-    return build_responses(inputs.files, inputs.policy, inputs.withdrawn, read_roster(inputs))
+    """A row for each delivered row of the term, typed and checked, with its file and row. Each
+    file, school and class is set beside the rest of its year level, and beside earlier terms.
+    """
+    policy, term, roster = inputs.policy, inputs.partition.key, read_term_roster(inputs)
+    made = build_responses(inputs.files, policy, inputs.withdrawn, roster)
+    rows = made.tables[tables.RESPONSES.name]
+    sat = sittings_of(rows.assign(class_id=classes(rows, roster)), policy)
+    earlier = _earlier_sittings(inputs)
+    groups = {
+        "group_scores": soundness.scores_beside_others(sat, policy, term),
+        "group_repeats": soundness.repeats_of_earlier_terms(sat, earlier, policy, term),
+        "probe_keys": soundness.keys_by_probe(term_items(rows, policy), sat, policy, term),
+    }
+    return replace(
+        made, tables={**made.tables, SITTINGS.name: sat}, evidence={**made.evidence, **groups}
+    )
+
+
+def _earlier_sittings(inputs: Inputs) -> pd.DataFrame:
+    """Where a term of this year was closed without its sittings, its rows give them."""
+    stored = inputs.table(SITTINGS.name, earlier=True)
+    terms = {
+        entry.partition
+        for entry in inputs.lineage
+        if entry.earlier and entry.version and entry.partition.startswith(inputs.partition.year)
+    }
+    if not (lacking := sorted(terms.difference(stored["term"].unique()))):
+        return stored
+    rows = inputs.table("responses", earlier=True)
+    made = (sittings_of(rows[rows["term"] == t], inputs.policy).assign(term=t) for t in lacking)
+    return pd.concat([decoded(each[list(stored)]) for each in (stored, *made)], ignore_index=True)
 
 
 @recipe(

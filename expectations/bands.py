@@ -1,19 +1,45 @@
 """Checks on the live bands."""
 
 from rt_platform.achievement.fixed_cuts import MIN_LISTED_SHARE
-from rt_platform.achievement.tables import ACCURATE_BUT_FEW_REACHED, AT_RISK, LOW_RISK
+from rt_platform.achievement.tables import ACCURATE_BUT_FEW_REACHED, AT_RISK, LOW_RISK, SIT_AGAIN
 from rt_platform.base.policy.model import Policy
-from rt_platform.expectations.rule import A_DEFECT, Expect, Rule, among, between, never, not_null
+from rt_platform.expectations.rule import (
+    A_DEFECT,
+    Expect,
+    Rule,
+    at_least,
+    between,
+    never,
+    not_null,
+    over,
+)
 
 _BANDED = ("live_bands", "late_bands")
 
 
+def _at_risk_from(accuracy: float, expectation: Expect) -> Expect:
+    return expectation.where("band", "IN", list(AT_RISK)).where("reached_accuracy", ">=", accuracy)
+
+
 def _accurate_children_are_cautioned(policy: Policy) -> list[Expect]:
+    has_many = _at_risk_from(
+        policy.bands.caution_accuracy, at_least("n_scorable", "usual_n_scorable")
+    )
     return [
-        holds.where("band", "IN", list(AT_RISK)).where(
-            "reached_accuracy", ">=", policy.bands.caution_accuracy
-        )
-        for holds in (not_null("caution"), among("caution", [ACCURATE_BUT_FEW_REACHED]))
+        has_many.where_blank("caution"),
+        has_many.where_filled("caution").where("caution", "!=", ACCURATE_BUT_FEW_REACHED),
+    ]
+
+
+def _ceiling_and_floor_hold(policy: Policy) -> list[Expect]:
+    """A late band that was issued without `usual_n_scorable` stands as it is."""
+    bands = policy.bands
+    return [
+        _at_risk_from(bands.ceiling_accuracy, over("usual_n_scorable", "n_scorable")),
+        never("band", [LOW_RISK])
+        .where("reached_accuracy", "<", bands.floor_accuracy)
+        .where("n_scorable", ">=", bands.floor_items)
+        .where_filled("usual_n_scorable"),
     ]
 
 
@@ -27,7 +53,7 @@ RULES = (
     Rule(
         name="accurate_children_at_risk_carry_a_caution",
         assets=_BANDED,
-        description="No child with high reached accuracy is banded at risk without a caution.",
+        description="No child who was accurate on few items is banded at risk without a caution.",
         frame="{asset}",
         expectations=_accurate_children_are_cautioned,
         problem="{year_level}, form {form}: an accurate child is at risk with no caution.",
@@ -41,6 +67,35 @@ RULES = (
         expectations=never("band", [LOW_RISK]).where("raw_score", "==", 0),
         problem="{year_level}, form {form}: a child who scored 0 is low_risk.",
         remedy=A_DEFECT,
+    ),
+    Rule(
+        name="ceiling_and_floor_hold",
+        assets=_BANDED,
+        description="Nearly all right is never at risk, and nearly all wrong never low_risk.",
+        frame="{asset}",
+        expectations=_ceiling_and_floor_hold,
+        problem="{year_level}: a child with {raw_score:g} of {n_scorable} right is {band}.",
+        remedy=A_DEFECT,
+    ),
+    Rule(
+        name="nobody_must_sit_again",
+        assets=("live_bands",),
+        description="No child is without a band because all their probes ended early.",
+        frame="reasons",
+        expectations=never("reason", [SIT_AGAIN]),
+        problem="Children in {year_level} who must sit again: {count:,}.",
+        remedy="Their schools' lists name them. Deliver the new sitting with a higher `attempt`.",
+        blocking=False,
+    ),
+    Rule(
+        name="year_level_has_sat",
+        assets=("live_bands",),
+        description="Enough of each year level has sat for its bands to be final.",
+        frame="year_levels",
+        expectations=lambda policy: [between("share_sat", policy.bands.final_share, None)],
+        problem="{year_level}: {n_sat:,} of {n_children:,} children have a sitting that counts.",
+        remedy="Its bands are provisional, and may change as the others arrive.",
+        blocking=False,
     ),
     Rule(
         name="every_form_has_cuts",
@@ -96,9 +151,11 @@ RULES = (
         expectations=not_null("listed_share").where_blank("term"),
         problem=(
             "bands.fixed_cuts entry {entry} lists no items for {probe}, so it would be applied "
-            "even if they had changed."
+            "even if they had changed. In this term they are: {items_line}"
         ),
-        remedy="Give it `items`, from score_m0.items of the term it was set on, or a `term`.",
-        blocking=False,
+        remedy=(
+            "Add those lines to the entry, from the term whose items the cuts were set on. Or give "
+            "the entry that `term`."
+        ),
     ),
 )

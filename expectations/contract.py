@@ -24,6 +24,11 @@ from rt_platform.expectations.rule import (
 _RESPONSES = Delivered("responses", "rows", "responses")
 _CLEAN_ROWS = Delivered("clean_rt_rows", "rows", "responses")
 _OR_SET_ASIDE = "To go on without the file, list it under [[responses.set_aside]] in policy.toml."
+_IDS_AS_TEXT = "Export the file that a spreadsheet rewrote again, with its ids as text."
+_ACCEPT_IDS = (
+    'add [[responses.accepted]] to policy.toml, with check = "one_id_for_each_child", the file, '
+    "a reason and approved_by."
+)
 
 
 def _named_in_policy(column: str) -> Callable[[Policy], list[Expect]]:
@@ -120,12 +125,42 @@ _BETWEEN_ROWS = (
         "Correct the year level, or the id if these are two children.",
     ),
     _RESPONSES.rule(
+        "one_id_for_each_child",
+        "Ids that differ only in leading zeros or case are shown to be two children's.",
+        true("are_two_children").where("is_accepted", "==", False),
+        "student_id",
+        "but for leading zeros or case, the id is that of {other_file}, row {other_row}, and "
+        "nothing shows them to be two children",
+        f"{_IDS_AS_TEXT} If they are two children, {_ACCEPT_IDS}",
+        frame="lookalikes",
+    ),
+    _RESPONSES.rule(
+        "ids_spelt_as_enrolled",
+        "No id is on the roster but for leading zeros or case.",
+        true("is_accepted"),
+        "student_id",
+        "the roster has this id only with other leading zeros or case",
+        f"{_IDS_AS_TEXT} It may be the roster. If they are two children, {_ACCEPT_IDS}",
+        frame="respelt",
+    ),
+    _RESPONSES.rule(
         "ids_spelt_alike",
         "No two files have ids that differ only in leading zeros or case.",
-        equal("student_id", "lookalike_id"),
+        equal("source_file", "other_file").where("are_two_children", "==", True),
         "student_id",
-        "but for leading zeros or case, the id is that of {lookalike_file}, row {lookalike_row}",
-        "They count as two students. If they are one, export the file again with ids as text.",
+        "but for leading zeros or case, the id is that of {other_file}, row {other_row}",
+        "They count as two students, since both are enrolled or gave other answers to one probe.",
+        frame="lookalikes",
+        blocking=False,
+    ),
+    _RESPONSES.rule(
+        "year_level_as_enrolled",
+        "No child is delivered in one year level, while the roster and their probes give another.",
+        equal("delivered_as", "year_level"),
+        "year_level",
+        "the child is in {delivered_as}, but the roster and their probes say {year_level}",
+        "Their rows are held, and they have no band. Correct the export, or else the roster.",
+        frame="misplaced",
         blocking=False,
     ),
 )
@@ -168,6 +203,26 @@ _FILES = (
         null("set_aside_reason"),
         "{source_file} is set aside, with its {n_rows:,} rows.",
         "When its replacement arrives, remove its [[responses.set_aside]] entry from policy.toml.",
+        blocking=False,
+    ),
+    Rule(
+        "no_rows_set_aside",
+        ("responses",),
+        "The term's results rest on all of its schools, classes, probes and items.",
+        "parts_set_aside",
+        among("n_rows", [0]),
+        "responses.set_aside entry {entry} sets aside {n_rows:,} rows ({names}).",
+        "When they are put right, remove the entry from policy.toml.",
+        blocking=False,
+    ),
+    Rule(
+        "set_aside_entries_match",
+        ("responses",),
+        "Every school, class, probe or item that is set aside for the term has rows in it.",
+        "parts_set_aside",
+        between("n_rows", 1, None),
+        "responses.set_aside entry {entry} matches no row ({names}).",
+        "Check its spelling in policy.toml. If it is for another term, give it that term.",
         blocking=False,
     ),
 )

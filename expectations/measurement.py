@@ -1,4 +1,4 @@
-"""Checks on items, reliability and growth. Each is a warning: none of them changes a band."""
+"""Checks on items, reliability and growth. Each is a warning."""
 
 from rt_platform.analysis.screener.item_tables import NEGLIGIBLE, WRONG_KEY
 from rt_platform.expectations.rule import Rule, among, between, never
@@ -16,7 +16,11 @@ RULES = (
             "{year_level}, {probe}, item {item_id}: {p_correct:.0%} are marked right, and abler "
             "children do no better, so its answer key may be wrong."
         ),
-        remedy="Check the item's key. If it is wrong, have the term rescored and deliver it again.",
+        remedy=(
+            "It does not count towards M0. If its key is wrong, have the term rescored. If not, "
+            'add [[responses.accepted]] to policy.toml, with check = "answer_keys_look_right", '
+            "the probe and item_id, a reason and approved_by."
+        ),
         blocking=False,
     ),
     Rule(

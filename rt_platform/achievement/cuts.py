@@ -11,8 +11,8 @@ from rt_platform.achievement.equating import SCORE_STEP, Population, linked_grou
 from rt_platform.achievement.fixed_cuts import Form
 from rt_platform.achievement.m0 import form_name
 from rt_platform.achievement.tables import LIVE_BAND_CUTS, LIVE_BAND_SCALE, PART_FORM, RANKED_APART
+from rt_platform.achievement.year_levels import YearLevels
 from rt_platform.base.policy.achievement import Bands, FixedCuts
-from rt_platform.base.schema.columns import CHILD
 from rt_platform.base.schema.frames import conform_all
 
 
@@ -36,6 +36,7 @@ def set_cuts(
     late: pd.DataFrame,
     fixed: Mapping[tuple[str, Form], FixedCuts],
     bands: Bands,
+    year: YearLevels,
 ) -> Cuts:
     """Cuts among the reference children for their forms, the late children's and the policy's.
 
@@ -48,9 +49,9 @@ def set_cuts(
         given = {form: cuts for (of, form), cuts in fixed.items() if of == level}
         unsat = [*_form_sizes(late[late["year_level"] == level]), *given]
         sizes = dict.fromkeys(unsat, 0) | _form_sizes(own)
-        # Commonest first, since a group's commonest form sets the standard for its others.
-        forms = sorted(sizes, key=lambda form: (-sizes[form], form))
-        rankings, standards = dict(_rank(own, forms, bands.min_students)), {}
+        # A group's first form sets the standard for its others: its fullest with fixed cuts.
+        forms = sorted(sizes, key=lambda form: (form not in given, -len(form), form))
+        rankings, standards = dict(_rank(own, forms, bands, year.earlier_scores(level))), {}
         for form in forms:
             group, percentiles, caution = rankings.get(form, _Ranking(-1, None, None))
             named = {"year_level": level, "form": form_name(form)}
@@ -69,7 +70,8 @@ def set_cuts(
                 scales.append(pd.DataFrame(named | scale | {"percentile": percentiles}))
             if form in given:
                 cuts = ("fixed_cuts", given[form].high_risk_max, given[form].moderate_risk_max)
-            limits.append((*named.values(), sizes[form], *cuts, caution))
+            is_provisional = level in year.incomplete and form not in given
+            limits.append((*named.values(), sizes[form], *cuts, caution, is_provisional))
     table = pd.DataFrame(limits, columns=LIVE_BAND_CUTS.column_names)
     return Cuts(conform_all(LIVE_BAND_CUTS, [table]), conform_all(LIVE_BAND_SCALE, scales))
 
@@ -90,25 +92,40 @@ def _form_sizes(probes: pd.DataFrame) -> dict[Form, int]:
 
 
 def _by_child(probes: pd.DataFrame) -> pd.DataFrame:
-    return probes.pivot(index=CHILD, columns="version", values="raw_score")
+    return probes.pivot(index="student_id", columns="version", values="raw_score")
 
 
 def _rank(
-    probes: pd.DataFrame, forms: list[Form], min_students: int
+    probes: pd.DataFrame, forms: list[Form], bands: Bands, earlier: pd.Series
 ) -> Iterator[tuple[Form, _Ranking]]:
-    """Rank each form within the group of linked probes that holds all of it, if one does."""
+    """Rank each form within the group of linked probes that holds all of it, if one does.
+
+    A group that is too little of its year level is ranked among all of it, by their `earlier`
+    normal scores.
+    """
     scores = _by_child(probes)
     probe_of = dict(probes[["version", "probe"]].drop_duplicates().to_numpy())
     for group, linked in enumerate(linked_groups(scores.notna().to_numpy())):
         own = scores.loc[:, linked].dropna(how="all")
-        population = Population(own.to_numpy()) if len(own) >= min_students else None
+        known, unsat = earlier.reindex(own.index), earlier[~earlier.index.isin(own.index)]
+        is_among_all = (
+            len(own) < bands.final_share * len(earlier)
+            and known.count() >= bands.min_students_with_earlier
+            and len(own) + unsat.count() >= bands.min_students
+        )
         share_sat = own.notna().mean().groupby(probe_of).sum()
         usual = set(share_sat.index[share_sat > 0.5])
+        if is_among_all:
+            own = pd.concat([own, known.rename(None)], axis="columns")  # in no form
+            population = Population(own.to_numpy(), unsat.dropna().to_numpy())
+        else:
+            population = Population(own.to_numpy()) if len(own) >= bands.min_students else None
         for form in (form for form in forms if set(form) <= set(own.columns)):
             is_part = not usual <= {probe_of[version] for version in form}
-            caution = RANKED_APART if group else PART_FORM if is_part else None
-            percentiles = population.percentiles(own.columns.isin(form)) if population else None
-            yield form, _Ranking(group, percentiles, caution)
+            is_apart = group > 0 and not is_among_all
+            caution = RANKED_APART if is_apart else PART_FORM if is_part else None
+            counted = own.columns.isin(form)
+            yield form, _Ranking(group, population and population.percentiles(counted), caution)
 
 
 def _standard(

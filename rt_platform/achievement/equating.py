@@ -27,11 +27,19 @@ def linked_groups(sat: np.ndarray) -> list[np.ndarray]:
 class Population:
     """Children's probe scores, with each missing one normal given those that the child has."""
 
-    def __init__(self, scores: np.ndarray) -> None:
+    def __init__(self, scores: np.ndarray, unsat: np.ndarray | None = None) -> None:
+        """`unsat` are more children, with only the last column: an earlier term's score.
+
+        They say nothing of how the probes go with that score, so the normal is fitted without
+        them. With them, EM would need a step for each of them to every child who has sat.
+        """
+        mean, self.covariance = _fit_normal(scores)
+        if unsat is not None:
+            blanks = np.full((len(unsat), scores.shape[1] - 1), np.nan)
+            scores = np.vstack([scores, np.column_stack([blanks, unsat])])
         sat = ~np.isnan(scores)
         first, self._pattern = distinct_rows(sat)
         self._known = np.nan_to_num(scores)
-        mean, self.covariance = _fit_normal(scores, sat[first], self._pattern)
         slopes, self._unexplained = _regressions(self.covariance, sat[first])
         self._predicted = np.zeros_like(scores)
         for pattern, slope in enumerate(slopes):
@@ -63,14 +71,14 @@ def _regressions(covariance: np.ndarray, patterns: np.ndarray) -> tuple[np.ndarr
     return slopes, covariance - slopes @ covariance
 
 
-def _fit_normal(
-    scores: np.ndarray, patterns: np.ndarray, pattern: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _fit_normal(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Means and covariance by EM, on each pattern's sufficient statistics.
 
     One imaginary child with unrelated scores keeps the covariance invertible where a probe's
     scores are all alike, or few children sat a pair of probes.
     """
+    first, pattern = distinct_rows(~np.isnan(scores))
+    patterns = ~np.isnan(scores[first])
     members = [np.nan_to_num(scores[pattern == number]) for number in range(len(patterns))]
     n = np.bincount(pattern)
     centres = np.array([own.mean(axis=0) for own in members])

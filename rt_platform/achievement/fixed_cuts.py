@@ -6,6 +6,7 @@ import pandas as pd
 
 from rt_platform.base.policy.achievement import Bands, FixedCuts
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.template import toml_value
 from rt_platform.errors import PolicyError
 
 MIN_LISTED_SHARE = 0.5  # of a version's responses; with less, its items have mostly changed
@@ -48,9 +49,18 @@ def in_force(bands: Bands, term: str, items: pd.DataFrame) -> InForce:
         if not any(share < MIN_LISTED_SHARE for _, share in best.values()):
             holding[level, tuple(sorted(version for version, _ in best.values()))] = cuts
         if probes <= set(sat["probe"]):
-            matches += [(number, level, cuts.term, probe, best[probe][1]) for probe in best]
-    columns = ["entry", "year_level", "term", "probe", "listed_share"]
+            matches += [
+                (number, level, cuts.term, probe, share, _items_line(sat, probe))
+                for probe, (_, share) in best.items()
+            ]
+    columns = ["entry", "year_level", "term", "probe", "listed_share", "items_line"]
     return InForce(holding, pd.DataFrame(matches, columns=columns).astype({"listed_share": float}))
+
+
+def _items_line(items: pd.DataFrame, probe: str) -> str:
+    """The policy's line for the items of a probe's commonest version."""
+    listed = items.loc[items["version"] == probe, "item_id"].tolist()
+    return f"items.{toml_value(probe)} = {toml_value(listed)}"
 
 
 def _best_version(items: pd.DataFrame, probe: str, listed: list[str] | None) -> tuple[str, float]:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.m0 import add_up
+from rt_platform.base.policy.achievement import LEAST_WRONG_IN_A_STALL
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
 
 VERSION = ["year_level", "version"]
 SLOWEST = 0.1  # the quantile of items reached that stands for a slow child
 SLOW_PACE = 0.5  # of the median's items
+STOPPED, RARE, CUT_SHORT = "stopped for the whole group", "sat by too few", "cut short"
 
 
 def mark_left_out(
@@ -23,43 +25,71 @@ def mark_left_out(
     """Add `left_out`, the reason why a child's probe does not count, judged against `reference`.
 
     Both are as score_m0.probes. A version with fixed cuts needs no other children to rank by.
+    `usual_n_scorable`, the probe's median, is added where enough children give one.
     """
-    reach = reference.groupby(VERSION)["n_attempted"]
-    usual = {"n_sat": reach.size(), "median": reach.median(), "slow": reach.quantile(SLOWEST)}
-    n_children = reference.groupby("year_level")["student_id"].nunique().rename("n_children")
-    sat = probes.join(pd.DataFrame(usual), on=VERSION).join(n_children, on="year_level")
-    # In a year level of 31, a probe that two children missed is still the usual one.
-    is_common = (sat["n_sat"] >= policy.bands.min_students) | (sat["n_sat"] > sat["n_children"] / 2)
-    is_rare = ~is_common & ~pd.MultiIndex.from_frame(sat[VERSION]).isin(list(with_fixed_cuts))
-    is_cut_short = sat["n_attempted"] < policy.bands.cut_short_share * _expected_reach(
-        sat.assign(median=sat["median"].mask(is_rare)), policy
+    bands = policy.bands
+    least_reach = bands.stopped_share * reference.groupby(VERSION)["n_scorable"].median()
+    is_stopped, had_stopped = (
+        each["group_reach"] < each.join(least_reach.rename("least"), on=VERSION)["least"]
+        for each in (probes, reference)
     )
-    reason = np.select([is_rare, is_cut_short], ["sat by too few", "cut short"], "")
-    return probes.assign(left_out=pd.Series(reason, probes.index, str).replace("", np.nan))
+    sound = reference[~had_stopped].groupby(VERSION)
+    usual = {
+        "n_sat": reference.groupby(VERSION).size(),
+        "median": sound["n_attempted"].median(),
+        "slow": sound["n_attempted"].quantile(SLOWEST),
+        "usual_n_scorable": sound["n_scorable"].median()[
+            sound.size() >= bands.min_students_with_earlier
+        ],
+    }
+    n_probes = reference.groupby(CHILD).size().groupby("year_level")
+    level = pd.DataFrame({"n_children": n_probes.size(), "n_probes": n_probes.median()})
+    sat = probes.join(pd.DataFrame(usual), on=VERSION).join(level, on="year_level")
+    # In a year level of 31, a probe that two children missed is still the usual one.
+    is_common = (sat["n_sat"] >= bands.min_students) | (sat["n_sat"] > sat["n_children"] / 2)
+    is_rare = ~is_common & ~pd.MultiIndex.from_frame(sat[VERSION]).isin(list(with_fixed_cuts))
+    expected = _expected_reach(sat.assign(median=sat["median"].mask(is_rare | is_stopped)), policy)
+    has_stalled = (sat["n_scorable"] >= LEAST_WRONG_IN_A_STALL) & (sat["raw_score"] == 0)
+    is_cut_short = (sat["n_attempted"] < bands.cut_short_share * expected) & ~has_stalled
+    reason = np.select([is_stopped, is_rare, is_cut_short], [STOPPED, RARE, CUT_SHORT], "")
+    return probes.assign(
+        left_out=pd.Series(reason, probes.index, str).replace("", np.nan),
+        usual_n_scorable=sat["usual_n_scorable"],
+    )
 
 
 def counted_scores(children: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame:
-    """Each child's form and sums over the probes that count, with a note of the others."""
-    left = probes.dropna(subset="left_out")
-    notes = left.assign(note=left["version"] + ": " + left["left_out"]).groupby(CHILD)["note"]
-    scores = add_up(children, probes[probes["left_out"].isna()], "version")
-    return scores.join(notes.agg("; ".join).rename("left_out"), on=CHILD)
+    """Each child's form and sums over the probes that count, with a note of the others.
+
+    `was_interrupted` says whether any of those was stopped or cut short.
+    """
+    left, counted = probes.dropna(subset="left_out"), probes[probes["left_out"].isna()]
+    left = left.assign(
+        left_out=left["version"] + ": " + left["left_out"] + "; ",
+        was_interrupted=left["left_out"] != RARE,
+    )
+    notes = left.groupby(CHILD).agg({"left_out": "sum", "was_interrupted": "any"})
+    notes["left_out"] = notes["left_out"].astype("str").str.removesuffix("; ")
+    usual = counted.groupby(CHILD)["usual_n_scorable"].sum(skipna=False)
+    return add_up(children, counted, "version").join(notes, on=CHILD).join(usual, on=CHILD)
 
 
 def _expected_reach(sat: pd.DataFrame, policy: Policy) -> pd.Series:
-    """The items that a child's other probes predict; blank with no other, or if slow throughout.
+    """The items that a child's other probes predict; blank if they are slow throughout.
 
     Their pace is their reach relative to each probe's median. It is held to 1, so that clicking
     through one probe cannot make an honest one look short. Only timed probes show a pace well, so
     without two of them the yardstick is a slow child's reach, not the median. A child who is slow
-    on every timed probe reaches so few items that one long pause would look like a crash.
+    on every timed probe reaches so few items that one long pause would look like a crash. A child
+    who began just one of the usual probes is held to a slow child's reach.
     """
     is_timed = sat["probe"].isin([name for name, p in policy.probes.items() if p.timing == "timed"])
     child = sat.groupby(CHILD).ngroup()
     pace = sat["n_attempted"] / sat["median"]
     timed_pace = _mean_of_others(pace.where(is_timed), child)
     yardstick = sat["median"].where(is_timed & timed_pace.notna(), sat["slow"])
-    expected = yardstick * timed_pace.fillna(_mean_of_others(pace, child)).clip(upper=1)
+    own_pace = timed_pace.fillna(_mean_of_others(pace, child)).clip(upper=1)
+    expected = yardstick * own_pace.mask(own_pace.isna() & (sat["n_probes"] > 1), 1)
     timed = pace.where(is_timed).groupby(child)
     return expected.mask((timed.transform("count") > 1) & (timed.transform("max") < SLOW_PACE))
 

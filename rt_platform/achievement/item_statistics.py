@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.a2.rows import a2_rows, numbered
+from rt_platform.base.inputs.coded import constant
 from rt_platform.base.intervals import wilson
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
@@ -42,12 +43,15 @@ def item_statistics(rows: pd.DataFrame) -> pd.DataFrame:
 
 def term_items(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     """`item_statistics` for every year level of a term."""
-    rows = a2_rows(responses, policy)
+    rows = a2_rows(responses.assign(term=constant("", len(responses))), policy)
+    rows = rows.dropna(subset=["student_id", "probe", "item_id"])
     found = [
         item_statistics(own).assign(year_level=level)
         for level, own in rows.groupby(responses["year_level"], observed=True)
     ]
-    return pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=["flag"])
+    if not found:
+        return pd.DataFrame(columns=["year_level", *KEY, "n", "flag"], dtype=str).astype({"n": int})
+    return pd.concat(found, ignore_index=True)
 
 
 def _correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:

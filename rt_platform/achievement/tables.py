@@ -68,6 +68,30 @@ _FORM_REASONS = (
     "form_too_small",
 )
 
+_GROUP_REACH = Column(
+    "group_reach",
+    "number",
+    "The scored items of the furthest child in the file, school or class that got least far; "
+    "blank if none of them has five children.",
+    nullable=True,
+)
+
+SITTINGS = Table(
+    "responses.sittings",
+    grain="a student and a probe of M0 in which they have a score",
+    key=("student_id", "probe"),
+    columns=(
+        STUDENT_ID,
+        YEAR_LEVEL,
+        SCHOOL_ID.optional(),
+        Column("class_id", "text", "The student's class in the term.", nullable=True),
+        _PROBE,
+        Column("checksum", "integer", "Of their items and scores, to tell a file sent again."),
+        _GROUP_REACH,
+    ),
+    dictionary_encoded=True,
+)
+
 SCORE_M0 = Table(
     "score_m0",
     grain="a person-administration",
@@ -92,7 +116,14 @@ M0_PROBES = Table(
     "score_m0.probes",
     grain="a person-administration and a probe in which they reached an item",
     key=("year_level", "student_id", "probe"),
-    columns=(YEAR_LEVEL, STUDENT_ID, _PROBE, _VERSION, *_SUMS),
+    columns=(
+        YEAR_LEVEL,
+        STUDENT_ID,
+        _PROBE,
+        _VERSION,
+        *_SUMS,
+        _GROUP_REACH.using("responses.sittings", "group_reach"),
+    ),
 )
 
 M0_ITEMS = Table(
@@ -105,6 +136,12 @@ M0_ITEMS = Table(
         _VERSION,
         Column("item_id", "text", "The item."),
         count("n_students", "Children on this version who reached the item."),
+        Column(
+            "wrong_key",
+            "boolean",
+            "Its key looks wrong, and the policy has not accepted it, so it does not count.",
+            nullable=True,
+        ).using("responses", "score"),
     ),
 )
 
@@ -123,7 +160,7 @@ LIVE_BANDS = Table(
         Column(
             "caution",
             "text",
-            "The first that applies: the child is at risk but was accurate on what they reached; "
+            "The first that applies: the child is at risk but was accurate on unusually few items; "
             "their form cannot be compared with most children's; it lacks a usual probe.",
             nullable=True,
             allowed=(ACCURATE_BUT_FEW_REACHED, RANKED_APART, PART_FORM),
@@ -147,6 +184,12 @@ LIVE_BANDS = Table(
             nullable=True,
         ).using("score_m0.probes", "version", "n_attempted"),
         _PROVISIONAL,
+        Column(
+            "usual_n_scorable",
+            "number",
+            "The sum of the year level's median scorable items on each probe of the form.",
+            nullable=True,
+        ).using("score_m0.probes", "version", "n_scorable"),
     ),
 )
 
@@ -172,6 +215,7 @@ LIVE_BAND_CUTS = Table(
             nullable=True,
             allowed=(RANKED_APART, PART_FORM),
         ),
+        _PROVISIONAL,
     ),
 )
 
@@ -180,4 +224,18 @@ LIVE_BAND_SCALE = Table(
     grain="a year level, form and raw score, whether or not anybody got it",
     key=("year_level", "form", "raw_score"),
     columns=(YEAR_LEVEL, _FORM, _RAW_SCORE, _PERCENTILE),
+)
+
+LIVE_BAND_EARLIER = Table(
+    "live_bands.earlier",
+    grain="a child of a year level that has not all sat the same probes, whether or not they sat",
+    key=("year_level", "student_id"),
+    columns=(
+        YEAR_LEVEL,
+        STUDENT_ID,
+        Column(
+            "earlier_term", "text", "The latest term in which they had a percentile."
+        ).optional(),
+        Column("normal_score", "number", "That percentile, in SDs of its year level.").optional(),
+    ),
 )

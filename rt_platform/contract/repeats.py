@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.cells import loose_ids
-from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers, recode
+from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers
 
 RESPONSE = ("student_id", "probe", "item_id")
 # A repeat that matches in these is a duplicate, whatever its time.
@@ -38,20 +37,6 @@ def differs(column: pd.Series, others: np.ndarray) -> np.ndarray:
 def first_difference(rows: pd.DataFrame, others: np.ndarray) -> pd.Series:
     """The first column of the answer in which each row differs from another, or null."""
     return first_that_applies({name: differs(rows[name], others) for name in ANSWER}, rows.index)
-
-
-def lookalike_rows(rows: pd.DataFrame) -> np.ndarray:
-    """For a student's first row, an earlier file's with the same id but for zeros or case.
-
-    Every other row gets its own place.
-    """
-    own = np.arange(len(rows), dtype=np.int32)
-    loose = recode(rows["student_id"], loose_ids).to_frame("id")
-    if loose["id"].cat.categories.size == rows["student_id"].cat.categories.size:
-        return own
-    others = first_rows(loose, ["id"])
-    is_first = ~rows["student_id"].duplicated().to_numpy()
-    return np.where(is_first & differs(rows["source_file"], others), others, own)
 
 
 def students(rows: pd.DataFrame, subgroups: Sequence[str]) -> pd.DataFrame:

@@ -13,14 +13,26 @@ from rt_platform.base.inputs.delivery import Delivery, read_files
 from rt_platform.base.inputs.enrolments import NO_ROSTER, Roster, beside_roster, with_schools
 from rt_platform.base.inputs.inbox import SourceFile, Withdrawn
 from rt_platform.base.inputs.wanted import Wanted
-from rt_platform.base.policy.deliveries import SetAside
+from rt_platform.base.policy.decisions import SetAside
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
-from rt_platform.contract import repeats, resits
+from rt_platform.contract import held, repeats, resits
 from rt_platform.contract.cross_checks import totals
 from rt_platform.contract.interpretation import interpret
-from rt_platform.contract.set_aside import rows_set_aside
-from rt_platform.contract.tables import FILES, PLACE, RESPONSES, STUDENTS, TIME_FAULTS
+from rt_platform.contract.lookalikes import lookalikes, respelt_from_roster
+from rt_platform.contract.set_aside import parts_set_aside, rows_set_aside
+from rt_platform.contract.tables import (
+    ATTEMPTS,
+    FILES,
+    HELD,
+    OTHER_YEAR_LEVEL,
+    PARTS_SET_ASIDE,
+    PLACE,
+    RESPONSES,
+    SET_ASIDE,
+    STUDENTS,
+    TIME_FAULTS,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +41,7 @@ def build_responses(
     files: Sequence[SourceFile], policy: Policy, withdrawn: Withdrawn, roster: Roster = NO_ROSTER
 ) -> Result:
     """The tables of `responses` for any of a term's files, and the evidence for its rules."""
-    wanted = Wanted.of("responses", policy)
-    entries = {entry.file: entry for entry in policy.responses.set_aside}
+    wanted, entries = Wanted.of("responses", policy), policy.responses.files_set_aside
     logger.info("Reading %d files", len(files))
     delivery = read_files(files, wanted, passed_over=entries)
     found = rows_set_aside(files, entries, wanted)
@@ -47,31 +58,67 @@ def responses_from(
 ) -> Result:
     """The same, from files that have been read."""
     aside, delivered = aside or {}, delivery.rows
+    term = next(iter([*delivery.headers, *aside]), "").partition("/")[0]
     is_withdrawn = _rows_of(delivered, withdrawn)
-    rows, judged = _compare_rows(*interpret(_without(delivered, is_withdrawn), delivery, policy))
+    consenting = _without(delivered, is_withdrawn)
+    rows, judged = interpret(consenting, delivery, policy)
+    placed = with_schools(rows, roster)
+    placed = placed.assign(class_id=classes(placed, roster))
+    is_aside, parts = parts_set_aside(placed, consenting, policy, term)
+    parts_aside = placed[is_aside]
+    rows, judged, placed = (_without(each, is_aside) for each in (rows, judged, placed))
+
+    rows, judged, attempts = _compare_rows(rows, judged, policy)
+    misplaced = held.in_other_year_level(rows, roster)
+    is_misplaced = rows["student_id"].isin(misplaced["student_id"]) & rows["skipped_as"].isna()
+    headers = {name: delivery.headers[name] for name in distinct(rows["source_file"])}
     evidence = {
         "rows": judged,
         "roster_counts": beside_roster(rows, roster),
-        "year_levels_named": year_levels_named(rows, delivery.headers, policy),
+        "year_levels_named": year_levels_named(rows, headers, policy),
+        "lookalikes": lookalikes(judged, roster, policy, term),
+        "respelt": respelt_from_roster(rows, roster, policy, term),
+        "misplaced": misplaced,
     }
-    rows = with_schools(rows, roster)
-    counted = _without(rows, rows["skipped_as"].eq("superseded").to_numpy())
+    rows = rows.assign(
+        school_id=placed["school_id"],
+        skipped_as=rows["skipped_as"]
+        .cat.add_categories(OTHER_YEAR_LEVEL)
+        .mask(is_misplaced, OTHER_YEAR_LEVEL),
+    )
+    counted = _without(rows, rows["skipped_as"].isin(["superseded", OTHER_YEAR_LEVEL]).to_numpy())
     students = repeats.students(counted, policy.responses.subgroups)
 
+    files_aside = [places.assign(source_file=name) for name, (_, places) in aside.items()]
+    answers_aside = parts_aside[parts_aside["score"].notna()]
+    waiting = held.set_aside([answers_aside, *files_aside], students, roster, policy, withdrawn)
     blanked = [delivered.loc[is_withdrawn, PLACE].assign(skipped_as="withdrawn")]
     blanked += [
-        places.assign(source_file=name, skipped_as="set_aside")
-        for name, (_, places) in aside.items()
+        each.filter(PLACE).assign(skipped_as=SET_ASIDE) for each in (parts_aside, *files_aside)
     ]
     rows = _with_blanked(rows, pd.concat(blanked))
     listing = _listing(delivery, rows, {name: entry for name, (entry, _) in aside.items()})
     evidence["files"] = _file_evidence(listing, delivery, judged)
-    evidence["totals"] = totals(len(delivered), int(rows["skipped_as"].ne("set_aside").sum()))
-    return Result(
-        {RESPONSES.name: rows, STUDENTS.name: students, FILES.name: listing},
-        evidence=evidence,
-        notes={"files": len(listing), "students": len(students), **roster.notes},
-    )
+    evidence["totals"] = totals(len(delivered), len(rows) - sum(map(len, files_aside)))
+    evidence["parts_set_aside"] = parts
+    tables = {
+        RESPONSES.name: rows,
+        STUDENTS.name: students,
+        FILES.name: listing,
+        PARTS_SET_ASIDE.name: parts,
+        HELD.name: pd.concat([misplaced, waiting]).drop_duplicates("student_id"),
+        ATTEMPTS.name: attempts,
+    }
+    notes = {"files": len(listing), "students": len(students), **roster.notes}
+    return Result(tables, evidence=evidence, notes=notes)
+
+
+def classes(rows: pd.DataFrame, roster: Roster) -> pd.Series:
+    """Each row's class: the roster's, or else the export's, if class_id is among its subgroups."""
+    if "class_id" not in roster.current or roster.current["class_id"].isna().all():
+        return rows.get("class_id", pd.Series(np.nan, rows.index, "category"))
+    enrolled = roster.current.set_index("student_id")["class_id"]
+    return recode(rows["student_id"], lambda ids: ids.map(enrolled).astype("string"))
 
 
 def _rows_of(rows: pd.DataFrame, withdrawn: Withdrawn) -> np.ndarray:
@@ -86,27 +133,32 @@ def _without(rows: pd.DataFrame, dropped: np.ndarray) -> pd.DataFrame:
     return rows.assign(**{name: in_use(rows[name]) for name in rows.select_dtypes("category")})
 
 
-def _compare_rows(rows: pd.DataFrame, judged: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Mark the rows that give way, and set beside each judged row those that it must match."""
+def _compare_rows(
+    rows: pd.DataFrame, judged: pd.DataFrame, policy: Policy
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Mark the rows that give way, and set beside each judged row those that it must match.
+
+    The last frame is the table responses.attempts.
+    """
     attempt = judged["attempt"].fillna(1)
     has_resits = len(attempt) and attempt.min() < attempt.max()
     keys = rows[list(repeats.RESPONSE)]
     keys = keys.assign(attempt=attempt.astype("category")) if has_resits else keys
     original = repeats.first_rows(keys, list(keys))
     skips = {"duplicate": original != np.arange(len(rows))}
+    attempts = pd.DataFrame(columns=ATTEMPTS.column_names)
     if has_resits:
-        skips["superseded"] = resits.superseded(rows, attempt, skips["duplicate"])
+        share = policy.bands.cut_short_share
+        skips["superseded"], attempts = resits.superseded(rows, attempt, skips["duplicate"], share)
     student = repeats.first_rows(rows, ["student_id"])
-    lookalike = repeats.lookalike_rows(rows)
     answer = pd.util.hash_pandas_object(rows[list(repeats.ANSWER)], index=False).to_numpy()
     judged = judged.assign(
         answer=answer,
         original_answer=answer[original],
         differs_in=repeats.first_difference(rows, original),
         student_year_level=rows["year_level"].array[student],
-        lookalike_id=rows["student_id"].array[lookalike],
     )
-    for name, places in {"original": original, "student": student, "lookalike": lookalike}.items():
+    for name, places in {"original": original, "student": student}.items():
         judged[f"{name}_file"] = rows["source_file"].array[places]
         judged[f"{name}_row"] = rows["source_row"].array[places]
 
@@ -116,7 +168,7 @@ def _compare_rows(rows: pd.DataFrame, judged: pd.DataFrame) -> tuple[pd.DataFram
         time_fault=first_that_applies(time_faults, rows.index),
         skipped_as=first_that_applies(skips, rows.index),
     )
-    return marked, judged
+    return marked, judged, attempts
 
 
 def _with_blanked(rows: pd.DataFrame, blanked: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,8 @@ from rt_platform.base.schema.columns import (
 )
 from rt_platform.base.schema.table import Column, Table
 
-SKIPS = ("set_aside", "withdrawn", "duplicate", "superseded")
+SET_ASIDE, OTHER_YEAR_LEVEL = "set_aside", "other_year_level"
+SKIPS = (SET_ASIDE, "withdrawn", "duplicate", "superseded", OTHER_YEAR_LEVEL)
 # A row takes the first of these that applies.
 REASONS = (
     *SKIPS,
@@ -99,6 +100,47 @@ FILES = Table(
         count("n_rows", "Delivered rows; 0 for a set-aside file that cannot be opened."),
         Column("set_aside_reason", "text", "Why the policy sets the file aside.", nullable=True),
         Column("approved_by", "text", "Who decided so.", nullable=True),
+    ),
+)
+
+PARTS_SET_ASIDE = Table(
+    "responses.set_aside",
+    "an entry of the policy that sets aside something other than a whole file",
+    key=("entry",),
+    columns=(
+        Column("entry", "integer", "Its place under [[responses.set_aside]], from 1.", minimum=1),
+        Column("names", "text", "What it sets aside, in the policy's keys."),
+        count("n_rows", "Delivered rows that it matches."),
+        Column("reason", "text", "Why the policy sets them aside."),
+        Column("approved_by", "text", "Who decided so."),
+    ),
+)
+
+HELD = Table(
+    "responses.held",
+    "a student with rows that are set aside, or that are in the wrong year level",
+    key=("student_id",),
+    columns=(
+        STUDENT_ID,
+        YEAR_LEVEL,
+        SCHOOL_ID.optional(),
+        Column("reason", "text", "Why those rows are held.", allowed=(SET_ASIDE, OTHER_YEAR_LEVEL)),
+        SOURCE_FILE,
+        SOURCE_ROW,
+    ),
+)
+
+ATTEMPTS = Table(
+    "responses.attempts",
+    "an attempt at a probe that the student sat more than once",
+    key=("student_id", "probe", "attempt"),
+    columns=(
+        STUDENT_ID,
+        PROBE,
+        Column("attempt", "integer", "Its number, as delivered."),
+        count("n_scored", "Its items with a score."),
+        Column("is_cut_short", "boolean", "It has far fewer of them than is usual."),
+        Column("counts", "boolean", "It is the attempt that every result uses."),
     ),
 )
 

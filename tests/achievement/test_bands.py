@@ -1,3 +1,5 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,7 +46,7 @@ def test_where_all_sat_the_same_probes_any_score_is_banded_by_its_mid_rank_perce
     percentile = percentileofscore(first + second, possible, kind="mean").round(9)
     expected = np.select([percentile <= 10, percentile <= 25], bands.AT_RISK, "low_risk")
     issued = sat("AADD", first), sat("ASDD", second)
-    result = late(issued, sat("AADD", possible), sat("ASDD", 0 * possible))
+    result = late(issued, sat("AADD", possible), sat("ASDD", 0 * possible), floor_accuracy=0)
     assert result["band"].tolist() == expected.tolist()
     assert result["percentile"].tolist() == pytest.approx(percentile)
 
@@ -84,7 +86,7 @@ def test_a_child_with_nothing_scorable_is_neither_banded_nor_ranked():
 
 
 def test_where_most_score_zero_they_are_all_at_risk_and_a_check_warns():
-    rows = sat("AADD", [0] * 30 + [1] * 20)
+    rows = sat("AADD", [0] * 30 + [2] * 20)
     assert banded(rows)["band"].tolist() == ["moderate_risk"] * 30 + ["low_risk"] * 20
     assert set(warnings(rows)) == {"few_tie_at_the_floor"}
 
@@ -132,9 +134,12 @@ def test_fixed_cuts_follow_their_items_to_the_rarer_version():
     assert reasons.tolist() == ["percentile"] * 100 + ["fixed_cuts"] * 5
 
 
-def test_fixed_cuts_for_every_term_warn_until_they_list_their_items():
+def test_fixed_cuts_for_every_term_are_refused_with_the_lines_that_list_their_items():
     rows = sat("AADD", RANKS)
-    assert set(warnings(rows, fixed_cuts=[FIXED])) == {"fixed_cuts_name_their_items"}
+    bench = Bench({"responses": responses(rows)}, Policy(bands={"fixed_cuts": [FIXED]}))
+    refusal = bench.build("score_m0", "live_bands")["fixed_cuts_name_their_items"]
+    added = tomllib.loads(refusal.messages[0].partition("they are: ")[2])
+    assert refusal.blocking and FIXED | added == LISTED
     assert not warnings(rows, fixed_cuts=[FIXED | {"term": TERM}])
 
 
@@ -200,9 +205,7 @@ def test_only_an_accurate_child_at_risk_gets_the_caution():
 @pytest.mark.parametrize("caution", [None, "ranked_apart"])
 def test_bands_that_lost_their_cautions_are_blocked(monkeypatch, caution):
     monkeypatch.setattr(bands, "ACCURATE_BUT_FEW_REACHED", caution)
-    bench = Bench(
-        {"responses": responses(sat("AADD", [2], 2))}, Policy(bands={"fixed_cuts": [FIXED]})
-    )
+    bench = Bench({"responses": responses(sat("AADD", RANKS), sat("AADD", [2], 2, first=100))})
     assert bench.build("score_m0", "live_bands")[
         "accurate_children_at_risk_carry_a_caution"
     ].blocking
@@ -210,5 +213,5 @@ def test_bands_that_lost_their_cautions_are_blocked(monkeypatch, caution):
 
 def test_bands_that_call_zero_low_risk_are_blocked(monkeypatch):
     monkeypatch.setattr(cuts, "cut_scores", lambda *_: (-0.5, -0.5))
-    bench = Bench({"responses": responses(sat("AADD", RANKS))})
+    bench = Bench({"responses": responses(sat("AADD", RANKS // 3, 9))})
     assert bench.build("score_m0", "live_bands")["zero_is_at_risk"].blocking

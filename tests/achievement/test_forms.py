@@ -23,7 +23,8 @@ REACHED = np.random.default_rng(1).integers(2, 19, 200)
         ({"AADD": 12, "ASDD": 12, "BNL0-20": 1}, "BNL0-20"),
         ({"AADD": 1, "BNL0-20": 6}, "AADD"),
         ({"AADD": 2, "BNL0-20": 6}, None),  # as far as slow children get
-        ({"AADD": 1}, None),
+        ({"AADD": 1}, "AADD"),  # and sat nothing else
+        ({"AADD": 2}, None),
     ],
     ids=str,
 )

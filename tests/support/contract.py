@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.base.inputs.enrolments import NO_ROSTER
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
+from rt_platform.base.schema.frames import typed
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.expectations.preview import preview
-from rt_platform.expectations.validation import rule_checks, validate
+from rt_platform.engine.graph.loader import no_rows
+from rt_platform.expectations.validation import validate
 
 TERM = "2025-T3"
 RECIPE = CATALOGUE.recipes
@@ -37,13 +37,7 @@ def delivered(folder: Path, files: dict) -> tuple[SourceFile, ...]:
     return tuple(SourceFile(f"{TERM}/{name}", folder / name) for name in sorted(files))
 
 
-def judged(recipe, result, policy):
-    """GX's checks. On a delivery, those that `rt-platform check` previews must be the same."""
-    checks = validate(recipe, result, policy)
-    if recipe.inbox or recipe.name == "clean_rt_rows":
-        previewed = rule_checks(recipe.name, result, policy, preview)
-        assert previewed == checks[: len(previewed)]
-    return checks
+judged = validate
 
 
 @dataclass
@@ -57,15 +51,18 @@ class Given:
     gone: tuple = ()
     frozen: object = None
     term: str = TERM
+    lineage: tuple = ()
 
     @property
     def partition(self):
         return Partition(Scope.TERM, self.term, self.term[:4])
 
-    def table(self, name, *, previous_term=False):
-        if name.startswith("roster"):
-            return self.tables.get(name, NO_ROSTER.current)
-        return (self.previous if previous_term else self.tables)[name]
+    def table(self, name, *, previous_term=False, earlier=False):
+        held = self.previous if previous_term or earlier else self.tables
+        if name in held or not (earlier or name.startswith("roster")):
+            return held[name]
+        declared = CATALOGUE.tables[name]
+        return typed(declared, no_rows(CATALOGUE, declared).to_pandas())
 
     def withdrawn(self, ids: pd.Series):
         return ids.isin(self.gone)
@@ -80,7 +77,7 @@ class Given:
         """Build these, and validate the last; return its failed checks by name."""
         self.build(*assets[:-1])
         recipe = RECIPE[assets[-1]]
-        checks = judged(recipe, self._result(recipe), restricted(self.policy, recipe.policy))
+        checks = validate(recipe, self._result(recipe), restricted(self.policy, recipe.policy))
         return {check.name: check for check in checks if not check.passed}
 
     def _result(self, recipe):

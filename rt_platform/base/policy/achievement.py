@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from rt_platform.base.policy.section import Name, Section, Share, Term, Text
 
+LEAST_WRONG_IN_A_STALL = 2  # so many answers, all wrong, are evidence and not a crash
+
 
 class PartialCredit(Section):
     """How a continuous score, such as a number line's, counts in M0 and A2."""
@@ -34,7 +36,7 @@ class FixedCuts(Section):
     moderate_risk_max: float = Field(ge=0)
     """The highest raw score that is moderate_risk."""
     items: dict[Text, Annotated[list[Text], Field(min_length=1)]] = {}
-    """Probe = the item ids that the cuts were set on. They lapse if those mostly change."""
+    """Probe = the item ids that the cuts were set on, which an entry with no term must give."""
 
     @model_validator(mode="after")
     def _items_are_of_its_probes(self) -> Self:
@@ -49,6 +51,21 @@ class FixedCuts(Section):
         return self
 
 
+class Sittings(Section):
+    """Scores that block a term, in a file, school or class of five children or more."""
+
+    min_right_share: Share = 1 / 3
+    """On a probe, under this share of the right answers expected from the others'. Assumed."""
+    min_expected_right: float = Field(30, gt=0)
+    """That needs this many right answers to be expected. Assumed."""
+    min_answers_alike: int = Field(200, ge=1)
+    """This many answers with none wrong; or with none right, here or elsewhere. Assumed."""
+    min_others_wrong: Share = 0.1
+    """None wrong is a fault only where the others get this share wrong. Assumed."""
+    max_wrong_key_share: Share = 0.25
+    """A probe is reversed if more than this share of its items look wrongly keyed. Assumed."""
+
+
 class Bands(Section):
     """M0 and the live bands."""
 
@@ -58,11 +75,24 @@ class Bands(Section):
     """One up to this percentile is moderate_risk. Assumed."""
     min_students: int = Field(30, ge=1)
     """A smaller year level needs fixed cuts, and a probe sat by fewer is left out. Assumed."""
+    final_share: Share = 0.8
+    """Until this share of a year level has sat, its bands are provisional. Assumed."""
+    min_students_with_earlier: int = Field(15, ge=2)
+    """This many children with an earlier percentile are enough for provisional bands. Assumed."""
+    stopped_share: Share = 2 / 3
+    """A group stopped if its furthest child reached under this share of the median. Assumed."""
+    ceiling_accuracy: float = Field(0.9, gt=0.5, le=1)
+    """A child who got this share right, of the median items or more, is not at risk. Assumed."""
+    floor_accuracy: float = Field(0.1, ge=0, lt=0.5)
+    """A child who got under this share right is not low_risk. Assumed."""
+    floor_items: int = Field(10, ge=1)
+    """That needs this many scorable items. Assumed."""
     cut_short_share: Share = 1 / 3
     """A probe is left out if a child reached under this share of the items expected. Assumed."""
     caution_accuracy: Share = 0.8
     """An at-risk child with this reached accuracy or more gets a caution. Assumed."""
     partial_credit: PartialCredit = PartialCredit()
+    sittings: Sittings = Sittings()
     fixed_cuts: list[FixedCuts] = []
     """Raw-score cuts that replace the percentiles for a year level and form."""
 

@@ -1,13 +1,16 @@
 """The columns of each input, and the RT contract's limits."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, StringConstraints, field_validator, model_validator
 
+from rt_platform.base.policy.decisions import AcceptableCheck, Acceptance, SetAside
 from rt_platform.base.policy.layouts import Layout, ResponseLayout, TimeUnit
 from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.section import Name, Section, Share, Term, Text
-from rt_platform.base.schema.partition import TERM_PATTERN
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Rounding = Literal["nearest", "floor", "ceiling", "exact"]
 TermOfYear = Annotated[str, StringConstraints(pattern=r"^T\d$")]
@@ -33,15 +36,6 @@ _DERIVED_COLUMNS = (
     *("family", "rt_sec", "time_fault", "skipped_as", "source_file", "source_row"),
     *("term", "year", "cohort", "use", "n_rows", "source_column"),
 )
-
-
-class SetAside(Section):
-    file: Annotated[str, StringConstraints(pattern=f"^{TERM_PATTERN}/.+")]
-    """The file with its folder, such as "2025-T3/school-17.csv" or "2025-T3/a.zip/b.csv"."""
-    reason: Text
-    """Why the term proceeds without it."""
-    approved_by: Text
-    """Who decided so."""
 
 
 class LegacyForm(Section):
@@ -77,9 +71,24 @@ class Responses(Layout):
     layouts: list[ResponseLayout] = []
     """Layouts of their own for some files. The first that matches a file applies."""
     set_aside: list[SetAside] = []
-    """Files that a term proceeds without; their rows enter the ledger."""
+    """Files, schools, classes, probes or items to go on without; their rows enter the ledger."""
+    accepted: list[Acceptance] = []
+    """Sittings, items or ids that a check doubts, and that are known to be right."""
     legacy_forms: list[LegacyForm] = [LegacyForm(probe="ASDD", year_level="year1", term="2025-T3")]
     """Forms whose times are left out of the speed models."""
+
+    @property
+    def files_set_aside(self) -> dict[str, SetAside]:
+        """The entries that take a whole file, which then need not be readable, by its name."""
+        return {entry.file: entry for entry in self.set_aside if entry.file and not entry.parts}
+
+    def accepts(self, check: AcceptableCheck, found: "pd.DataFrame", term: str) -> "pd.Series":
+        """Which of a check's findings in a term are accepted."""
+        accepted = found.assign(accepted=False)["accepted"]
+        for entry in self.accepted:
+            if entry.check == check:
+                accepted |= entry.covers(found, term)
+        return accepted
 
     @field_validator("subgroups")
     @classmethod

@@ -5,18 +5,24 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import decoded
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.consent import Withdrawals
+
+_CHILD = ["student_id", "source_file"]
+_SITTING = ["student_id", "probe"]
 
 
 @dataclass(frozen=True)
 class Loss:
-    """A replaced file that lacks more of its children than the policy allows."""
+    """A replaced file that lacks more of its children, or their answers, than the policy allows."""
 
     file: str
     had: int
     keeps: int
+    unit: str
 
     def is_accepted(self, policy: Policy) -> bool:
         accepted = policy.redelivery.accepted
@@ -24,8 +30,8 @@ class Loss:
 
     def describe(self) -> str:
         return (
-            f"{self.file} had {self.had:,} children, and its replacement keeps {self.keeps:,} of "
-            "them. If it was cut short or its ids were rewritten, deliver it again. If it is "
+            f"{self.file} had {self.had:,} {self.unit}, and its replacement keeps {self.keeps:,} "
+            "of them. If it was cut short or its ids were rewritten, deliver it again. If it is "
             f'right, add [[redelivery.accepted]] to policy.toml, with file = "{self.file}", '
             f"keeps = {self.keeps}, a reason and approved_by."
         )
@@ -39,47 +45,75 @@ def losses(
     Nor is a late child who is among the `issued`, now that their term has been closed again.
     """
     before, after = ({s.name: s.sha256 for s in v.receipt.basis.sources} for v in (old, new))
-    aside = {entry.file for entry in policy.responses.set_aside}
-    replaced = [name for name in before if before[name] != after.get(name) and name not in aside]
-    arrived = [name for name in after if after[name] != before.get(name)]
+    aside = policy.responses.files_set_aside
+    replaced = {name for name in before if before[name] != after.get(name) and name not in aside}
+    arrived = {name for name in after if after[name] != before.get(name)}
     if not replaced or not arrived:
         return
-    old_rows, new_rows = _children(old), _children(new)
-    old_rows = old_rows[~withdrawals.among(old_rows["student_id"])]
-    old_rows = old_rows[~old_rows["source_file"].isin(_parts(old_rows, aside))]
-    present = _in_files(new_rows, arrived)
-    if issued:
-        present.update(_children(issued)["student_id"])
-    renamed = _in_files(new_rows, [name for name in arrived if name not in before])
-    by_source = {part: set(ids) for part, ids in old_rows.groupby("source_file")["student_id"]}
-    for name in replaced:
-        had = _in_files(old_rows, [name])
-        if name not in after and had.isdisjoint(renamed):
-            continue  # it was taken away, not replaced
-        # One school's member or sheet may be cut short, and be a small share of the whole file.
-        by_part = {part: by_source[part] for part in _parts(old_rows, [name])}
-        share = policy.redelivery.max_lost_share
-        whole_is_short = len(had - present) > share * len(had)
-        for part, children in ({name: had} if whole_is_short else by_part).items():
-            if len(children - present) > share * len(children):
-                yield Loss(part, len(children), len(children & present))
+    had, has = _in_files(_children(old), replaced), _in_files(_children(new, held=True), arrived)
+    had = had.drop(_in_files(had, aside).index)
+    had = had[~withdrawals.among(had["student_id"])]
+    renamed = has.loc[~has["file"].isin(before), "student_id"]
+    # A file that is gone, and none of whose children is in a new one, was taken away.
+    had = had[had["file"].isin({*after, *had.loc[had["student_id"].isin(renamed), "file"]})]
+    present = pd.concat([has, _children(issued)]) if issued else has
+    had = had.assign(had=1, keeps=had["student_id"].isin(present["student_id"]))
+    share = policy.redelivery.max_lost_share
+    yield from _short(had, share, "children", "student_id")
+    if "probe" in old.column_names(old.receipt.basis.asset):
+        stayed = had[had["student_id"].isin(has["student_id"])]
+        yield from _answers_lost(stayed[[*_CHILD, "file"]], old, new, arrived, share)
 
 
-def _children(version: Version) -> pd.DataFrame:
-    names = ["student_id", "source_file"]
-    tables = [version.read(name, names).to_pandas() for name in version.tables_with(*names)]
+def _answers_lost(
+    stayed: pd.DataFrame, old: Version, new: Version, arrived: set[str], share: float
+) -> Iterator[Loss]:
+    """The probes of the children who stayed, and the scored rows of the probes that stayed."""
+    (then, aside_then), (now, aside_now) = _scored(old), _scored(new)
+    newly_aside = aside_now.index[aside_now.sub(aside_then, fill_value=0)[aside_now.index] > 0]
+    then = then[~then["source_file"].isin(newly_aside)].merge(stayed)
+    kept = _in_files(now, arrived).groupby(_SITTING)["n_rows"].sum().rename("keeps")
+    both = then.join(kept, on=_SITTING)
+    probes = both.assign(had=1, keeps=both["keeps"].notna())
+    yield from _short(probes, share, "children's probes", *_SITTING)
+    rows = both.dropna(subset="keeps").rename(columns={"n_unique": "had"})
+    yield from _short(rows, share, "scored rows", *_SITTING)
+
+
+def _short(counts: pd.DataFrame, share: float, unit: str, *key: str) -> Iterator[Loss]:
+    """One school's member or sheet may be cut short, and be a small share of the whole file."""
+    for whole in ("file", "source_file"):
+        each = counts.groupby([whole, *key]).agg({"had": "sum", "keeps": "max"})
+        sums = (each.clip(upper=1) if unit != "scored rows" else each).groupby(whole).sum()
+        short = sums[sums["had"] - sums["keeps"] > share * sums["had"]]
+        yield from (Loss(name, int(n), int(kept), unit) for name, n, kept in short.itertuples())
+        counts = counts[~counts["file"].isin(short.index)]
+
+
+def _children(version: Version, *, held: bool = False) -> pd.DataFrame:
+    """No gate has judged the ids of `held` children, so no later file need have them."""
+    names = [name for name in version.tables_with(*_CHILD) if held or not name.endswith(".held")]
+    tables = [version.read(name, _CHILD).to_pandas() for name in names]
     pairs = [table.dropna().drop_duplicates().astype("str") for table in tables]
-    return pd.concat(pairs or [pd.DataFrame(columns=names, dtype="str")])
+    return pd.concat(pairs or [pd.DataFrame(columns=_CHILD, dtype="str")]).drop_duplicates(
+        ignore_index=True
+    )
 
 
-def _in_files(rows: pd.DataFrame, names: list[str]) -> set[str]:
-    return set(rows.loc[rows["source_file"].isin(_parts(rows, names)), "student_id"])
+def _scored(version: Version) -> tuple[pd.DataFrame, pd.Series]:
+    """The scored rows of each file, child and probe; and each file's rows that are set aside."""
+    key = ["source_file", *_SITTING]
+    rows = version.read(version.receipt.basis.asset, [*key, "score", "skipped_as"]).to_pandas()
+    aside = rows.loc[rows["skipped_as"].isin(["set_aside"]), "source_file"].astype("str")
+    rows = rows[rows["score"].notna()].assign(n_rows=1, n_unique=rows["skipped_as"].isna())
+    counts = rows.groupby(key, observed=True)[["n_rows", "n_unique"]].sum()
+    return decoded(counts.reset_index()), aside.value_counts()
 
 
-def _parts(rows: pd.DataFrame, names: Collection[str]) -> list[str]:
-    return [part for part in rows["source_file"].unique() if any(is_in(part, n) for n in names)]
-
-
-def is_in(source_file: str, name: str) -> bool:
-    """Whether a row's source is this file of the inbox, or a member or sheet of it."""
-    return source_file == name or source_file.startswith((f"{name}/", f"{name}["))
+def _in_files(rows: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """The rows of these files and of their members or sheets, with that `file`."""
+    parts = rows["source_file"].unique()
+    wholes = {part: part for part in parts if part in names}
+    others = [name for name in names if name not in wholes]
+    wholes |= {p: n for p in parts if p not in wholes for n in others if is_in(p, n)}
+    return rows.assign(file=rows["source_file"].map(wholes).astype("str")).dropna(subset="file")

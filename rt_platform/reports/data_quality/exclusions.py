@@ -14,10 +14,11 @@ from rt_platform.reports.section import Results, Section, tolerant
 LEDGER = "clean_rt_rows.summary"
 REASONS = {
     CLEAN: "Clean",
-    "set_aside": "File set aside",
+    "set_aside": "Set aside",
     "withdrawn": "Consent withdrawn",
     "duplicate": "Repeat of an earlier row",
     "superseded": "Another attempt counts",
+    "other_year_level": "In the wrong year level",
     "practice": "Practice or instruction screen",
     "speed_anchor": "Speed anchor, not mathematics",
     "untimed": "Untimed probe",

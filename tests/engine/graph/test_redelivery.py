@@ -83,4 +83,4 @@ def test_each_member_of_an_archive_is_held_to_its_own_children_unless_it_is_set_
 
     entry = {"file": "2025-T3/all.zip/small.csv", "reason": "Cut", "approved_by": "Office"}
     site.change_policy("responses.set_aside", [entry])
-    assert (site.settle(), len(site.children())) == ([], 100)
+    assert (site.settle(), site.table("live_bands")["band"].count()) == ([], 100)
