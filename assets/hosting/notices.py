@@ -5,6 +5,7 @@ A notice waits in the store until the webhook has taken it, and none is sent twi
 
 import json
 import logging
+import os
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -22,6 +23,7 @@ TIMEOUT_SEC = 10
 PAUSES_SEC = (0, 1, 3)  # before each try
 RESEND_AFTER_SEC = 300
 KEPT_FOR = timedelta(days=7)
+_NOT_TAKEN = "The webhook did not take a notice (%s). It will be sent again."
 
 log = logging.getLogger(__name__)
 
@@ -90,31 +92,47 @@ def resend_waiting(workspace: Workspace) -> None:
         for path in _folder(workspace).glob("[0-9]*"):
             if path.name < oldest:
                 path.unlink()
-        waiting = sorted(_folder(workspace).glob("*.waiting"))
-        if waiting and time.time() - max(p.stat().st_mtime for p in waiting) > RESEND_AFTER_SEC:
-            all(_send(workspace, path) for path in waiting)
+        # The longest untried goes first, so that none is held up by one that is always refused.
+        for path in sorted(_folder(workspace).glob("*.waiting"), key=os.path.getmtime):
+            is_due = time.time() - path.stat().st_mtime > RESEND_AFTER_SEC
+            if is_due and not _send(workspace, path):
+                return
 
 
 def _send(workspace: Workspace, path: Path) -> bool:
+    """Whether the webhook answered, and so may be tried with another notice."""
     import requests
 
-    if not (url := last_good_calendar(workspace).webhook):
+    url, quiet = last_good_calendar(workspace).webhook, _folder(workspace) / "quiet-until"
+    if not url or (quiet.exists() and time.time() < float(quiet.read_bytes())):
         return False
-    notice = json.loads(path.read_bytes())
+    notice, asked = json.loads(path.read_bytes()), 0.0
+    path.touch()
     for pause in PAUSES_SEC:
-        time.sleep(pause)
+        time.sleep(max(pause, asked))
         try:
             # A redirect turns the POST into a GET, and a sign-in page answers that with 200.
             reply = requests.post(url, json=notice, timeout=TIMEOUT_SEC, allow_redirects=False)
         except requests.RequestException as error:
-            fault = type(error).__name__  # its text would quote the URL, which is often a secret
-            break
+            log.warning(_NOT_TAKEN, type(error).__name__)  # its text would quote the secret URL
+            return False
         if reply.status_code // 100 == 2:
             path.rename(path.with_suffix(".sent"))
             return True
-        fault = f"status {reply.status_code}"
-        if reply.status_code < 500 and reply.status_code != 429:
+        if asked := _seconds_asked(reply.headers.get("Retry-After")):
+            write_durably(quiet, str(time.time() + asked).encode())
+        if asked > TIMEOUT_SEC or (reply.status_code < 500 and reply.status_code != 429):
             break
-    path.touch()
-    log.warning("The webhook did not take a notice (%s). It will be sent again.", fault)
-    return False
+    log.warning(_NOT_TAKEN, f"status {reply.status_code}")
+    return True
+
+
+def _seconds_asked(retry_after: str | None) -> float:
+    """The header holds seconds or a date. No more than a day is granted."""
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
+    try:
+        return min(Retry().parse_retry_after(retry_after or "0"), 86_400)
+    except InvalidHeader:
+        return 0

@@ -64,3 +64,31 @@ def test_a_notice_that_was_not_taken_waits_and_is_sent_later(tmp_path, monkeypat
         notices.resend_waiting(workspace)
 
     assert kinds(bodies) == [("failed", "2025-T3")]
+
+
+def test_a_notice_that_is_always_refused_holds_up_no_other(tmp_path, monkeypatch):
+    with webhook.listening(400, 400, 400) as (url, bodies):
+        workspace = site_with(tmp_path, url).workspace
+        for term in ("2025-T1", "2025-T3"):
+            notices.notify_failure(workspace, "a", "terms", term, [])
+        monkeypatch.setattr(notices, "RESEND_AFTER_SEC", -1)
+        notices.resend_waiting(workspace)
+
+    assert len(bodies) == 1
+
+
+@pytest.mark.parametrize("asked", ["3600", "Fri, 31 Dec 2100 23:59:59 GMT"])
+def test_nothing_is_sent_until_the_time_that_the_webhook_asks_for(tmp_path, monkeypatch, asked):
+    monkeypatch.setattr(notices, "RESEND_AFTER_SEC", -1)
+    with webhook.listening(429, retry_after=asked) as (url, bodies):
+        workspace = site_with(tmp_path, url).workspace
+        for term in ("2025-T1", "2025-T3"):
+            notices.notify_failure(workspace, "a", "terms", term, [])
+        notices.resend_waiting(workspace)
+        assert bodies == []
+
+        tomorrow = notices.time.time() + 86_401
+        monkeypatch.setattr(notices.time, "time", lambda: tomorrow)
+        notices.resend_waiting(workspace)
+
+    assert len(bodies) == 2

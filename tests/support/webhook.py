@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 
 @contextmanager
-def listening(*first_replies):
+def listening(*first_replies, retry_after=None):
     """Gives its URL, and the bodies that it has taken. It first answers with these statuses."""
     bodies, replies = [], iter(first_replies)
 
@@ -17,6 +17,8 @@ def listening(*first_replies):
                 bodies.append(body)
             self.send_response(status)
             self.send_header("Location", "/sign-in")
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.end_headers()
 
         def do_GET(self):
