@@ -5,6 +5,8 @@ Its messages name an expectation's kind and columns. Its values, like GX's resul
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -60,7 +62,7 @@ def _faults(file: SourceFile, rows: pd.DataFrame, *, rows_only: bool) -> Iterato
                 f"expectation {number} names the column {unknown[0]}, which the table lacks. "
                 f"It has {', '.join(rows.columns)}."
             )
-    judgements = run_suite(rows, expectations)
+    judgements = run_suite(rows, [_with_moments(each, rows) for each in expectations])
     for number, (expectation, found) in enumerate(zip(expectations, judgements, strict=True), 1):
         columns = " and ".join(_columns(expectation)) or "the table"
         what = f"expectation {number} ({expectation.expectation_type} on {columns})"
@@ -70,6 +72,23 @@ def _faults(file: SourceFile, rows: pd.DataFrame, *, rows_only: bool) -> Iterato
             )
         if not found.passed and not (rows_only and found.n_failed is None):
             yield f"{file.name}: {what} fails{_places(found, rows)}."
+
+
+def _with_moments(expectation: Any, rows: pd.DataFrame) -> Any:
+    """GX reads 2025-01-31 as a date, which pandas will not compare with a column of timestamps."""
+    if not any(rows[name].dtype.kind == "M" for name in _columns(expectation)):
+        return expectation
+
+    def moment(value: Any) -> Any:
+        if isinstance(value, list):
+            return [moment(each) for each in value]
+        with suppress(ValueError):
+            return pd.Timestamp(value).to_pydatetime() if isinstance(value, str | date) else value
+        return value
+
+    names = ("min_value", "max_value", "value_set")
+    limits = {name: getattr(expectation, name) for name in names if hasattr(expectation, name)}
+    return expectation.copy(update={name: moment(value) for name, value in limits.items()})
 
 
 def _places(found: Judgement, rows: pd.DataFrame) -> str:

@@ -3,11 +3,13 @@
 import json
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.table import Table
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.declared import declared_suite
@@ -19,7 +21,9 @@ DATA_DOCS = "data_docs"
 
 def write_suites(catalogue: Catalogue, policy: Policy, folder: Path) -> int:
     """Give the number of suites. They come from declarations alone, and hold no data."""
-    suites = [suite for recipe in catalogue.recipes.values() for suite in _suites(recipe, policy)]
+    suites = [
+        s for recipe in catalogue.recipes.values() for s in _suites(catalogue, recipe, policy)
+    ]
     folder.mkdir(parents=True, exist_ok=True)
     for suite in suites:
         text = json.dumps(suite.to_json_dict(), indent=2, ensure_ascii=False)
@@ -34,10 +38,12 @@ def write_suites(catalogue: Catalogue, policy: Policy, folder: Path) -> int:
     return len(suites)
 
 
-def _suites(recipe: Recipe, policy: Policy) -> Iterator[Any]:
+def _suites(catalogue: Catalogue, recipe: Recipe, policy: Policy) -> Iterator[Any]:
     """One for each of an asset's tables, and one for each other frame that its rules judge."""
     notes = {table.name: f"A row is {table.grain}." for table in recipe.tables}
-    stated = {t.name: [as_gx(each) for each in declared_suite(t)] for t in recipe.tables}
+    stated = {
+        t.name: list(map(as_gx, declared_suite(_exported(catalogue, t)))) for t in recipe.tables
+    }
     for rule in rules_for(recipe):
         name = rule.frame.format(asset=recipe.name)
         if name not in notes:
@@ -52,3 +58,9 @@ def _suites(recipe: Recipe, policy: Policy) -> Iterator[Any]:
         if expectations:
             note = notes.get(name, f"It judges a frame that {recipe.name} makes and never stores.")
             yield gx().ExpectationSuite(name=name, expectations=expectations, notes=note)
+
+
+def _exported(catalogue: Catalogue, table: Table) -> Table:
+    """An export holds every partition, so its key has their columns too."""
+    key = (*catalogue.partition_columns(table), *table.key)
+    return replace(table, key=key) if table.key else table

@@ -7,6 +7,7 @@ import pytest
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.expectations.own_suites import own_suite_check
 from support.contract import RECIPE, ROWS, TERM, export, given
+from support.outcomes import PAT_HEADER, Year, lines
 from support.workspaces import Site
 
 
@@ -90,3 +91,23 @@ def test_a_malformed_suite_blocks_and_says_why(tmp_path, text, cause, caplog):
     assert check.messages[0].startswith("expectations/responses.json cannot be used")
     assert cause in check.messages[0]
     assert "KID" not in str(check) + caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kind", "limits", "fault"),
+    [
+        ("values_to_be_between", {"min_value": "2025-10-01", "max_value": "2025-11-03"}, None),
+        ("values_to_be_between", {"max_value": "2025-11-02"}, "fails in 1 of 2 rows"),
+        ("values_to_be_in_set", {"value_set": ["2025-10-31"]}, "fails in 1 of 2 rows"),
+        ("min_to_be_between", {"min_value": "2025-10-31"}, None),
+    ],
+)
+def test_a_plain_date_is_a_bound(tmp_path, kind, limits, fault):
+    year = Year(tmp_path, recipe=RECIPE["pat_records"])
+    year.deliver(pat=lines(PAT_HEADER, "1,s,F,,80,,,2025-10-31", "2,s,F,,80,,,2025-11-03"))
+    (path := tmp_path / "mine.json").write_text(
+        suite(f"expect_column_{kind}", column="tested_on", **limits)
+    )
+    suites = {"pat_records": SourceFile("mine", path)}
+    check = own_suite_check(year.recipe, year.recipe.build(year), suites)
+    assert fault in check.messages[0] if fault else check.passed

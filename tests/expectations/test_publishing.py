@@ -1,8 +1,12 @@
 import json
 
+import pandas as pd
+
 from rt_platform.assets.rt_contract import rounding_bounds
 from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.schema.frames import decoded
 from rt_platform.engine.graph.catalogue import Catalogue
+from rt_platform.expectations.engine import gx, run_suite
 from rt_platform.expectations.own_suites import own_suite_check
 from rt_platform.expectations.publishing import write_suites
 from support.contract import RECIPE, export, given
@@ -25,12 +29,17 @@ def test_the_written_suites_carry_the_policy_and_run_as_a_users_own(tmp_path):
     )
     assert "rounding_bounds" in (out / "data_docs/index.html").read_text()
     term.build("responses", "clean_rt_rows")
+    rows = decoded(term.tables["responses"])
+    two_terms = pd.concat([rows, rows.assign(term="2025-T4")])
+    published = gx().ExpectationSuite(**json.loads((out / "responses.json").read_text()))
+    assert all(found.passed for found in run_suite(two_terms, published.expectations))
+    assert not all(f.passed for f in run_suite(pd.concat([rows] * 2), published.expectations))
     result = rounding_bounds.build(term)
     own = {"rounding_bounds": SourceFile("mine", out / "rounding_bounds.json")}
-    assert own_suite_check(rounding_bounds, result, own).passed
+    assert own_suite_check(rounding_bounds, result, own, term.partition).passed
     result = rounding_bounds.build(term)
     result.tables["rounding_bounds"]["rt_upper"] = 0.0
-    assert not own_suite_check(rounding_bounds, result, own).passed
+    assert not own_suite_check(rounding_bounds, result, own, term.partition).passed
 
 
 def _upstream(recipe):
