@@ -7,6 +7,7 @@ from rt_platform.base.policy.deliveries import INPUT_COLUMNS
 from rt_platform.base.policy.layouts import captured_by
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.names import plain
+from rt_platform.base.policy.outcomes import MISSING_TYPE, Outcomes
 from rt_platform.base.policy.screener import Probe, YearLevel
 
 
@@ -18,6 +19,13 @@ def check_consistency(policy: Policy) -> None:
     _spellings_have_one_meaning("probes", policy.probes)
     _legacy_forms_exist(policy)
     _frozen_keys_are_cohorts(policy)
+    _every_layout_can_apply(policy)
+    _pat_types_are_used(policy)
+    for cuts in policy.bands.fixed_cuts:
+        _require(policy, "bands.fixed_cuts", cuts.year_level, cuts.probes)
+    for name, release in policy.release:
+        for year_level in (release and release.year_levels) or ():
+            _require(policy, f"release.{name}.year_levels", year_level, [])
     for year_level, terms in policy.monitoring.planned_probes.items():
         for probes in terms.values():
             _require(policy, "monitoring.planned_probes", year_level, probes)
@@ -29,8 +37,9 @@ def _layouts_name_our_columns(policy: Policy) -> None:
         table = getattr(policy, kind)
         entries = enumerate(getattr(table, "layouts", []))
         for key, layout in {kind: table, **{f"{kind}.layouts.{n}": e for n, e in entries}}.items():
-            for part in ("columns", "constants"):
-                for name in getattr(layout, part).keys() - known:
+            for part in ("columns", "constants", "blanks"):
+                named = getattr(layout, part)
+                for name in named.keys() - known if isinstance(named, dict) else ():
                     raise ValueError(
                         f"{key}.{part}.{name} is not one of our columns ({', '.join(known)}); "
                         "our name goes on the left of the equals sign"
@@ -47,6 +56,36 @@ def _groups_name_our_columns(key: str, layout: object, known: list[str]) -> None
                 f"{key}.{part} has a group named {name}, which is not a column that a pattern "
                 f"can give ({', '.join(known)})"
             )
+
+
+def _every_layout_can_apply(policy: Policy) -> None:
+    for kind in INPUT_COLUMNS:
+        entries = getattr(getattr(policy, kind), "layouts", [])
+        for number, entry in enumerate(entries[:-1], start=1):
+            takes_all = not entry.title and not getattr(entry, "wide", None)
+            if takes_all and entry.files in (None, *(later.files for later in entries[number:])):
+                raise ValueError(
+                    f"layout {number} of [[{kind}.layouts]] takes every file that a later one is "
+                    "for; put it last, or give it `files` of its own"
+                )
+
+
+def _pat_types_are_used(policy: Policy) -> None:
+    # A default may name a type or year level that a user's own tables lack.
+    outcomes, default = policy.outcomes, Outcomes()
+    frames = outcomes.anchor_truth.trusted_frames
+    frames = {} if frames == default.anchor_truth.trusted_frames else frames
+    for year_level in (level for levels in frames.values() for level in levels):
+        _require(policy, "outcomes.anchor_truth.trusted_frames", year_level, [])
+    included = {name for name, each in outcomes.pat_types.items() if each.included}
+    included |= {MISSING_TYPE} if outcomes.include_missing_type else set()
+    named = {
+        "reference_type": {outcomes.reference_type} - {default.reference_type},
+        "anchor_truth.trusted_frames": {name for name, levels in frames.items() if levels},
+    }
+    for key, names in named.items():
+        for name in names - included:
+            raise ValueError(f'outcomes.{key} names "{name}", which the type gate does not include')
 
 
 def _labels_are_on_the_scale(policy: Policy) -> None:
