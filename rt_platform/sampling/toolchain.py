@@ -10,6 +10,7 @@ from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 
 CMDSTAN_VERSION = "2.39"
+PACKAGES = (f"cmdstan {CMDSTAN_VERSION}.*",)
 OLDEST_CMDSTAN = (2, 37)
 
 
@@ -60,5 +61,5 @@ def toolchain() -> Toolchain:
                 "Correct it, or unset it to have CmdStan fetched from conda-forge."
             )
         return tools
-    prefix = conda_prefix(f"cmdstan-{CMDSTAN_VERSION}", [f"cmdstan {CMDSTAN_VERSION}.*"])
+    prefix = conda_prefix(f"cmdstan-{CMDSTAN_VERSION}", PACKAGES)
     return Toolchain(prefix / "bin" / "cmdstan", prefix)
