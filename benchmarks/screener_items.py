@@ -61,7 +61,7 @@ def one_year(students: int, seed: int) -> dict[str, float]:
     responses, children, truth = simulated(students, seed)
     rows = a2_rows(responses, POLICY)
     keys = item_statistics(rows)
-    dif = item_bias.item_bias(rows, memberships(children, [], SUBGROUPS)[SUBGROUPS])
+    dif = item_bias.item_bias(rows, memberships(children, [], SUBGROUPS))
     miskeyed = set(keys.dropna(subset="flag")["item_id"])
     biased = set(dif.loc[dif["size"] != "negligible", "item_id"])
     judged = set(keys.loc[keys["n"] >= LEAST_CHILDREN, "item_id"]) - {WRONG_KEY, BIASED}
@@ -86,12 +86,29 @@ def one_year(students: int, seed: int) -> dict[str, float]:
     return found | {"least consistency error": min(errors), "most consistency error": max(errors)}
 
 
+def bias_between_schools(students: int, seed: int) -> dict[str, float]:
+    """A language gathers in some schools, and schools differ in what they have taught."""
+    responses, children, _ = simulated(students, seed, language_clustering=0.5, curriculum_sd=0.5)
+    rows, groups = a2_rows(responses, POLICY), memberships(children, [], ["language"])
+    found = {}
+    for name, known in {"within schools": groups, "pooled": groups.assign(school_id="")}.items():
+        for planted in (True, False):
+            dif = item_bias.item_bias(rows if planted else rows[rows["item_id"] != BIASED], known)
+            flagged = set(dif.loc[dif["size"] != "negligible", "item_id"])
+            label = "bias found" if planted else "a sound cohort has a flag"
+            found[f"gathered, {name}: {label}"] = BIASED in flagged if planted else bool(flagged)
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=880)
     parser.add_argument("--years", type=int, default=10)
     options = parser.parse_args()
-    years = pd.DataFrame(one_year(options.students, seed) for seed in range(1, options.years + 1))
+    years = pd.DataFrame(
+        one_year(options.students, seed) | bias_between_schools(options.students, seed)
+        for seed in range(1, options.years + 1)
+    )
     print(years.astype(float).agg(["mean", "min", "max"]).T.round(3))
 
 

@@ -1,4 +1,10 @@
-"""Item bias: is an item harder for a subgroup than for other children of like achievement?"""
+"""Item bias: is an item harder for a subgroup than for schoolmates of like achievement?
+
+Schools differ in what they have taught, and a subgroup may gather in a few of them. So children
+are compared only within a school.
+"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,18 +18,20 @@ from rt_platform.base.schema.columns import ITEM, PERSON
 DELTA_PER_LOGIT = -2.35
 MODERATE_FROM, LARGE_FROM = 1, 1.5
 FALSE_DISCOVERY_RATE = 0.1  # among one grouping's comparisons
-STRATA = 10  # in each term
-LEAST_SCORES = 30  # on the item, in each of the two groups
+MOST_STRATA, STRATUM_SIZE = 10, 5  # for an item in one school and term
+LEAST_SCORES = 30  # on the item, in each of the two groups, from schools that have both
 
 
 def item_bias(rows: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """Each item and subgroup with enough scores. `groups` has a column for each grouping, and
-    is indexed by person-administration. The terms are pooled, as strata.
+    """Each item and subgroup with enough scores. `groups` has `school_id` and a column for each
+    grouping, and is indexed by person-administration. The terms are pooled, as strata.
     """
     from scipy.stats import false_discovery_control
 
     persons, person = numbered(rows, PERSON)
     groups = groups.reindex(pd.MultiIndex.from_frame(persons.astype(str)))
+    schools = groups.pop("school_id") if "school_id" in groups else np.zeros(len(groups))
+    rows = rows.assign(school=pd.factorize(schools, use_na_sentinel=False)[0][person])
     found = [table for name in groups for table in _compare(rows, person, groups[name])]
     if not found:
         return pd.DataFrame(columns=list(ITEM_DIF.column_names))
@@ -34,25 +42,24 @@ def item_bias(rows: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     return table.assign(q_value=q_value, size=classes)
 
 
-def mantel_haenszel(reference: np.ndarray, focal: np.ndarray) -> pd.DataFrame:
-    """Δ with its interval and p value, from two item × stratum × (wrong, right) counts.
+def mantel_haenszel(reference: np.ndarray, focal: np.ndarray, item: np.ndarray) -> pd.DataFrame:
+    """Each item's Δ, interval and p value, from two stratum × (wrong, right) counts.
 
     The test has the continuity correction, and the interval is Robins, Breslow and Greenland's.
     """
     from scipy.special import chdtrc
 
-    (b, a), (d, c) = np.moveaxis(reference, -1, 0), np.moveaxis(focal, -1, 0)
+    total = partial(np.bincount, item)
+    (b, a), (d, c) = reference.T, focal.T
     n = np.maximum(a + b + c + d, 2).astype(float)  # a stratum with fewer adds nothing
     r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
-    over, under = r.sum(axis=1), s.sum(axis=1)
+    over, under = total(r), total(s)
     excess = np.abs(over - under)
-    variance = np.sum((a + b) / n * (c + d) * (a + c) / n * (b + d) / (n - 1), axis=1)
+    variance = total((a + b) / n * (c + d) * (a + c) / n * (b + d) / (n - 1))
     with np.errstate(divide="ignore", invalid="ignore"):  # where a group got it all right or wrong
         delta = DELTA_PER_LOGIT * np.log(over / under)
         squared_error = (
-            np.sum(p * r, axis=1) / over**2
-            + np.sum(p * s + q * r, axis=1) / (over * under)
-            + np.sum(q * s, axis=1) / under**2
+            total(p * r) / over**2 + total(p * s + q * r) / (over * under) + total(q * s) / under**2
         ) / 2
         margin = Z * abs(DELTA_PER_LOGIT) * np.sqrt(squared_error)
         statistic = np.where(excess > 0.5, (excess - 0.5) ** 2 / variance, 0)
@@ -76,22 +83,32 @@ def _compare(rows: pd.DataFrame, person: np.ndarray, groups: pd.Series) -> list[
     rows, group = rows[group >= 0], group[group >= 0]
     items, item = numbered(rows, ITEM)
     terms, term = numbered(rows, ["term"])
-    stratum = term * STRATA
+    achievement = np.empty(len(rows))
     for number in range(len(terms)):
         own = term == number
-        achievement = _achievement_without_the_item(rows[own], item[own], group[own])
-        edges = np.quantile(achievement, np.arange(1, STRATA) / STRATA)
-        stratum[own] += np.searchsorted(edges, achievement)
-    counts = np.zeros((len(names), len(items), STRATA * len(terms), 2), dtype=int)
-    np.add.at(counts, (group, item, stratum, (credits(rows) == 1).astype(int)), 1)
-    n = counts.sum(axis=(2, 3))
+        achievement[own] = _achievement_without_the_item(rows[own], item[own], group[own])
+    cell = pd.factorize((rows["school"].to_numpy() * len(terms) + term) * len(items) + item)[0]
+    size = np.bincount(cell)[cell]
+    place = (pd.Series(achievement).groupby(cell).rank().to_numpy() - 0.5) / size
+    level = (place * np.clip(size // STRATUM_SIZE, 1, MOST_STRATA)).astype(int)
+    _, first, stratum = np.unique(
+        cell * MOST_STRATA + level, return_index=True, return_inverse=True
+    )
+    right = (credits(rows) == 1).astype(int)
+
+    def counts(of: int) -> np.ndarray:
+        return np.bincount((2 * stratum + right)[group == of], minlength=2 * len(first))
+
+    def beside(of: int, other: int) -> np.ndarray:
+        has_other = np.bincount(cell, group == other)[cell] > 0
+        return np.bincount(item[(group == of) & has_other], minlength=len(items))
+
     tables = [
         items.astype(str)
-        .join(mantel_haenszel(counts[0], counts[focal]))
-        .assign(
-            grouping=groups.name, subgroup=name, reference=names[0], n=n[focal], n_reference=n[0]
-        )
-        .loc[np.minimum(n[0], n[focal]) >= LEAST_SCORES]
+        .join(mantel_haenszel(counts(0).reshape(-1, 2), counts(focal).reshape(-1, 2), item[first]))
+        .assign(grouping=groups.name, subgroup=name, reference=names[0])
+        .assign(n=beside(focal, 0), n_reference=beside(0, focal))
+        .query(f"n >= {LEAST_SCORES} and n_reference >= {LEAST_SCORES}")
         for focal, name in enumerate(names[1:], start=1)
     ]
     return [table for table in tables if len(table)]
@@ -104,7 +121,7 @@ def _achievement_without_the_item(
 
     A few dozen answers are a noisy measure, so of two children with one score, the one from the
     weaker group is on average the weaker, and every item would seem biased against them. Kelley's
-    regression towards the child's own group's mean removes that.
+    regression towards the mean of the child's own school and group removes that.
     """
     _, person = numbered(rows, PERSON)
     credit = pd.Series(credits(rows))
@@ -113,8 +130,20 @@ def _achievement_without_the_item(
     noise = np.sum((above - (total / n)[person]) ** 2) / max(len(above) - len(n), 1)
     signal = (np.sum(total**2 / n) - noise * len(n)) / len(above)
     prior_items = max(noise, 1e-6) / max(signal, 1e-6)  # the answers that the group's mean is worth
-    weight = 1 / (n + prior_items)[person]
-    sums = pd.DataFrame({"above": weight * above, "weight": weight}).groupby(group).transform("sum")
-    group_mean = (sums["above"] / sums["weight"]).to_numpy()
-    estimate = (total[person] - above + prior_items * group_mean) / (n[person] - 1 + prior_items)
+    first = np.unique(person, return_index=True)[1]
+    school = pd.factorize(rows["school"].to_numpy()[first])[0]
+    usual = _school_and_group(total / n, n / (n + prior_items), school, group[first])[person]
+    estimate = (total[person] - above + prior_items * usual) / (n[person] - 1 + prior_items)
     return estimate.round(9)
+
+
+def _school_and_group(
+    score: np.ndarray, weight: np.ndarray, school: np.ndarray, group: np.ndarray
+) -> np.ndarray:
+    """Each child's expected score: their school's mean, and their group's gap within schools."""
+    values = np.column_stack([score, group[:, None] == np.arange(1, group.max() + 1)])
+    sums = pd.DataFrame(values * weight[:, None]).groupby(school).sum().to_numpy()
+    means = (sums / np.bincount(school, weight)[:, None])[school]
+    within, root = (values - means).round(9), np.sqrt(weight)
+    gaps = np.linalg.pinv(within[:, 1:] * root[:, None]) @ (within[:, 0] * root)
+    return means[:, 0] + within[:, 1:] @ gaps

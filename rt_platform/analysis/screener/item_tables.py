@@ -52,12 +52,12 @@ ITEM_DIF = Table(
         Column("reference", "text", "Its commonest value, with which the subgroup is compared."),
         PROBE,
         ITEM_ID,
-        count("n", "The subgroup's scores on the item."),
+        count("n", "The subgroup's scores on the item, in schools that have both groups."),
         count("n_reference", "The reference group's."),
         _from_scores(
             "delta",
             "−2.35 times the Mantel-Haenszel log odds ratio. Below 0, the item is harder for the "
-            "subgroup than for other children of like achievement.",
+            "subgroup than for schoolmates of like achievement.",
             may_be_infinite=True,
         ),
         _from_scores("delta_lower", "The lower end of its 95% interval."),

@@ -55,7 +55,8 @@ def sound():
 def test_mantel_haenszel_agrees_with_statsmodels():
     reference, focal = np.random.default_rng(1).integers(0, 25, (2, 5, 6, 2))
     reference[:, 0], focal[:, 0] = 0, [0, 1]  # a stratum of one child tells nothing
-    for item, ours in mantel_haenszel(reference, focal).iterrows():
+    found = mantel_haenszel(reference.reshape(-1, 2), focal.reshape(-1, 2), np.arange(30) // 6)
+    for item, ours in found.iterrows():
         strata = np.stack([reference[item, 1:, ::-1], focal[item, 1:, ::-1]], axis=1)
         theirs = StratifiedTable(list(strata))
         upper, lower = -2.35 * np.array(theirs.logodds_pooled_confint())
