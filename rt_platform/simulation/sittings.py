@@ -95,7 +95,7 @@ def _attempt(
     taught = curriculum[items["item_id"]].loc[children["school_id"]].to_numpy()
     score, seconds = _respond(children, items, taught, probe, rng)
     seconds *= _column(children["device_slowing"])
-    limit = TASKS[DEFAULT_PROBES[probe].family].limit_sec
+    limit = TASKS[DEFAULT_PROBES[probe].family].limit_sec * _column(children["time_allowed"])
     begun_at = seconds.cumsum(axis=1) - seconds
     reached = _reached(children, begun_at, limit) & _column(sits)
     score[~reached | (rng.random(score.shape) < OMITTED)] = np.nan
@@ -169,7 +169,7 @@ def _place_on_line(
     return np.clip(1 - np.abs(miss), 0, 1).round(3), seconds
 
 
-def _reached(children: pd.DataFrame, begun_at: np.ndarray, limit_sec: float) -> np.ndarray:
+def _reached(children: pd.DataFrame, begun_at: np.ndarray, limit_sec: np.ndarray) -> np.ndarray:
     """A child reaches the items begun within the limit, unless they stop or their device does."""
     crashes = _column(children["event"].isin(["crashed", "resat"]))
     lost = crashes & (np.arange(begun_at.shape[1]) >= _column(children["crashes_after"]))

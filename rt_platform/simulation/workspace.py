@@ -66,6 +66,8 @@ def simulate_workspace(
     harder: float = 0.0,
     trade_off: float = 0.0,
     tail_df: float = math.inf,
+    speed_spread: float = 1.0,
+    time_allowed: float = 1.0,
     slower_devices: float = 1.0,
     wrong_keys: Sequence[str] = (),
     biased_items: Mapping[str, float] | None = None,
@@ -90,6 +92,8 @@ def simulate_workspace(
             device_slowing=lambda child: np.where(child["language"] == "other", slower_devices, 1),
             trade_off=trade_off,
             tail_df=tail_df,
+            time_allowed=time_allowed,
+            speed=lambda child: speed_spread * child["speed"],
         )
         for level in year_levels
     }
@@ -125,7 +129,7 @@ def simulate_workspace(
             truth["taught"] = sum(sd * ids.map(at_risk[t]).eq(True) for t, sd in teaching.items())
         options = {"speed_effect": speed_effect, "copying": copying, **(outcome_options or {})}
         _write_outcomes(root, truth, seed, options, file_format)
-    return _policy()
+    return _policy(time_allowed)
 
 
 def _children(
@@ -165,7 +169,7 @@ def _write_outcomes(
     _write(made.truth, root / "truth/outcomes.csv")
 
 
-def _policy() -> dict[str, Any]:
+def _policy(time_allowed: float) -> dict[str, Any]:
     # A [year_levels] table replaces the default one whole, so it restates the aliases.
     year_levels = {
         level: {"aliases": list(DEFAULT_YEAR_LEVELS[level].aliases), "pat_mean": mean, "pat_sd": sd}
@@ -180,7 +184,7 @@ def _policy() -> dict[str, Any]:
     }
     for probe in probes.values():
         if math.isfinite(limit := TASKS[probe["family"]].limit_sec):
-            probe["time_limit_sec"] = limit
+            probe["time_limit_sec"] = limit * time_allowed
     return {
         "simulated": True,
         "responses": {"subgroups": list(SUBGROUPS)},
