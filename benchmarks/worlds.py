@@ -117,10 +117,26 @@ def good_screener(n: int, **world: Any) -> pd.DataFrame:
 
 
 def jumps(n: int, **world: Any) -> pd.DataFrame:
-    truth = world.get("teaching", 0)
     found = pd.concat(teaching.jumps(pilot) for pilot, _ in pilots(n, **world))
+    return _recovered(found, world.get("teaching", 0))
+
+
+def _recovered(found: pd.DataFrame, truth: float) -> pd.DataFrame:
     covers = (found["jump_lower"] <= truth) & (truth <= found["jump_upper"])
     return pd.DataFrame({"jump": found["jump"], "its SD": found["jump"].std(), "covers": covers})
+
+
+def large_jumps(n: int) -> pd.DataFrame:
+    """Each year is new, since a sample of this size would be much of any one year level."""
+    found = []
+    for seed in range(n):
+        children = screened(STUDENTS, YEARS + 1 + seed, [TERMS[seed % len(TERMS)]])
+        for (speed, effect), share in product(SPEED_ADDS.items(), (0.35, 1)):
+            world = {"speed_effect": effect, "pat_school_share": share}
+            year = end_of_year(children, np.random.default_rng(seed), TEACHING, **world)
+            found.append(teaching.jumps(year).assign(speed=speed, with_pat=share))
+    each = pd.concat(found).groupby(["speed", "with_pat"], sort=False)
+    return each.apply(lambda rows: _recovered(rows, TEACHING).mean())
 
 
 def frozen_models(n: int, **world: Any) -> pd.DataFrame:
@@ -171,7 +187,7 @@ STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "good_screener": lambda n: under_teaching(good_screener, n),
     "large_good_screener": lambda n: under_teaching(good_screener, n // 5, schools=LARGE),
     "jumps": lambda n: under_teaching(jumps, n),
-    "large_jumps": lambda n: in_each_world(jumps, n // 2, schools=LARGE),
+    "large_jumps": lambda n: large_jumps(n // 2),
     "frozen_models": lambda n: in_each_world(frozen_models, n // 5),
 }
 

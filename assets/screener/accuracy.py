@@ -7,7 +7,7 @@ import pandas as pd
 from rt_platform.analysis.evidence.children import memberships
 from rt_platform.analysis.screener import accuracy, cuts, next_cuts, teaching
 from rt_platform.analysis.screener.accuracy_tables import BAND_ACCURACY, BY_SPEED
-from rt_platform.analysis.screener.criteria import EARLIER
+from rt_platform.analysis.screener.criteria import EARLIER, SENT
 from rt_platform.analysis.speed_effects.quintiles import speed_quintiles
 from rt_platform.assets.screener import issued
 from rt_platform.base.schema.columns import PERSON, SHADOW_ONLY
@@ -25,7 +25,9 @@ _READS = (
     *issued.read_outcomes(Need.TOLERANT),
     issued.read_a2(Need.TOLERANT),
     Read("screener_risk", _RISK, Need.TOLERANT),
+    Read("released_bands", (*PERSON, "band", "p_below_p25"), Need.TOLERANT),
 )
+_NO_LOSS = {("late_bands", "skipped"), ("released_bands", "skipped")}
 _FORMS = ("live_bands.scale", "score_m0.items")
 _POLICY = tuple(
     f"screening.min_{name}" for name in ("sensitivity", "specificity", "auc", "students")
@@ -34,11 +36,15 @@ _POLICY = tuple(
 
 def _children(inputs: Inputs) -> pd.DataFrame:
     risk = inputs.table("screener_risk")[list(_RISK)]
-    return (
+    sent = inputs.table("released_bands")[[*PERSON, "band", "p_below_p25"]]
+    children = (
         issued.with_outcomes(issued.banded_children(inputs), inputs)
         .merge(inputs.table("anchor_truth")[["student_id", "below_p25"]], how="left")
         .merge(risk.rename(columns={"p_below_p25": "p_risk"}), how="left")
+        .merge(sent.rename(columns={"band": SENT}), how="left")
     )
+    # The model that a list was ordered by may no longer be the policy's.
+    return children.assign(p_risk=children["p_below_p25"].fillna(children["p_risk"]))
 
 
 def _result(
@@ -50,8 +56,7 @@ def _result(
         [
             (entry.asset, entry.partition, entry.absent, entry.reason)
             for entry in inputs.lineage
-            # That no child came late is no loss.
-            if entry.absent and (entry.asset, entry.absent) != ("late_bands", "skipped")
+            if entry.absent and (entry.asset, entry.absent) not in _NO_LOSS
         ],
         columns=list(tables[-1].column_names),
     )

@@ -180,7 +180,6 @@ def by_term(scored: pd.DataFrame, models: pd.DataFrame, terms: Iterable[str]) ->
     return found.assign(
         n_scored=found["term"].map(scored["term"].value_counts()).fillna(0),
         steepest_slope=term_of_year(found["term"]).map(slopes),
-        r_with_m0=term_of_year(found["term"]).map(slopes) + 1e-9,
     )
 
 
