@@ -39,6 +39,7 @@ CATALOGUE = Catalogue(
     not_reached.item_reach,
     not_reached.not_reached_scores,
     late_children.late_responses,
+    late_children.late_files,
     late_children.late_bands,
     fits.fit_t1b,
     fits.fit_t1c,

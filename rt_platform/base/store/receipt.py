@@ -123,6 +123,7 @@ class Receipt(Record):
     checks: tuple[Check, ...] = ()
     notes: dict[str, str | int | float] = {}
     libraries: dict[str, str] = {}
+    held: tuple[str, ...] = ()  # of its basis's late files, those that failed a gate
     built_as: str | None = None  # of a redacted copy: the key of the version that was built
     erased_at: datetime | None = None
     pruned_at: datetime | None = None

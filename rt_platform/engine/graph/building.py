@@ -4,9 +4,12 @@ import gc
 import logging
 import os
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pyarrow as pa
 
@@ -23,12 +26,14 @@ from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.publishing import adopt, stage
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.sifting import held_files
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.workspace import Workspace
 
 USABLE_INPUT = "usable_input"
 Validator = Callable[[Recipe, Result, Policy, Mapping[str, SourceFile], Partition], list[Check]]
+_Judged = tuple[Result, list[Check], str]  # the last is why it is skipped, if it is
 
 log = logging.getLogger(__name__)
 
@@ -141,22 +146,49 @@ def _build(
         return None
     (scratch / "work").mkdir()
     inputs = BuildInputs(resolver, recipe, partition, basis, scratch / "work", files, archived)
-    accepted = False
+    by_table = dict(zip(own, suites, strict=True))
+
+    @lru_cache(maxsize=1)  # the last try at late files is usually the very build
+    def judged(tried: tuple[SourceFile, ...], *held: tuple[SourceFile, str]) -> _Judged:
+        return _judged(replace(inputs, files=tried, held=dict(held)), validate, by_table)
+
+    def fault_of(tried: Sequence[SourceFile]) -> str:
+        result, checks, _ = judged(tuple(file for file in files if file in tried))
+        if faults := [text for check in checks if check.blocks for text in check.messages]:
+            return " ".join(faults)
+        trial = Path(mkdtemp(dir=scratch), "out")
+        names = {file.name for file in (*tried, *archived)}
+        sources = tuple(source for source in basis.sources if source.name in names)
+        receipt = stage(
+            catalogue, trial, basis.model_copy(update={"sources": sources}), result, [], run_id
+        )
+        lost = resolver.losses(recipe, Version(trial, receipt), accepted=False)
+        return " ".join(loss.describe() for loss in lost)
+
+    held = {}
+    if is_late:
+        in_use = resolver.closed_term(partition).in_use(recipe.name)
+        source_of = dict(zip(files, present, strict=True))
+        held = held_files(sorted(files, key=lambda file: source_of[file] not in in_use), fault_of)
+    result, checks, skipped = judged(tuple(f for f in files if f not in held), *held.items())
+    receipt = stage(catalogue, folder, basis, result, checks, run_id, skipped)
+    return receipt.model_copy(update={"held": tuple(file.name for file in held)})
+
+
+def _judged(inputs: BuildInputs, validate: Validator, suites: Mapping[str, SourceFile]) -> _Judged:
+    recipe, accepted = inputs.recipe, False
     try:
         result = recipe.build(inputs)
         refuse_doubtful_ids(inputs, result)
-        by_table = dict(zip(own, suites, strict=True))
-        checks = validate(recipe, result, inputs.policy, by_table, partition)
+        checks = validate(recipe, result, inputs.policy, suites, inputs.partition)
         accepted = not any(check.blocks for check in checks)
     except Skip as skip:
-        return stage(catalogue, folder, basis, Result({}), [], run_id, skipped=str(skip))
+        return Result({}), [], str(skip)
     except (InputError, PolicyError) as error:
-        refusal = Check(name=USABLE_INPUT, passed=False, n_failed=1, messages=(str(error),))
-        return stage(catalogue, folder, basis, Result({}), [refusal], run_id)
+        return Result({}), [Check.of(USABLE_INPUT, [str(error)])], ""
     finally:
         register_matches(inputs, accepted=accepted)
-    usable = Check(name=USABLE_INPUT, passed=True)
-    return stage(catalogue, folder, basis, result, [usable, *checks], run_id)
+    return result, [Check.of(USABLE_INPUT, []), *checks], ""
 
 
 def _without_data(error: Exception) -> str:

@@ -18,9 +18,20 @@ from rt_platform.errors import DamagedError
 def absent(inbox: Inbox, folder: str, basis: Basis, policy: Policy) -> tuple[Source, ...]:
     """A version's files that are not set aside, nor in the inbox under any name."""
     files = inbox.files(folder, basis.partition)
-    names = {file.name for file in files} | {each.file for each in policy.responses.set_aside}
+    names = {file.name for file in files} | policy.responses.files_set_aside.keys()
     hashes = {remembered_hash(file.path) for file in files}
     return tuple(s for s in basis.sources if s.name not in names and s.sha256 not in hashes)
+
+
+def as_used(version: Version) -> Version:
+    """A held file's rows are those of an earlier delivery, so whatever is there is a replacement."""
+    receipt = version.receipt
+    sources = tuple(
+        Source(name=one.name, sha256="") if one.name in receipt.held else one
+        for one in receipt.basis.sources
+    )
+    basis = receipt.basis.model_copy(update={"sources": sources})
+    return Version(version.folder, receipt.model_copy(update={"basis": basis}))
 
 
 @dataclass(frozen=True)
@@ -52,13 +63,23 @@ class ClosedTerm:
             return absent(inbox, ROOT_ASSET, last.receipt.basis, self.periods.policy)
         return ()
 
+    def in_use(self, asset: str) -> set[Source]:
+        """The late files that were sound when last judged. A newcomer cannot displace them."""
+        last = self.last_issued(asset)
+        return {*as_used(last).receipt.basis.sources} if last else set()
+
     def _taken_in_whole(self, issued: Version) -> set[str]:
         """The hashes of the term's own files, but for those with children who may now be late."""
         then, today = self.periods.policy_for(self.term), self.periods.policy
-        unused = {entry.file for entry in then.responses.set_aside}
-        unused -= {entry.file for entry in today.responses.set_aside}
-        if self.withdrawals.register.reinstated_at and issued.receipt.basis.withdrawals:
-            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": "withdrawn"})
+        released = [one for one in then.responses.set_aside if one not in today.responses.set_aside]
+        unused = then.responses.files_set_aside.keys() - today.responses.files_set_aside.keys()
+        is_back = self.withdrawals.register.reinstated_at and issued.receipt.basis.withdrawals
+        skips = {
+            "withdrawn": is_back,
+            "set_aside": any(not one.file or one.parts for one in released),
+        }
+        for skip in filter(skips.get, skips):
+            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": skip})
             unused.update(left_out["source_file"].unique().to_pylist())
         return {
             source.sha256

@@ -1,6 +1,6 @@
 """The one way that stored tables are read, by assets and by commands alike."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -127,6 +127,7 @@ class BuildInputs:
     scratch: Path
     files: tuple[SourceFile, ...] = ()
     archived: tuple[Source, ...] = ()
+    held: Mapping[SourceFile, str] = field(default_factory=dict)
     met: list[pd.Series] = field(default_factory=list)  # the ids that the build asked about
 
     @property
@@ -164,9 +165,9 @@ class BuildInputs:
             else None
         )
 
-    def archived_rows(self) -> pd.DataFrame:
+    def earlier_rows(self) -> pd.DataFrame:
         table = self.recipe.tables[0]
-        if not self.archived:
+        if not (self.archived or (self.held and self.last_issued)):
             return load(self.resolver, table, [])
         if (last := self.last_issued) is None:
             raise DamagedError(
@@ -174,8 +175,9 @@ class BuildInputs:
                 "restore what `rt-platform verify` names from a backup."
             )
         rows = last.table(table.name)
+        names = [file.name for file in self.archived] + [file.name for file in self.held]
         parts = rows["source_file"].unique()
-        kept = [part for part in parts if any(is_in(part, file.name) for file in self.archived)]
+        kept = [part for part in parts if any(is_in(part, name) for name in names)]
         return rows[rows["source_file"].isin(kept)]
 
     def twin(self, asset: str) -> StoredVersion | None:

@@ -111,8 +111,12 @@ class Inputs(Protocol):
     def last_issued(self) -> Stored | None:
         """For a late recipe, its own version that has stood since the term was closed."""
 
-    def archived_rows(self) -> pd.DataFrame:
-        """For a late recipe with an inbox folder: its rows from files that are now archived."""
+    @property
+    def held(self) -> Mapping[SourceFile, str]:
+        """For a late recipe: the fault of each file that failed a gate, and is not in `files`."""
+
+    def earlier_rows(self) -> pd.DataFrame:
+        """For a late recipe with an inbox folder: its rows from files now archived or held."""
 
     def twin(self, asset: str) -> Stored | None:
         """Another asset's published version, if that was made from exactly this build's basis."""

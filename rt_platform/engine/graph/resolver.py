@@ -29,7 +29,7 @@ from rt_platform.engine.graph.basis import (
 )
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.engine.graph.late import ClosedTerm
+from rt_platform.engine.graph.late import ClosedTerm, as_used
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
 from rt_platform.engine.graph.redelivery import Loss, losses
@@ -153,8 +153,10 @@ class Resolver:
 
     def policy(self, recipe: Recipe, partition: Partition) -> Policy:
         policy = self.periods.policy_for(partition)
-        if recipe.late and recipe.inbox:  # a late file may need today's layout, or to be set aside
-            return policy.model_copy(update={"responses": self.periods.policy.responses})
+        if recipe.late and recipe.inbox:  # a late file may need today's layout, or a decision
+            today = self.periods.policy
+            update = {"responses": today.responses, "redelivery": today.redelivery}
+            return policy.model_copy(update=update)
         return policy
 
     def files(self, recipe: Recipe, partition: Partition) -> tuple[SourceFile, ...]:
@@ -289,7 +291,7 @@ class Resolver:
         policy = self.periods.policy
         term = term_partition(version.receipt.basis.partition)
         issued = self.state(ROOT_ASSET, term).version if recipe.late else None
-        found = losses(last, version, policy, self.withdrawals, issued)
+        found = losses(as_used(last), version, policy, self.withdrawals, issued)
         return [loss for loss in found if loss.is_accepted(policy) == accepted]
 
     @staticmethod
