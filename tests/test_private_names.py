@@ -15,12 +15,15 @@ from packaging.version import Version
 
 ROOT = Path(__file__).parents[1]
 LIBRARIES = ("dagster", "dagster_celery", "great_expectations")
-SOURCES = [p for top in ("assets", "expectations", "rt_platform") for p in (ROOT / top).rglob("*.py")]
+SOURCES = [
+    p for top in ("assets", "expectations", "rt_platform") for p in (ROOT / top).rglob("*.py")
+]
 INNER_IMPORTS = [
     (path.relative_to(ROOT).as_posix(), node.module, alias.name)
     for path in sorted(SOURCES)
     for node in ast.walk(ast.parse(path.read_text()))
-    if isinstance(node, ast.ImportFrom) and node.module.startswith(tuple(f"{n}." for n in LIBRARIES))
+    if isinstance(node, ast.ImportFrom)
+    and node.module.startswith(tuple(f"{n}." for n in LIBRARIES))
     for alias in node.names
 ]
 
@@ -55,7 +58,9 @@ def test_only_the_mirror_and_the_instances_storage_reach_into_dagster():
 @pytest.mark.parametrize("library", [*LIBRARIES, "kombu"])
 def test_no_later_minor_version_can_be_installed(library):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = map(Requirement, project["dependencies"] + project["optional-dependencies"]["cluster"])
+    declared = map(
+        Requirement, project["dependencies"] + project["optional-dependencies"]["cluster"]
+    )
     (allowed,) = (one.specifier for one in declared if one.name.replace("-", "_") == library)
     tested = Version(version(library))
 

@@ -65,7 +65,7 @@ def catalogue_of(*assets, extra=(), policy=None):
     return Catalogue(*(CATALOGUE.recipes[name] for name in names), *skipped, *extra)
 
 
-SMALL = catalogue_of("late_bands", "clean_rt_rows", "teacher_ratings", extra=[CENTRE])
+SMALL = catalogue_of("late_bands", "late_files", "clean_rt_rows", "teacher_ratings", extra=[CENTRE])
 
 
 def _unjudged(*_):
