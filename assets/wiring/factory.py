@@ -44,7 +44,7 @@ def _dependencies(recipe: Recipe) -> list[dg.AssetDep]:
     every = dg.AllPartitionMapping()
     return [
         dg.AssetDep(asset, partition_mapping=every if asset in elsewhere else None)
-        for asset in sorted({*CATALOGUE.inputs[recipe.name]})
+        for asset in sorted(metadata.dependencies(recipe))
     ] + [dg.AssetDep(inbox.DELIVERIES)] * bool(recipe.inbox)
 
 

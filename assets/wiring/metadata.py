@@ -45,11 +45,19 @@ def _schema(table: Table) -> dg.TableSchema:
     )
 
 
+def dependencies(recipe: Recipe) -> set[str]:
+    """Its inputs in the graph. One of another job that only a release reads is left out, or a
+    backfill would hold every list for the fits. The description names those.
+    """
+    needed = (r for r in recipe.reads if not r.when or CATALOGUE.recipes[r.asset].job == recipe.job)
+    return {read.asset for read in needed}.intersection(CATALOGUE.inputs[recipe.name])
+
+
 def _origins(recipe: Recipe, column: Column) -> list[dg.TableColumnDep]:
     carried = [
         (read.table, column.name)
         for read in recipe.reads
-        if read.asset in CATALOGUE.inputs[recipe.name]
+        if read.asset in dependencies(recipe)
         and column.name in (read.columns or CATALOGUE.tables[read.table].column_names)
     ]
     origins = {(table.partition(".")[0], name) for table, name in column.derived_from or carried}
@@ -64,7 +72,11 @@ def _reports_link(recipe: Recipe) -> str | None:
 def description(recipe: Recipe) -> str:
     link = f"[Open the reports]({url}). " if (url := _reports_link(recipe)) else ""
     grains = [f"- `{table.name}`: {table.grain}" for table in recipe.tables]
-    return "\n".join([link + recipe.description, "", "What a row is:", *grains])
+    others = sorted({read.asset for read in recipe.reads} - dependencies(recipe))
+    also = f" It may also read {', '.join(others)}, of earlier terms or under a release." * bool(
+        others
+    )
+    return "\n".join([link + recipe.description + also, "", "What a row is:", *grains])
 
 
 def code_reference(module: str, name: str) -> dict[str, Any]:
@@ -160,7 +172,7 @@ def _inputs_left_to_the_resolver(recipe: Recipe) -> dict[str, str]:
     return {
         f"dagster/input_event_pointer/{read.asset}": str(2**31 - 2)
         for read in recipe.reads
-        if read.asset in CATALOGUE.inputs[recipe.name]
+        if read.asset in dependencies(recipe)
         and (read.looks_back or CATALOGUE.recipes[read.asset].job != recipe.job)
     }
 

@@ -21,6 +21,7 @@ from dagster._core.events import AssetMaterializationPlannedData
 from rt_platform.assets import inbox
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import notices, runs
+from rt_platform.assets.wiring.metadata import dependencies
 from rt_platform.assets.wiring.partitions import is_partition
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.building import USABLE_INPUT
@@ -163,7 +164,7 @@ class Mirror:
     def show_optional_inputs(self) -> None:
         """Or a first build by hand asks "Are you sure?" about what its own steps see to."""
         terms = [recipe for recipe in CATALOGUE.recipes.values() if recipe.job == "terms"]
-        others = {name for recipe in terms for name in CATALOGUE.inputs[recipe.name]}
+        others = {name for recipe in terms for name in dependencies(recipe)}
         keys = map(dg.AssetKey, {inbox.DELIVERIES, *others} - {recipe.name for recipe in terms})
         for key, last in self.instance.get_latest_materialization_events(list(keys)).items():
             if last is None:

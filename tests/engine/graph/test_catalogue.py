@@ -17,7 +17,7 @@ def test_a_recipe_reads_only_what_is_declared_before_it(recipe):
     assert set(values_of(Policy(), recipe.policy)) == set(recipe.policy)
     for read in recipe.reads:
         table = CATALOGUE.tables[read.table]
-        assert ORDER.index(read.asset) < ORDER.index(recipe.name)
+        assert read.earlier or ORDER.index(read.asset) < ORDER.index(recipe.name)
         assert set(read.columns) <= {*table.column_names, *CATALOGUE.partition_columns(table)}
 
 
