@@ -40,7 +40,7 @@ def beside_earlier_rows(
         .fillna(1)
         for each in (rows, earlier)
     )
-    both = new.join(old, how="inner", rsuffix="_before")
+    both = new.join(old.add_suffix("_before"), how="inner")
     is_later = (both["attempt"] > both["attempt_before"]) | (both["n"] > both["n_before"])
     is_unused = of_sittings(rows, both[~is_later].reset_index())
     kept = earlier[~of_sittings(earlier, both[is_later].reset_index())]

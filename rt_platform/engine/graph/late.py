@@ -24,7 +24,7 @@ def absent(inbox: Inbox, folder: str, basis: Basis, policy: Policy) -> tuple[Sou
 
 
 def as_used(version: Version) -> Version:
-    """A held file's rows are those of an earlier delivery, so whatever is there is a replacement."""
+    """A held file's rows are an earlier delivery's, so whatever is there is a replacement."""
     receipt = version.receipt
     sources = tuple(
         Source(name=one.name, sha256="") if one.name in receipt.held else one

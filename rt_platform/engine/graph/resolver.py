@@ -134,9 +134,9 @@ class Resolver:
         if self.catalogue.recipes[read.asset].on_request and state.status is not Status.CURRENT:
             reason = f"it is built on request: `rt-platform run --select {read.asset}`."
             return State(read.asset, partition, Status.SKIPPED, reason)
-        if read.need is Need.LAST_GOOD and state.status is Status.BLOCKED:
+        if read.need is Need.LAST_GOOD and (state.status is Status.BLOCKED or state.withheld):
             log = self.store.publications(read.asset, partition.key)
-            stands = log and log[-1].key  # or it had lapsed before it was blocked
+            stands = state.withheld or (log and log[-1].key)  # or it lapsed before it was blocked
             last = self.last_intact(read.asset, partition.key) if stands else None
             return replace(state, version=last)
         return state

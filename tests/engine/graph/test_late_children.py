@@ -123,7 +123,7 @@ def test_late_rows_meet_the_users_suite_which_may_name_the_term(site, table):
 
     assert f"{table}.json: expectation 2" in fault
     assert "expectation 1" not in fault
-    assert len(site.children()) == 40
+    assert site.table("live_bands")["band"].count() == 40
 
 
 def test_a_bad_late_file_holds_back_its_own_children_and_no_others(with_late):

@@ -1,4 +1,4 @@
-"""Each release's store with a closed year and a blocked term opens whole. See write_closed_year.py."""
+"""Each release's store opens whole. write_closed_year.py says what is in it."""
 
 import io
 import json
