@@ -7,6 +7,7 @@ import ast
 import tomllib
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_what_is_used_without_an_import_is_still_there():
     from rt_platform.assets.hosting.worker import _LEASES
 
     assert Channel.unacked_index_key == _LEASES
-    assert import_module("dagster._daemon.__main__")
+    assert find_spec("dagster._daemon.__main__")
     assert {
         "get_latest_asset_check_execution_by_key",
         "get_concurrency_run_ids",

@@ -15,6 +15,7 @@ from rt_platform.cli import (
     auditing,
     checking,
     closing,
+    fetching,
     reporting,
     results,
     running,
@@ -61,7 +62,13 @@ def _for_the_terminal(command: Callable[..., None]) -> Callable[..., None]:
 
 
 _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Start": (workspaces.init, workspaces.simulate, workspaces.demo, checking.check),
+    "Start": (
+        workspaces.init,
+        workspaces.simulate,
+        workspaces.demo,
+        checking.check,
+        fetching.fetch,
+    ),
     "Build": (running.run, serving.ui, serving.worker, serving.cluster),
     "Read": (results.status, results.tables, results.export, reporting.report),
     "Audit": (

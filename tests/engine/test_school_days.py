@@ -1,6 +1,5 @@
 """Random school days, around a closing: no closed band moves, and no sitting goes unmentioned."""
 
-import os
 import random
 
 import pandas as pd
@@ -111,7 +110,8 @@ class Term:
 
     def check_closed(self, listed):
         banded = self.issued.dropna(subset="band").set_index("student_id")
-        given = self.site.table("live_bands").set_index("student_id", verify_integrity=True)
+        given = self.site.table("live_bands").set_index("student_id")
+        assert given.index.is_unique
         assert_frame_equal(given.loc[banded.index], banded)
         resat = {i for n, rows in self.files.items() if n[0] == "r" for i in rows["student_id"]}
         stays = banded.index.difference(resat)
@@ -157,7 +157,7 @@ class Term:
 SEEDS = [pytest.param(seed, 9, marks=pytest.mark.long) for seed in range(1, 7)]
 
 
-@pytest.mark.parametrize(("seed", "days"), [(int(os.environ.get("SEED", 0)), 4), *SEEDS])
+@pytest.mark.parametrize(("seed", "days"), [(0, 4), *SEEDS])
 def test_no_closed_band_moves_and_no_scored_sitting_goes_unmentioned(tmp_path, seed, days):
     term = Term(tmp_path, seed)
     before, after = (term.random.sample(EVENTS, n) for n in (days // 2, days))

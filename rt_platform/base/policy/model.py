@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from rt_platform.base.policy.achievement import A2Priors, Bands, NotReached
 from rt_platform.base.policy.context import Context
 from rt_platform.base.policy.deliveries import Monitoring, Rapid, Responses
-from rt_platform.base.policy.layouts import Enrolments, Layout, Layouts, Ratings
+from rt_platform.base.policy.layouts import Enrolments, Layouts, Ratings
 from rt_platform.base.policy.model_checks import ModelChecks
 from rt_platform.base.policy.operations import Calendar, Redelivery
 from rt_platform.base.policy.outcomes import Outcomes
@@ -31,7 +31,7 @@ class Policy(Section):
     """Teacher ratings."""
     roster: Enrolments = Enrolments()
     """Enrolled students."""
-    withdrawn: Layout = Layout()
+    withdrawn: Layouts = Layouts()
     """Lists of students whose consent was withdrawn."""
     year_levels: dict[Name, YearLevel] = Field(DEFAULT_YEAR_LEVELS, min_length=1)
     """The year levels, youngest first. This table replaces the default one whole."""

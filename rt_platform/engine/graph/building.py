@@ -120,7 +120,7 @@ def _publish(resolver: Resolver, recipe: Recipe, partition: Partition, version: 
     if resolver.losses(recipe, version, accepted=False):
         return
     for loss in resolver.losses(recipe, version, accepted=True):
-        detail = f"Accepted that {loss.file} keeps {loss.keeps} of its {loss.had} children."
+        detail = f"Accepted that {loss.file} keeps {loss.keeps} of its {loss.had} {loss.unit}."
         resolver.store.record("accepted", detail)
     adopt(resolver.periods, recipe, partition, version)
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rt_platform.base.inputs.inbox import Inbox, SourceFile
+from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.store.hashing import remembered_hash
@@ -11,7 +12,6 @@ from rt_platform.base.store.receipt import Basis, Source
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
-from rt_platform.engine.graph.redelivery import is_in
 from rt_platform.errors import DamagedError
 
 

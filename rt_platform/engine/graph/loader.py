@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rt_platform.base.inputs.inbox import SourceFile
+from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
 from rt_platform.base.schema.frames import arrow_schema, typed
@@ -19,7 +20,6 @@ from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.recipe import Absence, Need, Read, Recipe
-from rt_platform.engine.graph.redelivery import is_in
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 from rt_platform.errors import DamagedError, NotCurrentError

@@ -184,7 +184,7 @@ def test_a_catch_up_and_a_resit_are_banded_and_a_correction_or_a_crash_is_named(
 
     listed, given = (site.table(n).set_index("student_id") for n in ("school_lists", "live_bands"))
     assert listed["band"].iloc[:2].tolist() == ["low_risk", "low_risk"]
-    assert given["band"].iloc[:2].tolist() == ["low_risk", "high_risk"]
+    assert given.loc[[child(0), child(1)], "band"].tolist() == ["low_risk", "high_risk"]
     assert listed["band"].iloc[2:].tolist() == issued["band"].iloc[2:].tolist()
     (state,) = site.states("late_bands")
     said = " ".join(state.version.receipt.warnings)
@@ -204,3 +204,11 @@ def test_a_school_that_was_set_aside_at_closing_is_late_once_its_entry_goes(tmp_
 
     assert site.settle(validate) == []
     assert site.table("live_bands")["band"].count() == 45
+
+
+def test_no_export_leaves_out_late_children_who_have_had_a_band(with_late):
+    with_late.deliver(LATER, export(range(70, 72)))
+
+    with pytest.raises(PlatformError, match="late_bands 2025-T3 is stale"):
+        with_late.table("live_bands")
+    assert len(with_late.children(stale_ok=True)) == 45
