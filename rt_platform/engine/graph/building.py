@@ -157,7 +157,7 @@ def _build(
         if faults := [text for check in checks if check.blocks for text in check.messages]:
             return " ".join(faults)
         trial = Path(mkdtemp(dir=scratch), "out")
-        names = {file.name for file in (*tried, *archived)}
+        names = {file.name for file in tried} | {source.name for source in archived}
         sources = tuple(source for source in basis.sources if source.name in names)
         receipt = stage(
             catalogue, trial, basis.model_copy(update={"sources": sources}), result, [], run_id
