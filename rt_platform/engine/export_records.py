@@ -15,11 +15,14 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
+from rt_platform.base.inputs.delivery import read_delivery
+from rt_platform.base.inputs.inbox import WITHDRAWN, SourceFile
+from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.store.hashing import digest, hash_file
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.records import write_durably
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.errors import DamagedError
+from rt_platform.errors import DamagedError, InputError
 from rt_platform.workspace import Workspace
 
 LEDGER = ".rt-platform-exports.json"
@@ -119,6 +122,12 @@ def children_in(path: Path) -> pd.Series:
             ]
             ids = ids.drop_duplicates()
             ids = pd.concat([ids, ids.str.removeprefix("'")])  # which keeps "-A1" from a formula
+    if ids.empty and path.suffix.lower() == ".csv":
+        with suppress(InputError, OSError):  # as a spreadsheet may have saved it again
+            rows = read_delivery(
+                [SourceFile(path.name, path)], Layout(), WITHDRAWN, ("student_id",)
+            )
+            ids = rows["student_id"].astype("str")
     return ids
 
 

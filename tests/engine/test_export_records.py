@@ -63,7 +63,7 @@ def test_verify_finds_a_withdrawn_child_in_any_file_under_restricted(site):
     for name in ("north.csv", ".south.csv.123"):
         (old / name).write_text(f"student_id\n{LEAVER}\n")
     (old / LEDGER).write_text(json.dumps({"any": ["north.csv"]}))
-    (own := restricted / "notes.csv").write_text(f"note,student_id\nmine,{LEAVER}\n")
+    (own := restricted / "notes.csv").write_text(f"Note;Student ID\nmine;{LEAVER}\n")
     holding = files_with(restricted, LEAVER)
     site.withdraw(LEAVER)
     assert {*map(str, holding)} <= {*site.command("verify").stdout.split()}
