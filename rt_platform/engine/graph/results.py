@@ -1,13 +1,14 @@
 """A table as a user asks for it: every partition, and only if it is current."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import reduce
 
 import pandas as pd
 
+from rt_platform.achievement.reissue import with_late
 from rt_platform.achievement.tables import LOW_RISK
-from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.version import Version
@@ -34,6 +35,7 @@ def read_table(
     states = resolver.overlapping([table.asset], within)
     try:
         versions = _versions(resolver, table, states, stale_ok)
+        late = list(_late_rows(resolver, table, within, stale_ok))
     except NotCurrentError as refusal:
         raise NotCurrentError(
             f"{refusal}\nMend any cause and `rt-platform run`. Or narrow it with --partition, "
@@ -43,13 +45,14 @@ def read_table(
         _warn(name, states, versions)
     if not versions and any(state.status is not Status.SKIPPED for state in states):
         raise NotCurrentError(f"{name} has no good version yet.")
-    return _whole(resolver, table, versions, within)
+    return _whole(resolver, table, versions, late, within)
 
 
 def read_current(resolver: Resolver, name: str, within: str | None) -> pd.DataFrame:
     """The partitions that are current. The caller must say which those are."""
     table = resolver.catalogue.tables[name]
-    return _whole(resolver, table, _current(resolver, table, within), within)
+    late = list(_late_rows(resolver, table, within, stale_ok=True))
+    return _whole(resolver, table, _current(resolver, table, within), late, within)
 
 
 def last_good(resolver: Resolver, name: str) -> dict[Table, Versions]:
@@ -72,10 +75,13 @@ def _parts(resolver: Resolver, name: str) -> list[Table]:
 
 
 def _whole(
-    resolver: Resolver, table: Table, versions: Versions, within: str | None
+    resolver: Resolver,
+    table: Table,
+    versions: Versions,
+    late: Sequence[pd.DataFrame],
+    within: str | None,
 ) -> pd.DataFrame:
-    frames = [load(resolver, table, versions), *_late_rows(resolver, table, within)]
-    frame = rows_within(resolver, pd.concat(frames) if frames[1:] else frames[0], within)
+    frame = rows_within(resolver, reduce(with_late, late, load(resolver, table, versions)), within)
     parts = _parts(resolver, table.name)
     return _filled(resolver, frame, {part: _current(resolver, part, within) for part in parts})
 
@@ -107,8 +113,7 @@ def read_table_as_of(
     frame = load(resolver, table, versions)
     for late in (recipe.tables[0] for recipe in recipes if recipe.extends == name):
         rows = load(resolver, late, versions_at(resolver, late.asset, within, at))
-        # Once a term is reopened, its late children are among the rest.
-        frame = pd.concat([frame, rows]).drop_duplicates(PERSON)
+        frame = with_late(frame, rows)
     stood = {p: versions_at(resolver, p.asset, within, at) for p in _parts(resolver, name)}
     return _filled(resolver, rows_within(resolver, frame, within), stood)
 
@@ -135,16 +140,19 @@ def _filled(
     return frame
 
 
-def _late_rows(resolver: Resolver, table: Table, within: str | None) -> Iterator[pd.DataFrame]:
-    """Children who came after a term closed. A fault in their files holds back nobody else."""
-    for late in (
-        r.tables[0] for r in resolver.catalogue.recipes.values() if r.extends == table.name
-    ):
-        for state in resolver.overlapping([late.asset], within):
-            if state.status is Status.CURRENT:
-                yield load(resolver, late, usable_versions(resolver, [state]))
-            elif state.status is not Status.SKIPPED:
+def _late_rows(
+    resolver: Resolver, table: Table, within: str | None, stale_ok: bool
+) -> Iterator[pd.DataFrame]:
+    """Children who came after a term closed. Those who have had a band are never left out."""
+    for late in (r for r in resolver.catalogue.recipes.values() if r.extends == table.name):
+        for state in resolver.overlapping([late.name], within):
+            if state.status is Status.SKIPPED:
+                continue
+            if state.unusable and not resolver.closed_term(state.partition).last_issued(late.name):
                 log.warning("Late children are left out. %s", state.describe())
+                continue
+            versions = usable_versions(resolver, [state], stale_ok=stale_ok)
+            yield load(resolver, late.tables[0], versions)
 
 
 def rows_within(resolver: Resolver, frame: pd.DataFrame, within: str | None) -> pd.DataFrame:
