@@ -83,6 +83,10 @@ def export(
     every_table: Annotated[
         bool, typer.Option("--all", help="Every table's current partitions, as Parquet.")
     ] = False,
+    to: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="With --all: load a SQLite or Postgres database instead."),
+    ] = None,
     stale_ok: StaleOkOption = False,
     partition: PartitionOption = None,
     as_of: Annotated[
@@ -100,6 +104,8 @@ def export(
         raise typer.BadParameter("Name one table, or give --all.")
     if every_table and (by or stale_ok or as_of is not None):
         raise typer.BadParameter("--all writes whole, current tables. Name a table for the rest.")
+    if to is not None and (not every_table or out or partition):
+        raise typer.BadParameter("--to replaces the whole of the last load, so give only --all.")
     if file_format and not by:
         raise typer.BadParameter("--format goes with --by. A single file's name gives its format.")
     if by and as_of is not None and out is None:
@@ -111,7 +117,13 @@ def export(
         typer.echo(f"Warning: {unread}", err=True)
     if table is None:
         sound = sound_tables(resolver, partition)
-        export_all(sound, out or restricted / "tables")
+        if to is None:
+            export_all(sound, out or restricted / "tables")
+        else:
+            from rt_platform.engine.warehouse import database_url, load_into
+
+            n_loaded = load_into(database_url(to, resolver.workspace), sound)
+            typer.echo(f"Loaded {n_loaded} tables and their manifest.")
         report_faults(sound)
         return
     at = None if as_of is None else moment(as_of, resolver.periods.policy.calendar.timezone)

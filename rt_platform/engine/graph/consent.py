@@ -1,13 +1,16 @@
 """Who has withdrawn consent: everyone on a list in the inbox, or in the register."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
+from pydantic import ValidationError
 
 from rt_platform.base.inputs.cells import loose_ids
 from rt_platform.base.inputs.delivery import read_delivery
@@ -21,7 +24,7 @@ from rt_platform.base.inputs.inbox import (
     shown,
     source_file,
 )
-from rt_platform.base.policy.layouts import Layout
+from rt_platform.base.policy.layouts import Layouts
 from rt_platform.base.store.hashing import digest, remembered_hash
 from rt_platform.base.store.records import now
 from rt_platform.engine.graph.register import REFUSED, Register, read_register, write_register
@@ -30,6 +33,7 @@ from rt_platform.workspace import Workspace
 
 LONGEST_PADDED_ID = 16
 _NAMED_AS_A_LIST = re.compile(r"withdr[ae]w|consent|opt(ed)?[-_ ]?out", re.IGNORECASE)
+_KEEPS_SOME_ROWS = re.compile(r"^[^#\n]*\bkeep\b(?! *= *\{\})", re.MULTILINE)
 _ANOTHER_CHILD = "If they are two children, confirm the one who stays: rt-platform reinstate ID."
 
 
@@ -48,7 +52,7 @@ class Withdrawals:
     faults: tuple[str, ...]  # why a list or the register could not be
 
     @classmethod
-    def read(cls, workspace: Workspace, layout: Layout | None = None) -> Self:
+    def read(cls, workspace: Workspace, layout: Layouts | None = None) -> Self:
         """All that can be read is applied, whatever else cannot."""
         layout = layout or _layout(workspace)
         try:
@@ -59,6 +63,8 @@ class Withdrawals:
         listed, lists = [], set()
         for path, name in workspace.inbox.entries(WITHDRAWN):
             try:
+                if layout is None:
+                    raise InputError(f"{name} is not read until policy.toml is mended.")
                 file = source_file(path, name)
                 rows, blanks = _read_list(
                     file, remembered_hash(path), layout.model_dump_json(exclude_unset=True)
@@ -238,11 +244,21 @@ def _names_under(workspace: Workspace, path: Path) -> list[str]:
     return [n for _, n in workspace.inbox.entries(str(place))] if path.is_dir() else [shown(place)]
 
 
-def _layout(workspace: Workspace) -> Layout:
-    try:
+def _layout(workspace: Workspace) -> Layouts | None:
+    """A typo in the policy must not hold up an erasure. But an erasure cannot be undone, and
+    without its `keep` a consent sheet would withdraw the children who have consent.
+    """
+    with suppress(PolicyError):
         return workspace.read_policy().withdrawn
-    except PolicyError:
-        return Layout()  # a typo in the policy must not hold up an erasure
+    text = workspace.policy_path.read_text(encoding="utf-8-sig", errors="replace")
+    if _KEEPS_SOME_ROWS.search(text):
+        return None
+    try:
+        return Layouts.model_validate(tomllib.loads(text).get(WITHDRAWN, {}))
+    except tomllib.TOMLDecodeError:
+        return Layouts()
+    except ValidationError:
+        return None
 
 
 def _place(row: Any) -> str:
@@ -252,7 +268,7 @@ def _place(row: Any) -> str:
 @lru_cache(maxsize=4096)
 def _read_list(file: SourceFile, _sha256: str, layout: str) -> tuple[list[ListRow], list[str]]:
     """A list's rows, and the places of those with no id. Every step of a run asks for them."""
-    cells = read_delivery([file], Layout.model_validate_json(layout), WITHDRAWN, ("student_id",))
+    cells = read_delivery([file], Layouts.model_validate_json(layout), WITHDRAWN, ("student_id",))
     blank, loose = cells["student_id"].isna(), _loose(cells["student_id"])
     rows = [
         ListRow(row.student_id, loose[row.student_id], file.name, _place(row))

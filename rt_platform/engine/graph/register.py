@@ -1,6 +1,7 @@
 """The withdrawals that a workspace has taken in, as salted hashes. They outlast their lists."""
 
 import hashlib
+import logging
 import secrets
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +14,8 @@ from rt_platform.workspace import Workspace
 
 REGISTER = "withdrawn.json"
 REFUSED = ""  # in place of a list's name: the row was a near miss, and binds only while listed
+
+log = logging.getLogger(__name__)
 
 
 class Register(Record):
@@ -56,6 +59,9 @@ def write_register(workspace: Workspace, register: Register) -> None:
     """Hold the store's lock from reading the register until this returns."""
     paths = _paths(workspace)
     if register.revision is not None and any(_copy_at(path) != register for path in paths):
+        n_new = len({*register.hashes}.difference(read_register(workspace).hashes))
         workspace.prepare_restricted()
         for path in paths:
             register.model_copy(update={"revision": register.revision + 1}).write(path)
+        if n_new:
+            log.warning("Withdrew %d %s.", n_new, "child" if n_new == 1 else "children")
