@@ -9,6 +9,7 @@ from typing import cast
 
 import pandas as pd
 
+from rt_platform.achievement.bands import ACCURACY_COLUMNS
 from rt_platform.achievement.tables import ACCURATE_BUT_FEW_REACHED, AT_RISK
 from rt_platform.analysis.evidence.children import memberships
 from rt_platform.analysis.release import gates, record, review, sent, tables
@@ -54,6 +55,7 @@ def as_sent(bands: pd.DataFrame, released: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+_LIMITS = ("bands.ceiling_accuracy", "bands.floor_accuracy", "bands.floor_items")
 _RULES = tuple(f"evidence.{key}" for key in ("interval", "min_students", "max_adverse_ratio"))
 _RISK = Read(
     "screener_risk",
@@ -80,7 +82,7 @@ def _children_with_a_risk(inputs: Inputs) -> pd.DataFrame:
     tables.RISK_GATES,
     # The last two are read whole, since the policy names their subgroups.
     reads=(*_JUDGED, Read("responses.students"), Read("roster", need=Need.TOLERANT)),
-    policy=(*_RULES, "responses.subgroups"),
+    policy=(*_RULES, *_LIMITS, "responses.subgroups"),
 )
 def risk_gates(inputs: Inputs) -> Result:
     """Whether this year's evidence would let the risk model order a later year's lists. It reads
@@ -205,11 +207,12 @@ def _of_the_year(inputs: Inputs, table: str, levels: pd.Series) -> pd.DataFrame:
         replace(read, when=_risk_is_released)
         for read in (
             Read("risk_release"),
-            Read("live_bands", ("student_id", "year_level", "band")),
+            Read("live_bands", ("student_id", "year_level", "band", *ACCURACY_COLUMNS)),
             Read("screener_risk", need=Need.TOLERANT),
             Read("screener_risk.models", need=Need.TOLERANT, earlier=True, calibrated=True),
         )
     ),
+    policy=_LIMITS,
 )
 def released_bands(inputs: Inputs) -> Result:
     """The live bands, dealt out again in the order of a released risk model. It reads no response
@@ -220,7 +223,7 @@ def released_bands(inputs: Inputs) -> Result:
     risks = _of_the_year(inputs, "screener_risk", levels)
     bands = inputs.table("live_bands").dropna(subset="band")
     children = bands.merge(risks[risks["term"] == term], on=[*PERSON, "year_level"])
-    band = sent.reordered(children.assign(p_risk=children["p_below_p25"]))
+    band = sent.reordered(children.assign(p_risk=children["p_below_p25"]), inputs.policy.bands)
     judged = inputs.table("screener_risk.models", earlier=True)
     return Result(
         {"released_bands": children.assign(band=band, band_m0=children["band"])},

@@ -22,6 +22,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.evidence import evidence_gates
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import typed
+from rt_platform.base.schema.partition import Partition, Scope
 from rt_platform.engine.graph.loader import no_rows
 from rt_platform.engine.graph.recipe import Absence
 from rt_platform.errors import NotCurrentError
@@ -38,6 +39,7 @@ class Built:
     """The gates' inputs, where an asset that has not been built is absent."""
 
     root: Path
+    partition = Partition(Scope.COHORT, "2025.foundation", "2025")
 
     @property
     def policy(self) -> Policy:

@@ -1,6 +1,6 @@
 """Nothing that has not met its gates reaches a school."""
 
-from rt_platform.expectations.rule import Rule, among, between, never, over, true
+from rt_platform.expectations.rule import Rule, among, between, never, over
 
 # A refit after a withdrawal or a late PAT file stays far above this, and M0's own order far below.
 LEAST_AGREEMENT = 0.98
@@ -34,7 +34,7 @@ RULES = (
             among("fitted_on", ["frozen"]).where("has_model", "==", True),
             among("fit_status", ["pass"]),
         ),
-        problem="{year_level}: the frozen calibration has no risk model whose fits passed.",
+        problem="{year_level}: no child has a risk from a frozen model whose fits passed.",
         remedy=_FREEZE_AGAIN,
     ),
     Rule(
@@ -52,10 +52,10 @@ RULES = (
     Rule(
         name="released_model_covers_the_term",
         assets=("released_bands",),
-        description="The frozen year has a risk model for this term of the year.",
+        description="The frozen model gives risks in this term.",
         frame="models",
-        expectations=true("has_model"),
-        problem="{year_level}: the frozen year has no risk model for this term of the year.",
+        expectations=between("n_with_risk", 1, None),
+        problem="{year_level}: the frozen year has no model for this term, or for its items.",
         remedy="Its children keep M0's bands in this term.",
         blocking=False,
     ),

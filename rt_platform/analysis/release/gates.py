@@ -43,7 +43,10 @@ def risk_gates(children: pd.DataFrame, groups: pd.DataFrame, policy: Policy) -> 
         )
     rules, status = policy.evidence, children["fit_status"].iloc[0]
     ratios = fairness.band_fairness(
-        children.assign(band=reordered(children)), by_person(children)["theta"], groups, rules
+        children.assign(band=reordered(children, policy.bands)),
+        by_person(children)["theta"],
+        groups,
+        rules,
     )
     verdicts = {
         "diagnostics": met_if(

@@ -77,12 +77,14 @@ def models_in_use(
 
     def in_use(level: str) -> dict[str, object]:
         own, models = (rows[rows["year_level"] == level] for rows in (risks, judged))
-        found = {"year_level": level, "has_model": models["term"].str.endswith(term[-2:]).any()}
-        if own.empty or not found["has_model"]:
-            return found | {"fitted_on": "nobody", "fit_status": None, "agreement": 1.0}
-        again = risk.score_frozen(own, models, own.head(0))[[*PERSON, "p_below_p25"]]
-        both = own[own["term"] == term].merge(again, on=PERSON)
-        agreement = both["p_below_p25_x"].corr(both["p_below_p25_y"], "spearman")
-        return found | {**own[["fitted_on", "fit_status"]].iloc[0], "agreement": agreement}
+        both = own[own["term"] == term].merge(risk.predict(own, models), on=PERSON)
+        return {
+            "year_level": level,
+            "has_model": models["term"].str.endswith(term[-2:]).any(),
+            "n_with_risk": (own["term"] == term).sum(),
+            "fitted_on": next(iter(own["fitted_on"]), "nobody"),
+            "fit_status": next(iter(own["fit_status"]), None),
+            "agreement": both["p_below_p25_x"].corr(both["p_below_p25_y"], "spearman"),
+        }
 
     return pd.DataFrame(map(in_use, levels))

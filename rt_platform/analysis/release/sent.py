@@ -5,24 +5,31 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.bands import nearly_all_right, nearly_all_wrong
 from rt_platform.achievement.tables import AT_RISK, HIGH_RISK, LOW_RISK, MODERATE_RISK
 from rt_platform.analysis.profiles.wording import PROFILES, Wording
+from rt_platform.base.policy.achievement import Bands
 from rt_platform.base.schema.frames import decoded
 
 
-def reordered(children: pd.DataFrame) -> pd.Series:
+def reordered(children: pd.DataFrame, rules: Bands) -> pd.Series:
     """The live bands of each term and year level, dealt out again from the highest `p_risk` down.
 
     Children of one risk share the band in which the middle one of them falls, so that no id or
-    row order decides a label.
+    row order decides a label. A live band's ceiling and floor hold here too.
     """
     groups = [children["term"], children["year_level"]]
-    place = children["p_risk"].groupby(groups).rank(ascending=False) - 0.5
-    within = [
+    at_ceiling, at_floor = (
+        rule(children, rules).fillna(False).astype(bool)
+        for rule in (nearly_all_right, nearly_all_wrong)
+    )
+    place = children["p_risk"].mask(at_ceiling).groupby(groups).rank(ascending=False) - 0.5
+    high, at_risk = (
         place < children["band"].isin(bands).groupby(groups).transform("sum")
         for bands in ([HIGH_RISK], AT_RISK)
-    ]
-    return pd.Series(np.select(within, [HIGH_RISK, MODERATE_RISK], LOW_RISK), children.index)
+    )
+    bands = np.select([high, at_risk | at_floor], [HIGH_RISK, MODERATE_RISK], LOW_RISK)
+    return pd.Series(bands, children.index)
 
 
 def released_labels(profiles: pd.DataFrame) -> pd.DataFrame:
