@@ -11,6 +11,7 @@ from rt_platform.expectations.rule import (
     equal,
     expect,
     not_null,
+    null,
     readable,
     true,
 )
@@ -21,6 +22,7 @@ from rt_platform.outcomes.type_gate import included_types, trusted_frames, type_
 _RECORDS = Delivered("pat_records", "results", "pat")
 _RATED = Delivered("teacher_ratings", "results", "ratings")
 _ROSTER = Delivered("roster", "results", "roster")
+_OR_A_CODE = "Correct it, or if it is a code for a missing value, list it in `blanks` under [pat]."
 _PACKS = ("outcome_pack_a", "outcome_pack_b")
 
 
@@ -33,7 +35,8 @@ def _identity_rules(rows: Delivered) -> tuple[Rule, ...]:
             not_null("year_level"),
             "year_level",
             "the year level is blank or unknown",
-            "Correct it, or add its spelling to a year level's aliases in policy.toml.",
+            "Correct it. In policy.toml, another spelling of a screened year level goes in its "
+            "aliases, and `keep` leaves out rows that are of staff or of other year levels.",
             frame="students",
         ),
     )
@@ -107,8 +110,8 @@ _PAT = (
         lambda policy: [between("norm_sds", 0, policy.outcomes.max_score_distance_sd)],
         "scale_score",
         "the score is more norm SDs from its year level's norm than outcomes.max_score_distance_sd",
-        "Correct the score, leave it blank if it is a code for an absence, or correct the year "
-        "level's pat_mean and pat_sd in policy.toml.",
+        "Correct the score, list it in `blanks` if it is a code for an absence, or correct the "
+        "year level's pat_mean and pat_sd in policy.toml.",
     ),
     _RECORDS.rule(
         "percentile_in_range",
@@ -116,7 +119,17 @@ _PAT = (
         between("percentile", 0, 100),
         "percentile",
         "the percentile is not from 0 to 100",
-        "Correct it, or leave it blank.",
+        _OR_A_CODE,
+    ),
+    Rule(
+        "percentiles_out_of_100",
+        ("pat_records",),
+        "No PAT type and year level has percentiles that are all 1 or less.",
+        "percentile_scales",
+        between("highest", 1, None, strict_min=True).where("is_telling", "==", True),
+        "{source_file}, column percentile: every percentile of {pat_type} in {year_level} is 1 "
+        "or less, so they seem to be shares of 1.",
+        "Export them out of 100, as 43 or 43%, or leave them blank.",
     ),
     _RECORDS.rule(
         "se_not_negative",
@@ -124,7 +137,7 @@ _PAT = (
         between("se", 0, None),
         "se",
         "the standard error is negative",
-        "Correct it, or leave it blank.",
+        _OR_A_CODE,
     ),
     _one_row(_RECORDS, "one_row_per_sitting", "student, type, date and score"),
 )
@@ -249,9 +262,39 @@ _ANCHOR_TRUTH = (
 
 RULES: tuple[Rule, ...] = (
     *(rule for rows in (_RECORDS, _RATED, _ROSTER) for rule in _identity_rules(rows)),
+    Rule(
+        "named_columns_found",
+        ("pat_records", "teacher_ratings", "roster"),
+        "Every optional column that the policy gives a header for is in every file.",
+        "headers",
+        null("unfound"),
+        "{source_file}, column {unfound}: no header matches the policy's, so it is read as blank.",
+        "Check its spelling under `columns` in policy.toml.",
+        blocking=False,
+    ),
     *_PAT,
     *_RATINGS,
     *(_optional_date(_ROSTER, column) for column in ("enrolled_on", "left_on")),
+    Rule(
+        "some_child_screened",
+        ("roster",),
+        "The roster has a child of a year level that is screened.",
+        "screened",
+        between("n_screened", 1, None).where("n_others", ">=", 1),
+        "All {n_others:,} rows of the roster are left out, by their year level or by `keep`.",
+        "Add the roster's spelling of each screened year level to its aliases in policy.toml, or "
+        "correct `keep`.",
+    ),
+    _ROSTER.rule(
+        "unscreened_level_has_number",
+        "No file lacks a screened year level and has an unknown one that could be its name.",
+        among("n_lacking", [0]),
+        "year_level",
+        "rows of this year level are left out, and the file has no child of one that is screened",
+        "If they are one year level, add this spelling to its aliases in policy.toml.",
+        frame="unnumbered",
+        blocking=False,
+    ),
     _ROSTER.rule(
         "left_after_enrolling",
         "No enrolment ends before it begins.",

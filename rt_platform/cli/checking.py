@@ -22,10 +22,10 @@ def check(
     ] = None,
 ) -> None:
     """Show what the policy makes of one file: its layout, columns, rows and faults."""
-    from rt_platform.expectations.trial import try_file
+    from rt_platform.expectations.one_file import try_file
     from rt_platform.workspace import Workspace
 
-    trial = try_file(Workspace.open(workspace), file.expanduser(), folder)
-    typer.echo("\n".join(trial.lines))
-    if not trial.passed:
+    findings = try_file(Workspace.open(workspace), file.expanduser(), folder)
+    typer.echo("\n".join(findings.lines))
+    if not findings.passed:
         raise typer.Exit(1)

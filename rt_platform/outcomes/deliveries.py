@@ -3,6 +3,7 @@
 Each delivered row is kept, or is in the ledger with one reason, or blocks the delivery.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.inputs.captions import beside_captions, year_levels_named
-from rt_platform.base.inputs.cells import beside_cells, dates, labelled, names, numbers
+from rt_platform.base.inputs.cells import beside_cells, dates, labelled, names, numbers, percentiles
+from rt_platform.base.inputs.coded import holds, matches
 from rt_platform.base.inputs.delivery import Delivery
 from rt_platform.base.inputs.enrolments import NO_ROSTER, Roster, beside_roster
 from rt_platform.base.inputs.inbox import Withdrawn
@@ -22,19 +24,28 @@ from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.base.schema.result import Result
 from rt_platform.outcomes.agreement import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
-from rt_platform.outcomes.tables.deliveries import DUPLICATE, NO_RESULT, SUPERSEDED, WITHDRAWN
+from rt_platform.outcomes.tables.deliveries import (
+    DUPLICATE,
+    NO_RESULT,
+    NOT_KEPT,
+    OTHER_YEAR_LEVEL,
+    SUPERSEDED,
+    WITHDRAWN,
+)
 from rt_platform.outcomes.type_gate import included_types
 
 STUDENT = ["student_id", "school_id", "year_level"]
+FRAME = ["pat_type", "year_level"]
+MIN_IN_A_FRAME = 3  # fewer could all truly be at the first percentile
+Gone = dict[str, pd.DataFrame]  # by reason, the rows that are never judged
 
 
 def pat_records(
     delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn, enrolled: Roster
 ) -> Result:
     cells, gone = _consenting(delivery, withdrawn)
-    score, percentile, se = (
-        numbers(cells, column, delivery.layouts) for column in ("scale_score", "percentile", "se")
-    )
+    score, se = (numbers(cells, column, delivery.layouts) for column in ("scale_score", "se"))
+    percentile = percentiles(cells, "percentile", delivery.layouts)
     tested_on = dates(cells["tested_on"]).values
     spellings = {name: each.aliases for name, each in policy.outcomes.pat_types.items()}
     pat_type = names(cells["pat_type"], {**spellings, MISSING_TYPE: []})
@@ -61,9 +72,23 @@ def pat_records(
         made,
         enrolled,
         results=judged[~blank],
+        percentile_scales=_percentile_scales(judged[~blank]),
         **_file_evidence(rows, blank, delivery, policy, enrolled),
         pat_types_named=beside_captions(rows, "pat_type", delivery.headers, spellings),
     )
+
+
+def _percentile_scales(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each file's highest percentile in each frame, and whether 1 or less would be a fault.
+
+    One file may be of a few children who are all at the floor, so its sign is a fraction.
+    """
+    rows = rows.dropna(subset=["percentile", *FRAME])
+    is_fraction = (rows["percentile"] % 1 > 0) & ~matches(rows["percentile_cell"], "[<≤].*")
+    frames = rows.groupby(FRAME)["percentile"]
+    is_flat = (frames.transform("max") <= 1) & (frames.transform("size") >= MIN_IN_A_FRAME)
+    files = rows.assign(is_telling=is_fraction | is_flat).groupby(["source_file", *FRAME])
+    return files.agg(highest=("percentile", "max"), is_telling=("is_telling", "any")).reset_index()
 
 
 def teacher_ratings(
@@ -93,6 +118,9 @@ def teacher_ratings(
 def roster(delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn) -> Result:
     """Each child's enrolments in order, and the latest of them that begins by the year's end."""
     cells, gone = _consenting(delivery, withdrawn)
+    is_other = _of_other_year_levels(cells["year_level"], policy)
+    cells, gone[OTHER_YEAR_LEVEL] = cells[~is_other], cells[is_other]
+    n_others = len(gone[OTHER_YEAR_LEVEL]) + len(gone[NOT_KEPT])
     days = {name: dates(cells[name]) for name in ("enrolled_on", "left_on")}
     texts = ["class_id", "region", *policy.responses.subgroups]
     rows = _identified(cells, policy).assign(
@@ -110,10 +138,34 @@ def roster(delivery: Delivery, year: str, policy: Policy, withdrawn: Withdrawn) 
         "repeats": _repeats(enrolments, ["student_id", "enrolment"]),
         "results": rows.assign(**beside_cells(cells, **days)),
         "year_levels_named": year_levels_named(rows, delivery.headers, policy),
+        "screened": pd.DataFrame({"n_screened": [len(cells)], "n_others": n_others}),
+        "unnumbered": _unnumbered(gone[OTHER_YEAR_LEVEL], rows, policy),
+        "headers": delivery.unfound,
         "printed": printed.assign(is_found=printed["header"].map(plain).isin(headers)),
     }
     tables = {**made.tables, "roster.enrolments": enrolments}
     return replace(made, tables=tables, evidence={**made.evidence, **evidence})
+
+
+def _of_other_year_levels(levels: pd.Series, policy: Policy) -> np.ndarray:
+    """Whether each is unknown, and lacks a screened level's number, which `Yr 1` and `1/2` have."""
+    spellings = {name: level.aliases for name, level in policy.year_levels.items()}
+    listed = " ".join(each for name, aliases in spellings.items() for each in (name, *aliases))
+    screened = set(map(int, re.findall(r"\d+", listed)))
+
+    def has_other_numbers(text: str) -> bool:
+        return screened.isdisjoint(map(int, re.findall(r"\d+", re.sub(r"\.0+$", "", text))))
+
+    is_unknown = names(levels, spellings).unreadable.to_numpy()
+    return is_unknown & holds(levels, lambda texts: texts.map(has_other_numbers))
+
+
+def _unnumbered(others: pd.DataFrame, rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """A file's first row of a level with no number, such as Kindy, and the levels that it lacks."""
+    first = others.loc[matches(others["year_level"], r"\D+"), ORIGIN].drop_duplicates("source_file")
+    n_levels = rows.groupby("source_file")["year_level"].nunique()
+    n_found = n_levels.reindex(first["source_file"].astype("str"), fill_value=0).to_numpy()
+    return first.assign(n_lacking=len(policy.year_levels) - n_found)
 
 
 def _enrolment_numbers(rows: pd.DataFrame, by_row: bool) -> pd.Series:
@@ -127,11 +179,11 @@ def _enrolment_numbers(rows: pd.DataFrame, by_row: bool) -> pd.Series:
     return rank.groupby(rows["student_id"], dropna=False).rank(method="dense").astype(int)
 
 
-def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _consenting(delivery: Delivery, withdrawn: Withdrawn) -> tuple[pd.DataFrame, Gone]:
     """The rows that may be read, and where the others were."""
     cells = delivery.rows
     gone = np.asarray(withdrawn(cells["student_id"]), dtype=bool)
-    return cells[~gone], cells.loc[gone, ORIGIN]
+    return cells[~gone], {WITHDRAWN: cells.loc[gone, ORIGIN], NOT_KEPT: delivery.not_kept}
 
 
 def _identified(cells: pd.DataFrame, policy: Policy, enrolled: Roster = NO_ROSTER) -> pd.DataFrame:
@@ -155,7 +207,7 @@ def _outranked(rows: pd.DataFrame, by: list[str], index: pd.Index) -> pd.Series:
 def _accounted(
     asset: str,
     rows: pd.DataFrame,
-    gone: pd.DataFrame,
+    gone: Gone,
     reasons: Mapping[str, pd.Series],
     key: list[str],
     named: pd.DataFrame,
@@ -164,7 +216,7 @@ def _accounted(
     results = rows[~np.logical_or.reduce(list(reasons.values()))]
     repeated = results.drop(columns=ORIGIN).duplicated()
     kept = results[~repeated]
-    left_out = {WITHDRAWN: gone, **{why: rows[marked] for why, marked in reasons.items()}}
+    left_out = {**gone, **{why: rows[marked] for why, marked in reasons.items()}}
     left_out[DUPLICATE] = results[repeated]
     ledger = pd.concat([part[ORIGIN].assign(reason=why) for why, part in left_out.items()])
     return Result(
@@ -175,7 +227,7 @@ def _accounted(
         },
         evidence={"students": rows, "repeats": _repeats(kept, key)},
         notes={
-            "delivered rows": len(rows) + len(gone),
+            "delivered rows": len(rows) + sum(map(len, gone.values())),
             **{f"excluded as {why}": len(part) for why, part in left_out.items()},
         },
     )
@@ -196,6 +248,7 @@ def _file_evidence(
     files = files.reindex([*files.index, *empty], fill_value=0).rename_axis("source_file")
     return {
         "files": files.reset_index(),
+        "headers": delivery.unfound,
         "roster_counts": beside_roster(rows, enrolled),
         "year_levels_named": year_levels_named(rows, delivery.headers, policy),
     }

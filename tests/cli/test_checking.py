@@ -81,7 +81,7 @@ def test_a_term_launched_by_hand_takes_in_the_roster_and_a_blocked_one_holds_not
     assert site.status()["roster", "2025"]["status"] == "blocked"
     bands = site.export("live_bands", "--partition", "2025-T1")
     assert len(bands) == len(ROSTER)
-    assert bands["school_id"].isna().all()
+    assert set(bands["school_id"]) == {"Hill", "River Bend"}  # from the last good roster
 
 
 FOUNDATION = "inbox/responses/2025-T3/MQ1-20_2025 Foundation results.csv"

@@ -1,15 +1,21 @@
 """The same responses, delivered in each form."""
 
 import gzip
+import io
 
 import pandas as pd
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import given as for_any
 from hypothesis import strategies as st
+from xlsxwriter import Workbook
 
+from rt_platform.base.inputs import cells
+from rt_platform.base.inputs.delivery import read_files
+from rt_platform.base.inputs.wanted import Wanted
+from rt_platform.base.policy.model import Policy
 from rt_platform.errors import InputError
-from support.contract import HEADER, TERM, export, given
+from support.contract import HEADER, TERM, delivered, export, given
 from support.inputs import values, workbook, zipped
 
 ITEM = r"(?P<item_id>(?P<probe>.+)_\d+)"
@@ -83,6 +89,60 @@ def test_every_form_gives_the_same_bands_and_clean_rows_and_accounts_for_all(
     assert expected["live_bands"]["band"].notna().any()
 
 
+HABITS = {
+    "merged school": None,
+    "formatted id": None,
+    "percent score": None,
+    "escaped id": None,
+    "filtered": "the row is hidden",
+    "merged score": "the cell is merged",
+}
+
+
+def kept_by_a_school(long, habits):
+    stream = io.BytesIO()
+    with Workbook(stream) as book:
+        sheet, zeros, percent = (
+            book.add_worksheet(),
+            *(book.add_format({"num_format": code}) for code in ('"0"00', "0%")),
+        )
+        sheet.write_row(0, 0, long.columns)
+        for _, child in long.groupby("student_id"):
+            first, last = child.index[0] + 1, child.index[-1] + 1
+            for row, typed in enumerate(child.itertuples(index=False), start=first):
+                sheet.write_row(row, 0, typed)
+                if "escaped id" in habits:
+                    sheet.write(row, 0, f"{typed.student_id}\r\n")
+                if "formatted id" in habits and row % 2:
+                    sheet.write(row, 0, int(typed.student_id), zeros)
+                if "percent score" in habits and typed.score:
+                    sheet.write(row, 5, int(typed.score), percent)
+            if "merged school" in habits and first < last:
+                sheet.merge_range(first, 1, last, 1, child["school_id"].iloc[0])
+        if "merged score" in habits:
+            sheet.merge_range(1, 5, 2, 5, 1)
+        sheet.set_row(2, options={"hidden": "filtered" in habits})
+    return stream.getvalue()
+
+
+@settings(max_examples=12, phases=[Phase.generate])
+@for_any(responses(), st.sets(st.sampled_from(list(HABITS)), min_size=1))
+def test_a_workbook_as_a_school_keeps_it_gives_the_clean_rows_or_names_the_cause(
+    tmp_path_factory, long, habits
+):
+    def rows(name, content):
+        files = delivered(tmp_path_factory.mktemp("form"), {name: content})
+        read = read_files(files, Wanted.of("responses", Policy()))
+        score = cells.scores(read.rows, "score", read.layouts).values
+        return read.rows.drop(columns="source_file").assign(score=score)
+
+    if causes := [HABITS[habit] for habit in habits if HABITS[habit]]:
+        with pytest.raises(InputError, match="|".join(causes)):
+            rows("a.xlsx", kept_by_a_school(long, habits))
+    book = kept_by_a_school(long, {habit for habit in habits if not HABITS[habit]})
+    pd.testing.assert_frame_equal(rows("a.xlsx", book), rows("a.csv", long.to_csv(index=False)))
+
+
 WIDE_HEADER = "student_id,year_level,AADD_1 score,AADD_2 score,AADD_1 rt,AADD_2 rt"
 
 
@@ -154,7 +214,9 @@ def attempts(folder, *rows):
 @pytest.mark.parametrize(
     ("rows", "skipped"),
     [
-        pytest.param(["AADD,a,1,2,1", "AADD,b,1,2,1", "AADD,a,0,9,2"], [4], id="the fuller"),
+        pytest.param(
+            [*(f"AADD,{item},1,2,1" for item in "abcd"), "AADD,a,0,9,2"], [6], id="not cut short"
+        ),
         pytest.param(["AADD,a,1,2,10", "AADD,a,0,9,9"], [3], id="then the latest"),
         pytest.param(["AADD,a,1,2,", "AADD,a,0,9,2"], [2], id="a blank is the first"),
         pytest.param(["AADD,a,1,2,1", "ASDD,a,0,9,2"], [], id="each probe on its own"),

@@ -41,6 +41,8 @@ def description(header: Header) -> Iterator[str]:
     yield f"The header is row {header.row}{text if header.separator else ''}."
     width = max(map(len, wanted.names))
     yield from (f"  {name:<{width}}  {_origin(header, name)}" for name in wanted.names)
+    for name, values in wanted.layout.keep.items():
+        yield f"Only rows whose {name} is {' or '.join(map(toml_value, values))} are kept."
     # Where the scores cannot be found, each column may be a child, headed by a short id.
     by_child = "score" in header.missing
     if unread := [cell for cell in _unclaimed(header) if not (by_child and re.search(r"\d", cell))]:
@@ -87,7 +89,7 @@ def _origin(header: Header, name: str) -> str:
 
 def _unclaimed(header: Header) -> list[str]:
     """The other headers, less any with a long number: it could be a child's id."""
-    taken = header.places_of(header.wanted.names)
+    taken = header.places_of(header.wanted.names).union(*header.sifting.values())
     cells = (cell.strip() for place, cell in enumerate(header.cells) if place not in taken)
     return [cell for cell in cells if cell and not re.search(r"\d{4}", cell)]
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from rt_platform.base.inputs import days, decimals
 from rt_platform.base.inputs.blanks import BLANKS, NO_VALUE, PADDING
-from rt_platform.base.inputs.coded import distinct, holds, recode, spread
+from rt_platform.base.inputs.coded import distinct, holds, matches, recode, spread
 from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.policy.names import label_key, plain
 
 NUMBER_ADVICE = (
-    "Write a plain number or leave the cell blank. Where 1,234 could be read two ways, set "
-    '`decimal` to "point" or "comma" in this input\'s table of policy.toml.'
+    "Write a plain number or leave the cell blank. In this input's table of policy.toml, `blanks` "
+    'lists codes for a missing value, and `decimal`, "point" or "comma", settles what 1,234 is.'
 )
 DATE_ADVICE = "Write the day first (31/10/2025) or the year first (2025-10-31)."
 
@@ -25,6 +25,9 @@ _TRUTH = {
 }
 _MARKS = {**_TRUTH, "correct": 1.0, "incorrect": 0.0}
 _UNITS_PER_SECOND = {"s": 1, "ms": 1000}
+_ISO_DURATION = "^P(?:0+Y)?(?:0+M)?(?:#D)?(?:T(?:#H)?(?:#M)?(?:#S)?)?$".replace(
+    "#", r"(\d+(?:\.\d+)?)"
+)
 
 Layouts = Mapping[str, Layout]  # by `source_file`
 
@@ -46,6 +49,8 @@ def beside_cells(cells: pd.DataFrame, **parsed: Parsed) -> dict[str, pd.Series]:
 
 def tidy(texts: pd.Series) -> pd.Series:
     """Text without padding or Excel's guards (`'007`, `="007"`); null where it means blank."""
+    # A workbook's code for a line break survives its conversion to text by some libraries.
+    texts = texts.str.replace("_x000[9ADad]_", " ", regex=True)
     texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
     if texts.str.contains(r"[^\x00-\x7f]").any():
         texts = texts.str.normalize("NFC")
@@ -74,10 +79,31 @@ def numbers(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
 
 
 def scores(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
-    """Numbers, with TRUE, Yes and Correct as 1 and their opposites as 0."""
+    """Numbers, with TRUE, Yes, Correct and 100% as 1 and their opposites as 0."""
     marks = distinct(frame[column]).astype("string").str.lower().map(_MARKS).astype(float)
-    values = numbers(frame, column, layouts).values
+    values, is_percent = _numbers_less(r"\s*%$", frame, column, layouts)
+    if is_percent.any():
+        values = values.mask(is_percent, (values / 100).round(12))  # 0.7 / 100 is not 0.007
     return _parsed(np.fmax(values, spread(marks, frame[column], np.nan)), frame[column])
+
+
+def percentiles(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
+    """43, 43% or 43rd. `>99` and `<1` are read as the middle of what they allow."""
+    values, _ = _numbers_less(r"^[<>≤≥]=?\s*|\s*(%|\+|st|nd|rd|th)$", frame, column, layouts)
+    over, under = matches(frame[column], r"[>≥].*|.*\+"), matches(frame[column], "[<≤].*")
+    values = values.mask(over, (values.where(values >= 99) + 100) / 2)
+    return _parsed(values.mask(under, values.where(values <= 1) / 2), frame[column])
+
+
+def _numbers_less(
+    signs: str, frame: pd.DataFrame, column: str, layouts: Layouts
+) -> tuple[pd.Series, np.ndarray]:
+    """Numbers without the signs that this pattern finds, and which had any."""
+    is_signed = matches(frame[column], f".*(?:{signs}).*")
+    if is_signed.any():
+        bare = recode(frame[column], lambda texts: texts.str.replace(signs, "", regex=True))
+        frame = frame.assign(**{column: bare})
+    return numbers(frame, column, layouts).values, is_signed
 
 
 def labelled(
@@ -92,11 +118,14 @@ def labelled(
 
 
 def seconds(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
-    """Durations: numbers in the `rt_unit` of each file's layout, or h:mm:ss."""
+    """Durations: numbers in the `rt_unit` of each file's layout, h:mm:ss, or ISO's PT1M5.5S."""
     texts = distinct(frame[column]).astype("string")
     clocks = texts[texts.str.contains(":", regex=False)]
     parts = clocks.str.extract(r"^(\d+):([0-5]\d):(\d\d+(?:\.\d+)?)$").astype(float)
     elapsed = (parts[0] * 3600 + parts[1] * 60 + parts[2]).reindex(texts.index)
+    periods = texts[texts.str.match(r"[Pp].*[DHMSdhms]$")].str.replace(",", ".").str.upper()
+    spans = periods.str.extract(_ISO_DURATION).astype(float) * [86400, 3600, 60, 1]
+    elapsed = elapsed.fillna(spans.sum(axis="columns", min_count=1))
     files = frame["source_file"]
     units = [_UNITS_PER_SECOND[getattr(layouts[file], "rt_unit", "s")] for file in distinct(files)]
     values = numbers(frame, column, layouts).values / spread(units, files, 1)

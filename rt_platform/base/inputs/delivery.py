@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pyarrow as pa
 from rt_platform.base.inputs import limits
 from rt_platform.base.inputs.batch import SOURCE_COLUMN, Source
 from rt_platform.base.inputs.cells import tidy, tidy_ids
-from rt_platform.base.inputs.coded import matches, recode
+from rt_platform.base.inputs.coded import in_use, matches, recode
 from rt_platform.base.inputs.delimited import read_delimited
 from rt_platform.base.inputs.header import Header
 from rt_platform.base.inputs.inbox import SourceFile
@@ -20,6 +21,7 @@ from rt_platform.base.inputs.unpacking import Part, opening, unpacked
 from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.base.inputs.workbook import read_workbook
 from rt_platform.base.policy.layouts import Layout
+from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.errors import InputError
 
 READERS: dict[str, Callable[[Part, Wanted], list[Source]]] = {
@@ -29,6 +31,7 @@ READERS: dict[str, Callable[[Part, Wanted], list[Source]]] = {
     ".parquet": read_parquet,
 }
 _REFUSALS_SHOWN = 10
+_CODED = pa.dictionary(pa.int32(), pa.string())
 
 # What no id looks like, with the cause and the remedy.
 _NO_ID = {
@@ -37,11 +40,20 @@ _NO_ID = {
     r"#[A-Z/0]+[!?]|#+|`+": "the cell holds no id, but a spreadsheet's error or stray marks. "
     "Put the id in its place, or remove the row.",
 }
-# A withdrawal list has no other column to give these away.
-_NO_STUDENT_ID = {
-    r"[\w.-]+( *[\t\r\n;|,] *[\w.-]*)+": "the cell holds a separator or a line break, so it is "
-    "several ids, a name or a formatted number. Give each id its own row, as plain text.",
-    r"(?i:(grand |sub-?)?totals?|sum|average):?": "the row is a total, not a student. Remove it.",
+_NO_ID_IN = {
+    # A withdrawal list has no other column to give these away.
+    "student_id": {
+        r"[\w.-]+( *[\t\r\n;|,] *[\w.-]*)+": "the cell holds a separator or a line break, so it "
+        "is several ids, a name or a formatted number. Give each id its own row, as plain text.",
+        r"(?i:(grand |sub-?)?totals?|sum|average):?": "the row is a total, not a student. "
+        "Remove it.",
+    },
+    # A school's name may have a comma too, but then with a space, and between words.
+    "school_id": {
+        r"[\w.-]+([;|,][\w.-]+)+|[\w.-]*\d[\w.-]*([;|,] *[\w.-]*\d[\w.-]*)+": "the cell lists "
+        "several schools. Give the one that the child attends, or if the row is not a child's, "
+        "leave it out with `keep` in policy.toml.",
+    },
 }
 
 
@@ -56,10 +68,22 @@ class Delivery:
     rows: pd.DataFrame
     headers: dict[str, Header]  # by `source_file`, for those with no rows too
     unended: list[str]  # text files that stop without a line end
+    not_kept: pd.DataFrame  # the places of the rows that a layout's `keep` leaves out
 
     @property
     def layouts(self) -> dict[str, Layout]:
         return {name: header.wanted.layout for name, header in self.headers.items()}
+
+    @property
+    def unfound(self) -> pd.DataFrame:
+        """For each file, the optional columns that lack the header which the policy gives."""
+        lacking = (
+            header.wanted.layout.columns.keys()
+            - {*header.held, *header.values, *header.wanted.lenient}
+            for header in self.headers.values()
+        )
+        listed = [", ".join(sorted(names)) or None for names in lacking]
+        return pd.DataFrame({"source_file": list(self.headers), "unfound": listed}, dtype="str")
 
     def lacking(self, column: str) -> list[str]:
         """The files that have neither the column nor a value for it."""
@@ -107,13 +131,21 @@ def read_files(
             refusals.append(refusal)
     if refusals:
         raise Refusals(refusals)
+    rows = _stack(sources, wanted)
+    is_kept = np.concatenate([np.ones(0, bool), *(b.is_kept for s in sources for b in s.batches)])
     delivery = Delivery(
-        _stack(sources, wanted),
+        rows if is_kept.all() else _in_use(rows[is_kept]),
         {source.name: source.header for source in sources},
         [source.name for source in sources if not source.is_ended],
+        _in_use(rows.loc[~is_kept, rows.columns.intersection([*ORIGIN, SOURCE_COLUMN])]),
     )
     _refuse_damaged_ids(delivery, wanted)
     return delivery
+
+
+def _in_use(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.reset_index(drop=True)
+    return rows.assign(**{name: in_use(rows[name]) for name in rows.select_dtypes("category")})
 
 
 def _hold_lines(file: SourceFile, parts: list[Part]) -> None:
@@ -142,7 +174,7 @@ def _stack(sources: list[Source], wanted: Wanted) -> pd.DataFrame:
         if name not in wanted.verbatim
     }
     columns |= {name: _column(sources, name) for name in wanted.verbatim}
-    files = _joined([_repeated(source.name, source.n_rows) for source in sources])
+    files = _joined([_repeated([s.name for s in sources], [s.n_rows for s in sources])])
     numbers = [batch.rows for source in sources for batch in source.batches]
     columns["source_file"] = recode(files, lambda names: names)
     columns["source_row"] = pd.Series(np.concatenate([np.empty(0, dtype=np.int64), *numbers]))
@@ -154,26 +186,29 @@ def _stack(sources: list[Source], wanted: Wanted) -> pd.DataFrame:
 
 def _column(sources: list[Source], name: str) -> pd.Series:
     parts = []
-    for source in sources:
-        if source.batches and name in source.batches[0].columns:
-            parts += [batch.columns[name] for batch in source.batches]
+    for has_it, run in groupby(sources, lambda s: bool(s.batches) and name in s.batches[0].columns):
+        some = list(run)
+        if has_it:
+            parts += [batch.columns[name] for source in some for batch in source.batches]
         else:
-            parts.append(_repeated(source.header.values.get(name, ""), source.n_rows))
+            texts = [source.header.values.get(name, "") for source in some]
+            parts.append(_repeated(texts, [source.n_rows for source in some]))
     return _joined(parts)
 
 
-def _repeated(text: str, length: int) -> pa.DictionaryArray:
-    return pa.DictionaryArray.from_arrays(np.zeros(length, dtype=np.int32), [text])
+def _repeated(texts: list[str], lengths: list[int]) -> pa.DictionaryArray:
+    coded = pa.array(texts, pa.string()).dictionary_encode()
+    indices = np.repeat(coded.indices.to_numpy(), lengths)
+    return pa.DictionaryArray.from_arrays(indices, coded.dictionary, safe=False)
 
 
 def _joined(parts: list[pa.DictionaryArray]) -> pd.Series:
-    filled = [part for part in parts if len(part)]
-    return pa.chunked_array(filled, pa.dictionary(pa.int32(), pa.string())).to_pandas()
+    return pa.chunked_array([part for part in parts if len(part)], _CODED).to_pandas()
 
 
 def _refuse_damaged_ids(delivery: Delivery, wanted: Wanted) -> None:
     for name in (name for name in wanted.names if name.endswith("_id")):
-        patterns = _NO_ID | (_NO_STUDENT_ID if name == "student_id" else {})
+        patterns = _NO_ID | _NO_ID_IN.get(name, {})
         for pattern, problem in patterns.items():
             damaged = matches(delivery.rows[name], pattern)
             if damaged.any():

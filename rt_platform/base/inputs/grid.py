@@ -1,4 +1,4 @@
-"""From rows of text cells to batches of the wanted columns."""
+"""From rows or columns of text cells to batches of the wanted columns."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,86 +19,77 @@ BATCH_ROWS = 4096
 _BATCH_CELLS = 262_144
 
 
-class _Block:
-    """Consecutive rows, with their cells in one flat array."""
-
-    def __init__(self, rows: Sequence[Sequence[str]], first_row: int) -> None:
-        lists = pa.array(rows, pa.list_(pa.string()))
-        self.numbers = np.arange(first_row, first_row + len(rows), dtype=np.int32)
-        self.cells = pc.utf8_trim(lists.values, PADDING)
-        offsets = lists.offsets.to_numpy()
-        self.starts, self.ends = offsets[:-1], offsets[1:]
-        self.widths = self.ends - self.starts
-        self.lengths = pc.utf8_length(self.cells).to_numpy()
-        self._filled_before = np.concatenate([[0], np.cumsum(self.lengths > 0)])
-
-    def filled_from(self, place: int) -> np.ndarray:
-        """Whether each row has any text at or after this place."""
-        first = np.minimum(self.starts + place, self.ends)
-        return self._filled_before[self.ends] > self._filled_before[first]
-
-    def locate(self, cell: int) -> tuple[int, int]:
-        """The row number of a cell, and its place in the row."""
-        index = np.searchsorted(self.ends, cell, side="right")
-        return int(self.numbers[index]), int(cell - self.starts[index])
-
-
-def batches(rows: Iterator[Sequence[str]], header: Header, file: str) -> Iterator[Batch]:
-    """The rows below the header, without those that are empty or repeat the header."""
-    rows = islice(rows, header.row, None)
-    next_row, width = header.row + 1, 0
+def batches(
+    rows: Iterator[Sequence[str]], first_row: int, header: Header, file: str
+) -> Iterator[Batch]:
+    """Rows from below the header. Each must be empty, or as wide as the rest."""
+    # Where earlier rows have been read, they were as wide as the header.
+    width = len(header.cells) if first_row > header.row + 1 else 0
     while some := list(islice(rows, min(BATCH_ROWS, _BATCH_CELLS // len(header.cells)))):
-        block = _Block(some, next_row)
-        next_row += len(some)
-        _hold_lengths(block, header, file)
-        filled = block.filled_from(0)
-        if filled.any():
-            width = width or _usual_width(block.widths[filled], header)
-            _hold_shape(block, filled, width, header, file)
-            yield _pick(block, filled, header)
+        if width := width or _usual_width(some, header):
+            for index, cells in enumerate(some):
+                if len(cells) != width or width > len(header.cells):
+                    some[index] = _shaped(cells, width, header, f"{file}, row {first_row + index}")
+            columns = [pa.array(cells, pa.string()) for cells in zip(*some, strict=True)]
+            yield batch_of(columns, first_row, header, file)
+        first_row += len(some)
 
 
-def _hold_lengths(block: _Block, header: Header, file: str) -> None:
-    for cell in np.flatnonzero(block.lengths > MAX_CELL_CHARACTERS):
-        row, place = block.locate(int(cell))
-        if place not in header.places_of(header.wanted.lenient):
-            raise too_long(f"{file}, row {row}, column {place + 1}")
-
-
-def _usual_width(widths: np.ndarray, header: Header) -> int:
-    """Some exporters end every row, or only the header, with a separator."""
-    usual = Counter(widths.tolist()).most_common(1)[0][0]
-    return usual if usual >= header.named_width else len(header.cells)
-
-
-def _hold_shape(block: _Block, filled: np.ndarray, width: int, header: Header, file: str) -> None:
-    overflows = block.filled_from(len(header.cells))
-    misshapen = np.flatnonzero(overflows | (filled & (block.widths != width)))
-    if not misshapen.size:
-        return
-    index = misshapen[0]
-    found, place = block.widths[index], f"{file}, row {block.numbers[index]}"
-    if overflows[index] or found > width:
-        raise InputError(
-            f"{place}: it has {found} cells, and the header has {len(header.cells)}. Put "
-            "quotation marks round any cell that holds the separator, or export the file again."
-        )
-    raise InputError(
-        f"{place}, column {found + 1}: the row ends after {found} of {width} cells. If the file "
-        "was cut short, copy it again; if the row is a note or a total, remove it."
-    )
-
-
-def _pick(block: _Block, filled: np.ndarray, header: Header) -> Batch:
-    starts = block.starts[filled]
-    is_data = np.zeros(len(starts), dtype=bool)
-    for place in sorted(header.places_of(header.held)):
-        differs = pc.not_equal(block.cells.take(starts + place), header.cells[place].strip(PADDING))
-        is_data |= differs.to_numpy(zero_copy_only=False)
-        if is_data.all():
-            break
+def batch_of(columns: Sequence[pa.Array], first_row: int, header: Header, file: str) -> Batch:
+    """Consecutive rows, without those that are empty or repeat the header."""
+    for place, cells in enumerate(columns):
+        if cells.nbytes > MAX_CELL_CHARACTERS:
+            is_long = pc.greater(pc.utf8_length(cells), MAX_CELL_CHARACTERS)
+            if is_long.true_count and place not in header.places_of(header.wanted.lenient):
+                row = first_row + pc.index(is_long, True).as_py()
+                raise too_long(f"{file}, row {row}, column {place + 1}")
+    held = {place: header.cells[place].strip(PADDING) for place in header.places_of(header.held)}
+    empty = _rows_that_are(columns, dict.fromkeys([*sorted(held), *range(len(columns))], ""))
+    dropped = np.concatenate([empty, _rows_that_are(columns, held)])
+    kept = np.delete(np.arange(len(columns[0]), dtype=np.int32), dropped)
 
     def cells_at(places: list[int]) -> pa.DictionaryArray:
-        return block.cells.take(np.add.outer(places, starts[is_data]).ravel()).dictionary_encode()
+        cells = [columns[place].take(kept) if len(dropped) else columns[place] for place in places]
+        return (pa.concat_arrays(cells) if places[1:] else cells[0]).dictionary_encode()
 
-    return gathered(block.numbers[filled][is_data], cells_at, header)
+    return gathered(kept + first_row, cells_at, header)
+
+
+def _rows_that_are(columns: Sequence[pa.Array], texts: dict[int, str]) -> np.ndarray:
+    """Those with these texts in these places. The first place rules out nearly all."""
+    rows = None
+    for place, text in texts.items():
+        cells = columns[place] if rows is None else columns[place].take(rows)
+        alike = pc.equal(pc.utf8_trim(cells, PADDING), pa.scalar(text, pa.string()))
+        if not alike.true_count:
+            return np.empty(0, np.int64)
+        found = np.flatnonzero(alike.to_numpy(zero_copy_only=False))
+        rows = found if rows is None else rows[found]
+    return np.empty(0, np.int64) if rows is None else rows
+
+
+def _has_text(cells: Sequence[str]) -> bool:
+    return bool("".join(cells).strip(PADDING))
+
+
+def _usual_width(rows: Sequence[Sequence[str]], header: Header) -> int:
+    """Some exporters end every row, or only the header, with a separator. 0 if all are empty."""
+    for usual, _ in Counter(len(cells) for cells in rows if _has_text(cells)).most_common(1):
+        return usual if usual >= header.named_width else len(header.cells)
+    return 0
+
+
+def _shaped(cells: Sequence[str], width: int, header: Header, place: str) -> Sequence[str]:
+    if not _has_text(cells):
+        return [""] * width
+    if len(cells) > width or _has_text(cells[len(header.cells) :]):
+        raise InputError(
+            f"{place}: it has {len(cells)} cells, and the header has {len(header.cells)}. Put "
+            "quotation marks round any cell that holds the separator, or export the file again."
+        )
+    if len(cells) < width:
+        raise InputError(
+            f"{place}, column {len(cells) + 1}: the row ends after {len(cells)} of {width} cells. "
+            "If the file was cut short, copy it again; if the row is a note or a total, remove it."
+        )
+    return cells

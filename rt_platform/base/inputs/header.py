@@ -41,15 +41,25 @@ class Header:
 
     @cached_property
     def places(self) -> Places:
-        spelled = [plain(cell) for cell in self.cells]
-        places = {}
-        for name in self.wanted.names:
-            headers = self.wanted.layout.headers(name)
-            keys = set(map(plain, headers))
-            alike = [place for place, cell in enumerate(spelled) if cell in keys]
-            if alike and name not in self.item_columns:
-                places[name] = [place for place in alike if self.cells[place] in headers] or alike
+        names = (name for name in self.wanted.names if name not in self.item_columns)
+        return {name: found for name in names if (found := self._headed(name))}
+
+    @cached_property
+    def sifting(self) -> Places:
+        """The same for each column of the layout's `keep`, found or not."""
+        return {name: self._headed(name) for name in self.wanted.layout.keep}
+
+    @cached_property
+    def _spelled(self) -> Places:
+        places: Places = {}
+        for place, cell in enumerate(self.cells):
+            places.setdefault(plain(cell), []).append(place)
         return places
+
+    def _headed(self, name: str) -> list[int]:
+        headers = self.wanted.layout.headers(name)
+        alike = sorted({place for each in headers for place in self._spelled.get(plain(each), ())})
+        return [place for place in alike if self.cells[place] in headers] or alike
 
     @cached_property
     def items(self) -> list[Item]:
@@ -110,6 +120,10 @@ class Header:
         return [name for name in self.wanted.required if name not in supplied]
 
     @property
+    def is_complete(self) -> bool:
+        return bool(self.places) and not self.missing
+
+    @property
     def named_width(self) -> int:
         return max((place + 1 for place, cell in enumerate(self.cells) if cell.strip()), default=0)
 
@@ -139,8 +153,11 @@ class HeaderError(InputError):
 
 def best_header(wanted: Wanted, rows: Iterable[Sequence[str]], separator: str = "") -> Header:
     """The first of the rows that lack the fewest required columns."""
-    top = list(rows)
-    headers = (Header(wanted, n + 1, cells, top[:n], separator) for n, cells in enumerate(top))
+    headers: list[Header] = []
+    for row, cells in enumerate(rows, start=1):
+        headers.append(Header(wanted, row, cells, [each.cells for each in headers], separator))
+        if headers[-1].is_complete:
+            break
     return max(headers, key=_likelihood, default=Header(wanted))
 
 
@@ -159,9 +176,16 @@ def under_first_layout(candidates: Iterable[Wanted], find: Callable[[Wanted], He
 def accept(header: Header, file: str) -> Header:
     """Refuse a header that lacks a column, or has one that could be read in two ways."""
     wanted, place = header.wanted, f"{file}, row {header.row}"
-    if header.missing or not header.places:
+    if not header.is_complete:
         raise HeaderError(_lacks(header, place), header)
-    for places in (header.places, *(item.places for item in header.items)):
+    for name in (name for name, found in header.sifting.items() if not found):
+        raise HeaderError(
+            f"{place}, column {wanted.label(name)}: missing from the header, so the rows to keep "
+            f"are not known. Correct `keep` {wanted.where} in policy.toml, or move it to a layout "
+            "for the files that have this column.",
+            header,
+        )
+    for places in (header.places, header.sifting, *(item.places for item in header.items)):
         for name, found in places.items():
             if len(found) > 1 and name not in wanted.lenient:
                 raise HeaderError(

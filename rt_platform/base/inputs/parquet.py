@@ -46,7 +46,8 @@ def read_parquet(part: Part, wanted: Wanted) -> list[Source]:
 
 def _batches(parquet: pq.ParquetFile, header: Header, file: str) -> Iterator[Batch]:
     tables = [header.columns, *(item.columns for item in header.items)]
-    ours = {place: name for table in tables for name, place in table.items()}
+    ours = {found[0]: name for name, found in header.sifting.items()}
+    ours |= {place: name for table in tables for name, place in table.items()}
     fields = sorted({header.cells[place] for place in ours})
 
     def cells_at(batch: pa.RecordBatch, places: list[int]) -> pa.DictionaryArray:

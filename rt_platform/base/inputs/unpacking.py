@@ -5,12 +5,12 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from rt_platform.errors import InputError
 
 _CHUNK_BYTES = 2**22
 _DAMAGE = (BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
-_HAS_PASSWORD = 0x1  # among a member's flags
+_HAS_PASSWORD, _IS_UTF8 = 0x1, 0x800  # among a member's flags
 
 
 @dataclass(frozen=True)
@@ -107,8 +107,9 @@ def unpacked(file: SourceFile) -> Iterator[list[Part]]:
 def _members(archive: ZipFile, name: str) -> list[Part]:
     members = {}
     for member in archive.infolist():
-        steps = [step for step in member.filename.split("/") if step not in (".", "..", "")]
-        if member.is_dir() or any(map(is_stray, steps)):
+        path = _path(member)
+        steps = [step for step in path.split("/") if step not in (".", "..", "")]
+        if path.endswith("/") or any(map(is_stray, steps)):
             continue
         place = "/".join([name, *steps])
         if member.flag_bits & _HAS_PASSWORD:
@@ -124,6 +125,15 @@ def _members(archive: ZipFile, name: str) -> list[Part]:
         Part(place, _suffix(place) or ".csv", partial(archive.open, member), is_packed=True)
         for place, member in sorted(members.items())
     ]
+
+
+def _path(member: ZipInfo) -> str:
+    """PowerShell writes backslashes, and a Mac writes UTF-8 without the flag that says so."""
+    path = member.filename
+    if not member.flag_bits & _IS_UTF8:
+        with suppress(UnicodeError):
+            path = path.encode("cp437").decode()
+    return path.replace("\\", "/")
 
 
 def _suffix(name: str) -> str:

@@ -10,6 +10,11 @@ from rt_platform.base.policy.deliveries import INPUT_COLUMNS, REQUIRED_COLUMNS
 from rt_platform.base.policy.layouts import FileLayout, Layout
 from rt_platform.base.policy.model import Policy
 
+# The columns that hold numbers, dates or truths. The rest hold ids and labels.
+MEASURES = (
+    *("score", "rt", "position", "attempt", "is_attempted", "is_practice", "rating", "rated_on"),
+    *("scale_score", "percentile", "se", "tested_on", "enrolled_on", "left_on"),
+)
 _CONDITIONS = {"files", "title", "wide"}
 
 
@@ -46,7 +51,6 @@ class Wanted:
         """All the columns of one kind of input. No fault in a time may refuse a file."""
         subgroups = policy.responses.subgroups if kind in ("responses", "roster") else []
         optional = (*INPUT_COLUMNS[kind], *subgroups)
-        optional += ("left_on", "region") if kind == "roster" else ()
         return cls(getattr(policy, kind), kind, REQUIRED_COLUMNS[kind], optional, lenient=("rt",))
 
     @property
@@ -74,7 +78,7 @@ class Wanted:
         for number, entry in enumerate(getattr(self.layout, "layouts", []), start=1):
             if found := search(entry.files or "", file):
                 keys = entry.model_dump(exclude=_CONDITIONS, exclude_none=True)
-                for table in ("columns", "constants"):
+                for table in ("columns", "constants", "keep"):
                     keys[table] = getattr(self.layout, table) | keys[table]
                 layout = self.layout.model_copy(update=keys)
                 yield replace(

@@ -1,18 +1,18 @@
 """Reading .xlsx workbooks. Each sheet with data is read, refused, or left out by the policy."""
 
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import IO, Any
+from dataclasses import replace
+from functools import partial
+from typing import IO
 from zipfile import ZipFile
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rt_platform.base.inputs import limits
-from rt_platform.base.inputs.batch import Source
+from rt_platform.base.inputs.batch import KEEP, Batch, Source, letters
 from rt_platform.base.inputs.grid import batches
 from rt_platform.base.inputs.header import (
     Header,
@@ -21,148 +21,142 @@ from rt_platform.base.inputs.header import (
     best_header,
     under_first_layout,
 )
-from rt_platform.base.inputs.typed import as_text
+from rt_platform.base.inputs.markup import Package
+from rt_platform.base.inputs.sheet import UNKNOWABLE, Sheet
 from rt_platform.base.inputs.unpacking import Part
 from rt_platform.base.inputs.wanted import Wanted, captures
 from rt_platform.base.policy.names import plain
 from rt_platform.errors import InputError
 
-SHEET_ROWS = 1_048_576
-UNCALCULATED = "#FORMULA!"
-# A writer that cannot calculate stores 0 for each formula, and asks the reader to work them out.
-_ASKS_FOR_CALCULATION = re.compile(
-    rb"""fullCalcOnLoad=["'](1|true)|calcCompleted=["'](0|false)""",
-)
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    """One sheet, with each formula as it is written, and as its result if one was worked out."""
-
-    name: str  # with the file's, if the workbook has other sheets
-    written: Any
-    calculated: Any | None
-
-    def rows(self) -> Iterator[list[str]]:
-        # The second reading advances only as far as the last formula, so most are read once.
-        results = enumerate(self.calculated.iter_rows() if self.calculated else (), start=1)
-        for number, cells in enumerate(self.written.iter_rows(), start=1):
-            if number > SHEET_ROWS:
-                raise limits.too_large(self.name, f"{SHEET_ROWS:,} rows in a sheet")
-            texts = [_shown(cell) for cell in cells]
-            if formulas := [place for place, cell in enumerate(cells) if cell.data_type == "f"]:
-                stored = next((row for at, row in results if at == number), None)
-                for place in formulas:
-                    texts[place] = _result(stored[place]) if stored else UNCALCULATED
-            while texts and not texts[-1]:
-                texts.pop()
-            if len(texts) > limits.MAX_COLUMNS:
-                raise limits.too_wide(f"{self.name}, row {number}")
-            yield texts
-
-    def header(self, wanted: Wanted) -> Header:
-        """Its header, with whatever the layout's `sheets` takes from its name."""
-        if isinstance(pattern := wanted.layout.sheets, str):
-            found = re.fullmatch(pattern, self.written.title, re.IGNORECASE)
-            wanted = replace(wanted, captured={**wanted.captured, **captures(found)})
-        return best_header(wanted, islice(self.rows(), limits.MAX_HEADER_ROW))
-
-    def is_chosen_by(self, sheets: list[str] | str) -> bool:
-        if isinstance(sheets, str):
-            return bool(re.fullmatch(sheets, self.written.title, re.IGNORECASE))
-        return plain(self.written.title) in map(plain, sheets)
-
-    def has_data(self, wanted: Wanted) -> bool:
-        """Notes have a cell to a row. So has a list of ids, where ids are all that is wanted."""
-        least = min(len(wanted.names), 2)
-        return any(sum(1 for cell in cells if cell.strip()) >= least for cells in self.rows())
+_LONG_NUMBER = re.compile(r"(?<!\d)(?!20\d\d(?!\d))\d{3}")  # but for a year
 
 
 def read_workbook(part: Part, wanted: Wanted) -> list[Source]:
-    with ExitStack() as stack:
-        stream = stack.enter_context(part.seekable())
+    with part.seekable() as stream:
         try:
-            # openpyxl's warnings and errors quote cells, and its errors are of many classes.
-            with warnings.catch_warnings(action="ignore"):
-                return _sources(_sheets(stream, part.name, stack), part.name, wanted)
+            sheets = list(_sheets(stream, part.name))
         except (InputError, MemoryError):
             raise
-        except Exception:
-            raise InputError(
-                f"{part.name}: it is not a whole .xlsx workbook. If it was cut short, copy it "
-                "again; if it has a password or another format, save it as an ordinary .xlsx or "
-                ".csv file."
-            ) from None
+        except Exception:  # the libraries' errors quote cells, and are of many classes
+            sheets = []
+    if not sheets:
+        raise InputError(
+            f"{part.name}: it is not a whole .xlsx workbook. If it was cut short, copy it again; "
+            "if it has a password or another format, save it as an ordinary .xlsx or .csv file."
+        )
+    return _sources(sheets, part.name, wanted)
 
 
-def _sheets(stream: IO[bytes], file: str, stack: ExitStack) -> list[_Sheet]:
-    from openpyxl import load_workbook
+def _sheets(stream: IO[bytes], file: str) -> Iterator[Sheet]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with ZipFile(stream) as archive:
         if sum(part.file_size for part in archive.infolist()) > limits.MAX_UNPACKED_WORKBOOK_BYTES:
             limit = limits.MAX_UNPACKED_WORKBOOK_BYTES / limits.GIB
             raise limits.too_large(file, f"{limit:g} GiB for an unpacked workbook")
-        # openpyxl reports fullCalcOnLoad as set wherever it is absent.
-        books = (name for name in archive.namelist() if re.search(r"workbook\d*\.xml$", name))
-        is_calculated = not any(_ASKS_FOR_CALCULATION.search(archive.read(name)) for name in books)
+        stream.seek(0)
+        book, package, n_held = CalamineWorkbook.from_filelike(stream), Package(archive), 0
+        for index, tab in enumerate(book.sheets_metadata):
+            if tab.typ != SheetTypeEnum.WorkSheet:
+                continue
+            markup = package.markup(index)
+            # Calamine gives room to every cell up to the last, filled or not.
+            n_cells = n_held + markup.height * markup.width
+            if n_cells > limits.MAX_WORKBOOK_CELLS or markup.width > limits.MAX_COLUMNS:
+                raise InputError(
+                    f"{file}: it is over the limit of {limits.MAX_WORKBOOK_CELLS:,} cells or "
+                    f"{limits.MAX_COLUMNS:,} columns, since sheet {index + 1} reaches "
+                    f"{letters(markup.width - 1)}{markup.height}. Clear stray cells, or split it."
+                )
+            values = book.get_sheet_by_index(index, load_merged_cells=True)
+            n_held += values.height * values.width
+            is_visible = tab.visible == SheetVisibleEnum.Visible
+            yield Sheet(tab.name, index + 1, is_visible, values, markup, package.is_calculated)
 
-    def load(*, results: bool) -> list[Any]:
-        book = load_workbook(stream, read_only=True, data_only=results, keep_links=False)
-        stack.enter_context(closing(book))
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # exporters often state too few rows
-        return book.worksheets
 
-    written = load(results=False)
-    calculated = load(results=True) if is_calculated else [None] * len(written)
-    return [
-        _Sheet(f"{file}[{sheet.title}]" if len(written) > 1 else file, sheet, results)
-        for sheet, results in zip(written, calculated, strict=True)
-    ]
-
-
-def _sources(sheets: list[_Sheet], file: str, wanted: Wanted) -> list[Source]:
-    headers = {sheet: under_first_layout(wanted.candidates(file), sheet.header) for sheet in sheets}
+def _sources(sheets: list[Sheet], file: str, wanted: Wanted) -> list[Source]:
+    headers = {s: under_first_layout(wanted.candidates(file), partial(_header, s)) for s in sheets}
+    names = _names(headers, file)
     # Once any sheet's layout names the sheets to read, no other layout reads the rest.
     naming = [header.wanted for header in headers.values() if header.wanted.layout.sheets]
     if naming:
         chosen = _named(sheets, file, min(naming, key=lambda each: (not each.number, each.number)))
     else:
-        chosen = [s for s in sheets if _has_our_columns(headers[s]) or s.has_data(wanted)]
-        if any(_has_our_columns(headers[sheet]) for sheet in chosen):
-            _refuse_unread({sheet: headers[sheet] for sheet in chosen})
+        chosen = [s for s in sheets if headers[s].is_complete or _has_data(s, wanted)]
+        if any(headers[sheet].is_complete for sheet in chosen):
+            _refuse_unread({sheet: headers[sheet] for sheet in chosen}, names)
         else:
             chosen = [max(chosen or sheets, key=lambda sheet: headers[sheet].fit)]
-    sources = [_read(sheet, accept(headers[sheet], sheet.name)) for sheet in chosen]
+    sources = [_read(s, accept(headers[s], names[s]), names[s]) for s in chosen]
     sources = [source for source in sources if source.n_rows] or sources[:1]
     return sources if len(sources) > 1 else [replace(sources[0], name=file)]
 
 
-def _has_our_columns(header: Header) -> bool:
-    return bool(header.places) and not header.missing
+def _header(sheet: Sheet, wanted: Wanted) -> Header:
+    """With whatever the layout's `sheets` takes from the sheet's name."""
+    if isinstance(pattern := wanted.layout.sheets, str):
+        found = re.fullmatch(pattern, sheet.title, re.IGNORECASE)
+        wanted = replace(wanted, captured={**wanted.captured, **captures(found)})
+    return best_header(wanted, sheet.top)
 
 
-def _named(sheets: list[_Sheet], file: str, wanted: Wanted) -> list[_Sheet]:
+def _names(headers: dict[Sheet, Header], file: str) -> dict[Sheet, str]:
+    """Messages and ledgers keep these, so tabs that could be named for children are numbered."""
+    if len(headers) == 1:
+        return dict.fromkeys(headers, file)
+    is_private = any(_may_name_a_child(sheet, header) for sheet, header in headers.items())
+    return {s: f"{file}[{f'sheet {s.number}' if is_private else s.title}]" for s in headers}
+
+
+def _may_name_a_child(sheet: Sheet, header: Header) -> bool:
+    """Whether its name has a long number or one of its ids, or its rows are all one child's."""
+    place = header.columns.get("student_id")
+    ids = (cell for cells in sheet.top for cell in cells if re.search(r"\d", cell))
+    if place is not None:
+        ids = (cell for cells in sheet.top[header.row :] for cell in cells[place : place + 1])
+    words = {plain(word).lstrip("0") for word in (sheet.title, *re.findall(r"\w+", sheet.title))}
+    if _LONG_NUMBER.search(sheet.title) or any(plain(i).lstrip("0") in words for i in ids if i):
+        return True
+    if place is None:
+        return False
+    every = (cells[place] for cells in sheet.rows_below(header) if cells[place])
+    first, second = next(every, ""), next(every, None)
+    return first == second and all(other == first for other in every)
+
+
+def _has_data(sheet: Sheet, wanted: Wanted) -> bool:
+    """Notes have a cell to a row. So has a list of ids, where ids are all that is wanted."""
+    least = min(len(wanted.names), 2)
+    return any(sum(1 for cell in cells if cell.strip()) >= least for cells in sheet.rows())
+
+
+def _is_chosen(sheet: Sheet, sheets: list[str] | str) -> bool:
+    if isinstance(sheets, str):
+        return bool(re.fullmatch(sheets, sheet.title, re.IGNORECASE))
+    return plain(sheet.title) in map(plain, sheets)
+
+
+def _named(sheets: list[Sheet], file: str, wanted: Wanted) -> list[Sheet]:
     named = wanted.layout.sheets or []
     for each in [named] if isinstance(named, str) else [[name] for name in named]:
-        if not any(sheet.is_chosen_by(each) for sheet in sheets):
+        if not any(_is_chosen(sheet, each) for sheet in sheets):
             raise InputError(
                 f'{file}: it has no sheet "{"".join(each)}". Correct `sheets` {wanted.where} in '
                 "policy.toml, or give this file a layout of its own."
             )
-    return [sheet for sheet in sheets if sheet.is_chosen_by(named)]
+    return [sheet for sheet in sheets if _is_chosen(sheet, named)]
 
 
-def _refuse_unread(headers: dict[_Sheet, Header]) -> None:
+def _refuse_unread(headers: dict[Sheet, Header], names: dict[Sheet, str]) -> None:
     refusals, unusable = [], None
     for sheet, header in headers.items():
-        if sheet.written.sheet_state != "visible":
-            refusals.append(f"{sheet.name}: the sheet is hidden, and it holds data.")
-        elif not _has_our_columns(header):
+        if not sheet.is_visible:
+            refusals.append(f"{names[sheet]}: the sheet is hidden, and it holds data.")
+        elif not header.is_complete:
             unusable = unusable or header
             lacking = ", ".join(map(header.wanted.label, header.missing))
             problem = f"its header lacks {lacking}" if header.places else "no header that we know"
-            refusals.append(f"{sheet.name}: the sheet holds data, but {problem}.")
+            refusals.append(f"{names[sheet]}: the sheet holds data, but {problem}.")
     if refusals:
         header = unusable or next(iter(headers.values()))
         remedy = (
@@ -172,33 +166,30 @@ def _refuse_unread(headers: dict[_Sheet, Header]) -> None:
         raise HeaderError("\n".join([*refusals, remedy]), header)
 
 
-def _read(sheet: _Sheet, header: Header) -> Source:
-    width = len(header.cells)
-    # A sheet's cells cannot shift, so text beside the table is a note, not a fault.
-    rows = ((cells + [""] * width)[:width] for cells in sheet.rows())
-    read = []
-    for batch in batches(rows, header, sheet.name):
-        for name, cells in batch.columns.items():
-            is_formula = pc.equal(cells.dictionary, UNCALCULATED).take(cells.indices)
-            if name not in header.wanted.lenient and pc.any(is_formula).as_py():
-                row = batch.rows[pc.index(is_formula, True).as_py()]
-                raise InputError(
-                    f"{sheet.name}, row {row}, column {header.wanted.label(name)}: the cell is a "
-                    "formula with no result, since the program that wrote the workbook did not "
-                    "calculate it. Open it in Excel, let it recalculate and save it, or export "
-                    "values in place of formulas."
-                )
-        read.append(batch)
-    return Source(sheet.name, header, read)
+def _read(sheet: Sheet, header: Header, name: str) -> Source:
+    read = list(batches(sheet.rows_below(header), header.row + 1, header, name))
+    for batch in read:
+        _refuse_unknowable(batch, header.wanted, name)
+    kept = np.concatenate([np.empty(0, np.int32), *(batch.rows[batch.is_kept] for batch in read)])
+    if len(hidden := np.intersect1d(kept, list(sheet.markup.hidden)).astype(int)):
+        raise InputError(
+            f"{name}, row {hidden[0]}: the row is hidden, by a filter or by hand, so it may or may "
+            f"not be meant. Rows like it: {len(hidden):,}. Show them if they count. If they do "
+            "not, copy the visible rows to a new workbook, or say which rows to read with `keep` "
+            f"{header.wanted.where} in policy.toml."
+        )
+    return Source(name, header, read)
 
 
-def _result(cell: Any) -> str:
-    return UNCALCULATED if cell.value is None and cell.data_type == "n" else _shown(cell)
-
-
-def _shown(cell: Any) -> str:
-    """The cell's text. A number that is formatted to show as 007 keeps its zeros."""
-    text = as_text(cell.value)
-    if cell.data_type == "n" and text.isdigit() and set(cell.number_format) == {"0"}:
-        return text.zfill(len(cell.number_format))
-    return text
+def _refuse_unknowable(batch: Batch, wanted: Wanted, file: str) -> None:
+    marks = pa.array(list(UNKNOWABLE))
+    for name, cells in batch.columns.items():
+        is_mark = pc.is_in(cells.dictionary, marks)
+        if name in wanted.lenient or not is_mark.true_count:
+            continue
+        found = is_mark.take(cells.indices).fill_null(False).to_numpy(zero_copy_only=False)
+        for at in np.flatnonzero(found & (batch.is_kept | name.startswith(KEEP))):
+            raise InputError(
+                f"{file}, row {batch.rows[at]}, column {wanted.label(name.removeprefix(KEEP))}: "
+                f"{UNKNOWABLE[cells[at].as_py()]}"
+            )

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
+@lru_cache(maxsize=4096)  # every file of a delivery has much the same headers
 def plain(name: str) -> str:
     """`Student ID`, `student_id` and `student-id` alike; `-1` and `1` still differ."""
     text = unicodedata.normalize("NFKC", name).casefold()

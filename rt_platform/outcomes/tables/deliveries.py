@@ -19,6 +19,8 @@ from rt_platform.outcomes.tables.columns import (
 
 EXCLUSIONS = ("withdrawn", "no_result", "duplicate", "superseded")
 WITHDRAWN, NO_RESULT, DUPLICATE, SUPERSEDED = EXCLUSIONS
+NOT_OURS = ("not_kept", "other_year_level")
+NOT_KEPT, OTHER_YEAR_LEVEL = NOT_OURS
 STUDENT = (STUDENT_ID, SCHOOL_ID, YEAR_LEVEL)
 ORIGIN = (SOURCE_FILE, SOURCE_ROW)
 
@@ -28,8 +30,10 @@ def _ledger(asset: str) -> Table:
         "reason",
         "text",
         "withdrawn: consent was; no_result: no score or rating; duplicate: repeats an earlier row; "
-        "superseded: the child has a later enrolment, or a rating nearer the reference date.",
-        allowed=EXCLUSIONS,
+        "superseded: the child has a later enrolment, or a rating nearer the reference date; "
+        "not_kept: the layout's keep leaves it out; other_year_level: a roster's row of a year "
+        "level that is not screened.",
+        allowed=(*EXCLUSIONS, *NOT_OURS),
     )
     return Table(
         f"{asset}.excluded",

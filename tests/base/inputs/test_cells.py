@@ -105,3 +105,19 @@ def test_names_match_their_aliases_whatever_the_case_and_spacing():
 
 def test_loose_ids_forget_case_and_a_numbers_leading_zeros():
     assert cells.loose_ids(column("007", "000", "0A7", "70")).tolist() == ["7", "0", "0a7", "70"]
+
+
+def test_a_percent_sign_makes_a_score_a_share_and_leaves_a_percentile_as_it_is():
+    scores = cells.scores(frame("100%", "0,7 %", "1"), "x", each_file())
+    assert values(scores.values) == [1, 0.007, 1]
+    typed = ("43%", "43rd", ">99", "99+", "< 1", "<25", ">50", "%")
+    parsed = cells.percentiles(frame(*typed), "x", each_file())
+    assert values(parsed.values) == [43, 43, 99.5, 99.5, 0.5, None, None, None]
+    assert parsed.unreadable.tolist() == [False] * 5 + [True] * 3
+
+
+def test_an_iso_duration_is_in_seconds_whatever_the_unit():
+    typed = ("PT4S", "PT1M5,5S", "P0Y0M0DT1H0M0.25S", "P1M", "PTS")
+    parsed = cells.seconds(frame(*typed), "x", each_file(rt_unit="ms"))
+    assert values(parsed.values) == [4, 65.5, 3600.25, None, None]
+    assert parsed.unreadable.tolist() == [False] * 3 + [True] * 2

@@ -140,9 +140,9 @@ UNREADABLE = {
     "no header": ("a.csv", "KID1,3\nKID2,4\n", "none of the first 50 rows is a header"),
     "a missing column": ("a.csv", "student_id\nKID1\n", "row 1, column rating: missing"),
     "a header twice": ("a.csv", "student_id,rating,rating\nKID1,1,2\n", "columns 2 and 3"),
-    "too wide": ("a.csv", PLAIN + "," * 1000, "row 4: it is over the limit of 1,000 columns"),
+    "too wide": ("a.csv", PLAIN + "," * 16_384, "row 4: it is over the limit of 16,384 columns"),
     "a long cell": ("a.csv", PLAIN + "KID3," + "x" * 40_000, "row 4, column 2: a cell is over"),
-    "a huge cell": ("a.csv", PLAIN + "KID3," + "x" * 400_000, "row 4: a cell is over the limit"),
+    "a huge cell": ("a.csv", PLAIN + "KID3," + "x" * 400_000, "row 4, column 2: a cell is"),
     "a long Parquet cell": (
         "a.parquet",
         pd.DataFrame({"student_id": ["1", "2"], "rating": ["1", "x" * 40_000]}).to_parquet(),

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from support.inputs import read, refusal, values, workbook
@@ -99,3 +100,24 @@ def test_a_pattern_chooses_sheets_and_a_misspelt_name_is_refused(tmp_path):
     frame = read(tmp_path, book, "a.xlsx", PLACED, layouts=layouts)
     assert frame["school_id"].tolist() == ["1", "2"]
     assert 'no sheet "Skool 2"' in refusal(tmp_path, book, "a.xlsx", sheets=["School 1", "Skool 2"])
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_keep_leaves_out_rows_unjudged_and_blanks_empties_cells(tmp_path, name):
+    rows = [["1", -99, "Student", None], ["T1;T2", 2, "teacher", None], ["9", 9, "student", "on"]]
+    rows += [["4", 4, "student", "gone"]]
+    frame = pd.DataFrame(rows, columns=["student_id", "rating", "Role", "status"])
+    content = {
+        "a.csv": frame.astype({"rating": float}).to_csv(index=False),
+        "a.xlsx": workbook([list(frame), *rows]),
+        "a.parquet": frame.to_parquet(),
+    }[name]
+    layouts = [{"keep": {"status": ["on", ""]}, "blanks": {"rating": [-99, "9"]}}]
+    kept = read(tmp_path, content, name, keep={"role": "student"}, layouts=layouts)
+    assert values(kept["student_id"]) == list(kept["student_id"].cat.categories) == ["1", "9"]
+    assert values(kept["rating"]) == [None, None]
+
+
+def test_a_file_that_lacks_the_column_of_keep_is_refused(tmp_path):
+    message = refusal(tmp_path, "student_id,rating\nKID1,3\n", keep={"role": "student"})
+    assert "column role: missing from the header" in message

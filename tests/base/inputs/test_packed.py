@@ -76,7 +76,7 @@ def test_a_file_past_a_limit_is_refused_before_any_row_is_parsed(
     tmp_path, monkeypatch, limit, most, name, content
 ):
     monkeypatch.setattr(limits, limit, most)
-    monkeypatch.delattr(delimited, "batches")
+    monkeypatch.delattr(delimited, "_batches")
     assert "over the limit" in refusal(tmp_path, content, name)
 
 
@@ -96,12 +96,12 @@ def parquet_of(n_columns):
     [
         ("a.csv", lambda: ";".join(f"c{n}" for n in range(50_000))),
         ("a.csv", lambda: LONG + b"1," * 50_000),
-        ("a.xlsx", lambda: workbook([["student_id", "rating"], [1] * 1001])),
-        ("a.parquet", lambda: parquet_of(1001)),
+        ("a.xlsx", lambda: workbook([["student_id", "rating"], [1] * 16_385])),
+        ("a.parquet", lambda: parquet_of(16_385)),
     ],
 )
 def test_too_many_columns_are_refused_as_such(tmp_path, name, content):
-    assert "limit of 1,000 columns" in refusal(tmp_path, content(), name)
+    assert "16,384 columns" in refusal(tmp_path, content(), name)
 
 
 def with_a_formula(stored, calculation):
@@ -120,3 +120,16 @@ def test_a_formulas_stored_result_is_read_only_if_its_writer_calculated_it(tmp_p
         message = refusal(tmp_path, book, "a.xlsx")
         assert "row 2, column rating: the cell is a formula with no result" in message
         assert "recalculate" in message
+
+
+def test_members_are_named_as_a_mac_and_powershell_meant(tmp_path):
+    archive = zipped({"out\\old\\": b"", "out\\St ThXXrYYse.csv": PLAIN})
+    archive = archive.replace(b"XX", "é".encode()).replace(b"YY", "è".encode())
+    (name,) = read(tmp_path, archive, "a.zip")["source_file"]
+    assert name == "2025-T3/a.zip/out/St Thérèse.csv"
+
+
+def test_a_vendors_thousands_of_columns_are_read(tmp_path):
+    others = "".join(f"x{n}," for n in range(2500))
+    frame = read(tmp_path, f"{others}student_id,rating\n{',' * 2500}KID1,3\n")
+    assert frame["rating"].tolist() == ["3"]

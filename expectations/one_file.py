@@ -1,14 +1,16 @@
 """One file, read and judged as a run would, and nothing stored. No line holds a child's id."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
+from rt_platform.achievement.sittings import sittings_of
+from rt_platform.achievement.soundness import scores_beside_others
 from rt_platform.base.inputs import advice
 from rt_platform.base.inputs.delivery import Delivery, Refusals, read_files
-from rt_platform.base.inputs.enrolments import NO_ROSTER, Roster
+from rt_platform.base.inputs.enrolments import NO_ROSTER, Roster, enrolled_in
 from rt_platform.base.inputs.header import Header, HeaderError
 from rt_platform.base.inputs.inbox import WITHDRAWN, is_folder, shown, source_file
 from rt_platform.base.inputs.wanted import Wanted
@@ -16,11 +18,12 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
 from rt_platform.contract.clean import apply_contract
-from rt_platform.contract.responses import responses_from
+from rt_platform.contract.responses import classes, responses_from
 from rt_platform.errors import InputError, PlatformError
-from rt_platform.expectations.preview import preview
+from rt_platform.expectations.engine import judge
 from rt_platform.expectations.validation import rule_checks
 from rt_platform.outcomes import deliveries
+from rt_platform.outcomes.tables.deliveries import ROSTER
 from rt_platform.workspace import Workspace
 
 _OUTCOMES = {
@@ -31,30 +34,33 @@ _TALLIED = ("year_level", "probe", "pat_type")
 
 
 @dataclass(frozen=True)
-class Trial:
+class Findings:
     lines: list[str]
     passed: bool
 
 
-def try_file(workspace: Workspace, path: Path, folder: str | None = None) -> Trial:
+def try_file(workspace: Workspace, path: Path, folder: str | None = None) -> Findings:
     """`folder` is the one in the inbox that the file is for, where its path does not say."""
     policy = workspace.read_policy()
     kind, period, name = _destination(path, folder)
     try:
         delivery = read_files([source_file(path, name)], Wanted.of(kind, policy))
-    except Refusals as refusals:
-        return Trial([line for each in refusals.each for line in _refusal(each)], passed=False)
+    except InputError as error:
+        refusals = error.each if isinstance(error, Refusals) else [error]
+        return Findings([line for each in refusals for line in _refusal(each)], passed=False)
     lines = []
     for source, header in delivery.headers.items():
         lines += [source, *advice.description(header), *_suggested(header), ""]
     if kind == WITHDRAWN:
         n_blank = int(delivery.rows["student_id"].isna().sum())
-        return Trial([*lines, f"Rows: {len(delivery.rows):,}. Blank ids: {n_blank}."], not n_blank)
+        counts = f"Rows: {len(delivery.rows):,}. Blank ids: {n_blank}."
+        counts += f" Not kept: {len(delivery.not_kept):,}." if len(delivery.not_kept) else ""
+        return Findings([*lines, counts], not n_blank)
 
-    roster = NO_ROSTER if kind == "roster" else _roster(workspace, period[:4], policy)
+    roster = NO_ROSTER if kind == "roster" else _roster(workspace, period, policy)
     faults: list[tuple[str, Check]] = []
     for asset, result in _built(kind, period, delivery, policy, roster):
-        checks = rule_checks(asset, result, policy, preview)
+        checks = rule_checks(asset, result, policy, judge)
         faults += [(asset, check) for check in checks if not check.passed]
         lines += _counts(asset, result)
         if any(check.blocking for _, check in faults):
@@ -63,7 +69,7 @@ def try_file(workspace: Workspace, path: Path, folder: str | None = None) -> Tri
         verdict = f"Blocks {asset}" if check.blocking else "Warning"
         lines += ["", f"{verdict} ({check.name}):", *(f"  {text}" for text in check.messages)]
     lines += [] if faults else ["", "No faults."]
-    return Trial(lines, passed=not any(check.blocking for _, check in faults))
+    return Findings(lines, passed=not any(check.blocking for _, check in faults))
 
 
 def _destination(path: Path, folder: str | None) -> tuple[str, str, str]:
@@ -87,7 +93,8 @@ def _nobody(student_ids: pd.Series) -> pd.Series:
     return student_ids.isin([])
 
 
-def _roster(workspace: Workspace, year: str, policy: Policy) -> Roster:
+def _roster(workspace: Workspace, period: str, policy: Policy) -> Roster:
+    year = period[:4]
     try:
         if not (files := workspace.inbox.files("roster", year) if year else ()):
             return NO_ROSTER
@@ -95,9 +102,11 @@ def _roster(workspace: Workspace, year: str, policy: Policy) -> Roster:
         made = deliveries.roster(delivery, year, policy, _nobody)
     except InputError:
         return NO_ROSTER
-    if any(c.blocks for c in rule_checks("roster", made, policy, preview)):
+    if any(c.blocks for c in rule_checks("roster", made, policy, judge)):
         return NO_ROSTER
-    return Roster(made.tables["roster"], made.tables["roster.students"])
+    latest, enrolments = (made.conformed(table) for table in (ROSTER[0], ROSTER[-1]))
+    in_term = enrolled_in(enrolments, [period], policy.calendar) if period != year else latest
+    return Roster(in_term, enrolments)
 
 
 def _built(
@@ -105,8 +114,11 @@ def _built(
 ) -> Iterator[tuple[str, Result]]:
     if kind == "responses":
         made = responses_from(delivery, policy, _nobody, roster)
-        yield kind, made
-        yield "clean_rt_rows", apply_contract(made.tables[kind], period, policy)
+        rows = made.tables[kind]
+        sat = sittings_of(rows.assign(class_id=classes(rows, roster)), policy)
+        scores = {"group_scores": scores_beside_others(sat, policy, period)}
+        yield kind, replace(made, evidence={**made.evidence, **scores})
+        yield "clean_rt_rows", apply_contract(rows, period, policy)
     elif kind == "roster":
         yield kind, deliveries.roster(delivery, period, policy, _nobody)
     else:
