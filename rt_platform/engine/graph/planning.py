@@ -86,7 +86,10 @@ def _ready(catalogue: Catalogue, states: Sequence[State], unshown: Collection[st
         if can_start or follows or state.label in unshown:
             members[state.asset, state.partition] = state
     # A term that waits for its year's roster does not wait for the year's fits as well.
-    awaited = {w for s in states if s.partition.scope is Scope.TERM for w in s.waits_for}
+    awaited: set[tuple[str, Partition]] = set()
+    for state in reversed(states):
+        if state.partition.scope is Scope.TERM or (state.asset, state.partition) in awaited:
+            awaited.update(state.waits_for)
     for (job, partition), members in runs.items():
         if partition.scope is not Scope.TERM and members.keys() & awaited:
             runs[job, partition] = {place: members[place] for place in members if place in awaited}

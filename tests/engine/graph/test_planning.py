@@ -55,6 +55,13 @@ def test_a_term_waits_for_its_roster_and_not_for_the_years_fits():
     assert plan(states) == [("2025", ["roster"])]
 
 
+def test_what_a_term_waits_for_is_run_with_its_own_inputs():
+    roster, pack = ("roster", YEAR), ("pack", YEAR)
+    states = [stale(*roster), stale(*pack, roster), stale("bands", T3, pack)]
+
+    assert plan(states) == [("2025", ["roster", "pack"])]
+
+
 def test_what_needs_no_build_is_run_only_to_be_shown_with_what_reads_it():
     states = [State(name, T3, Status.CURRENT) for name in ("rows", "bands")]
 
