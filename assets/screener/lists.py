@@ -20,6 +20,7 @@ from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.reports.screener.workbook_folder import keep_workbooks
 
 _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason", "provisional")
+_WHY_HELD = {"responses": "set_aside_reason", "late_responses": "fault"}
 
 
 @recipe(
@@ -28,7 +29,8 @@ _ISSUED = ("student_id", "school_id", "year_level", "band", "caution", "reason",
     reads=(
         Read("live_bands", _ISSUED),
         Read("late_bands", _ISSUED, Need.LAST_GOOD),
-        Read("responses.files", ("source_file", "set_aside_reason")),
+        *(Read(f"{a}.files", ("source_file", why), Need.LAST_GOOD) for a, why in _WHY_HELD.items()),
+        *(Read(f"{asset}.held", ("source_file",), Need.LAST_GOOD) for asset in _WHY_HELD),
         *enrolment_reads("source_file", "source_row"),
         Read("school_lists", ("student_id", "band"), Need.LAST_GOOD, earlier=True),
         *release.LIST_READS,
@@ -45,7 +47,7 @@ def school_lists(inputs: Inputs) -> Result:
     live = release.as_sent(inputs.table("live_bands"), inputs.table("released_bands"))
     bands = with_late(live, inputs.table("late_bands").assign(band_source=FROM_M0), newest=True)
     roster = read_enrolled(inputs, [inputs.partition.key])
-    listed = lists.school_lists(bands, roster, _held(inputs))
+    listed = lists.school_lists(bands, roster, _unread_files(inputs))
     listed = lists.with_history(listed, inputs.table("school_lists", earlier=True))
     both = bands.merge(listed, how="left", on="student_id", suffixes=("", "_listed"))
     sources = {(e.asset, e.partition, e.absent or "current") for e in inputs.lineage}
@@ -61,11 +63,13 @@ def school_lists(inputs: Inputs) -> Result:
     )
 
 
-def _held(inputs: Inputs) -> pd.DataFrame:
-    """A file that is set aside may be too broken to give any id, and be named for its school."""
-    aside = inputs.table("responses.files").dropna(subset="set_aside_reason")["source_file"]
-    schools = [PurePosixPath(name).stem for name in aside]
-    return pd.DataFrame({"student_id": None, "school_id": schools}, dtype="str")
+def _unread_files(inputs: Inputs) -> pd.Series:
+    """The bare names of the files that are held or set aside, and too broken to give any id."""
+    names = []
+    for asset, why in _WHY_HELD.items():
+        unused = inputs.table(f"{asset}.files").dropna(subset=why)["source_file"]
+        names += set(unused) - set(inputs.table(f"{asset}.held")["source_file"].unique())
+    return pd.Series([PurePosixPath(name).stem for name in names], dtype="str")
 
 
 @recipe(

@@ -15,26 +15,20 @@ _STATUS_OF_REASON = {
 }
 
 
-def school_lists(bands: pd.DataFrame, roster: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
+def school_lists(bands: pd.DataFrame, roster: pd.DataFrame, unread: pd.Series) -> pd.DataFrame:
     """Everyone who sat, is held or was enrolled in the term, at the school that they were in.
 
     `roster` places each child in the term. It outranks the export for those who were enrolled
-    then. A row of `held` with no id stands for all of its school's children who have no result.
+    then. A school that an `unread` file is named for has its children with no result held.
     """
     screened, placed = bands.set_index("student_id"), roster.set_index("student_id")
-    waiting = held.dropna(subset="student_id").groupby("student_id")["school_id"].first()
-    # A held file's ids are unchecked, so only the roster or a band puts a child on a list.
-    is_due = placed["is_enrolled"].astype(bool) | placed.index.isin(waiting.index)
-    ids = screened.index.union(placed.index[is_due])
+    ids = screened.index.union(placed.index[placed["is_enrolled"].astype(bool)])
     screened, placed = screened.reindex(ids), placed.reindex(ids)
     enrolled_at = placed["school_id"].where(placed["is_enrolled"].eq(True))
     schools = enrolled_at.fillna(screened["school_id"]).fillna(placed["school_id"])
     schools = one_spelling(schools, roster["school_id"])
     placed = placed.where(placed["school_id"] == schools)
-    held_whole = loose_ids(held.loc[held["student_id"].isna(), "school_id"].dropna())
-    is_held = ids.isin(waiting.index) | (
-        loose_ids(schools).isin(held_whole) & screened["reason"].isna()
-    )
+    is_held = loose_ids(schools).isin(loose_ids(unread)) & screened["reason"].isna()
     has_band = screened["band"].notna()
     status = screened["reason"].map(_STATUS_OF_REASON).astype("str").fillna(listed.NOT_ASSESSED)
     status = status.mask(is_held, listed.HELD).mask(has_band, listed.BANDED)

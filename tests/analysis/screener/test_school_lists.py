@@ -161,7 +161,7 @@ def test_a_child_with_no_band_gets_the_advice_that_fits_the_reason(reason, statu
     nobody = pd.DataFrame(columns=names, dtype="str")
     bands = pd.DataFrame({"student_id": ["KID1"], "school_id": "s", "year_level": "year1"})
     rows = lists.school_lists(
-        bands.assign(reason=reason, band=None, band_source=None), nobody, nobody
+        bands.assign(reason=reason, band=None, band_source=None), nobody, nobody["school_id"]
     )
     assert rows["status"].tolist() == [status]
     assert sheet_of(stream := workbook_of(rows))["Band"].tolist() == [label]
@@ -199,7 +199,8 @@ def test_a_mistaken_export_says_why(listed_site, arguments, message):
     assert result.exit_code != 0 and message in result.output
 
 
-def test_a_roster_that_spells_a_screened_child_another_way_blocks_the_lists(site):
+def test_a_roster_that_spells_a_screened_child_another_way_blocks_closed_lists(site):
+    site.close(TERM)
     respelt = ROSTER.replace({child(1): child(1).lower()})
     site.deliver("roster/2025/roster.csv", respelt)
 

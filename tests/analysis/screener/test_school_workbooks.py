@@ -1,5 +1,7 @@
 """restricted/school_lists/ is kept current, and no fault makes a workbook worse."""
 
+from functools import partial
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -112,6 +114,40 @@ def test_while_a_term_is_blocked_its_workbooks_stay_less_any_withdrawn_child(sit
     assert files_with(site.root / "restricted", child(31), "Zoë31Q") == []
 
 
+FAULTS = {
+    "a bad cell": lambda rows: with_cell(rows, 3, "score", 7),
+    "no scores": lambda rows: rows.drop(columns="score"),
+    "every score 0": lambda rows: rows.assign(score=0),
+    "cut short": lambda rows: rows[: len(rows) // 2],
+    "respelt ids": lambda rows: rows.assign(student_id=rows["student_id"].str.lower()),
+    "another school's children": lambda rows: pd.concat([rows, export(range(30, 35), seed=5)]),
+    "another year level": lambda rows: rows.assign(year_level="year1"),
+    "no table": lambda _: b"\x00\x01",
+    "empty": lambda _: b"",
+}
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_no_fault_in_a_schools_file_or_the_roster_takes_a_band_from_another(site, is_closed):
+    if is_closed:
+        site.close(TERM)
+    site.send("west")
+    site.send("east")
+    site.settle(validate)
+    rosters = [ROSTER[:40], ROSTER.drop(columns="school_id"), ROSTER.assign(year_level="year5")]
+    rosters += [FAULTS["respelt ids"](ROSTER), b""]
+    faults = [(site.enrol, roster, ROSTER) for roster in rosters]
+    faults += [(partial(site.send, "east"), f(site.sat("east")), None) for f in FAULTS.values()]
+    for deliver, faulty, sound in faults:
+        deliver(faulty)
+        site.settle(validate)
+        for school, n in {"north": 29, "south": 31, "west": 10}.items():
+            assert site.sheet(school)["Band"].isin(BANDS).sum() == n
+        deliver(sound)
+        assert site.settle(validate) == []
+
+
 def test_a_bad_late_file_holds_back_its_own_children_alone(site):
     site.close(TERM)
     site.send("east")
@@ -120,6 +156,8 @@ def test_a_bad_late_file_holds_back_its_own_children_alone(site):
     site.send("west", with_cell(site.sat("west"), 3, "score", 7))
     assert site.rewritten(validate) == {"west"}
     assert set(site.sheet("west")["Band"]) == {"Results held"}
+    site.send("west", b"\x00\x01")
+    assert site.rewritten(validate) == set()
 
 
 @pytest.mark.parametrize("readable", [True, False])
