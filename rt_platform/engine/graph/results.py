@@ -57,8 +57,16 @@ def read_current(resolver: Resolver, name: str, within: str | None) -> pd.DataFr
 
 def last_good(resolver: Resolver, name: str) -> dict[Table, Versions]:
     """The current or else last good versions of a table, then of those that fill its columns."""
+
+    def standing(asset: str) -> Iterator[State]:
+        """A result that had lapsed, as a release that was taken away has, does not come back."""
+        for state in resolver.states([asset]):
+            log = resolver.store.publications(asset, state.partition.key)
+            if state.status is Status.CURRENT or (log and log[-1].key):
+                yield state
+
     return {
-        table: usable_versions(resolver, resolver.states([table.asset]), stale_ok=True)
+        table: usable_versions(resolver, standing(table.asset), stale_ok=True)
         for table in (resolver.catalogue.tables[name], *_parts(resolver, name))
     }
 
