@@ -286,12 +286,13 @@ RULES: tuple[Rule, ...] = (
         "correct `keep`.",
     ),
     _ROSTER.rule(
-        "unscreened_level_has_number",
-        "No file lacks a screened year level and has an unknown one that could be its name.",
-        among("n_lacking", [0]),
+        "other_levels_are_distinct",
+        "A year level with no number is left out only if it has three rows or more, in a file "
+        "that has every screened level.",
+        [among("n_lacking", [0]), between("n_alike", 3, None)],
         "year_level",
-        "rows of this year level are left out, and the file has no child of one that is screened",
-        "If they are one year level, add this spelling to its aliases in policy.toml.",
+        "the year level is unknown, so its rows are left out, and it may be a screened one",
+        "If it is, correct it, or add its spelling to that year level's aliases in policy.toml.",
         frame="unnumbered",
         blocking=False,
     ),

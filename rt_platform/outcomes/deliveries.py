@@ -161,8 +161,12 @@ def _of_other_year_levels(levels: pd.Series, policy: Policy) -> np.ndarray:
 
 
 def _unnumbered(others: pd.DataFrame, rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
-    """A file's first row of a level with no number, such as Kindy, and the levels that it lacks."""
-    first = others.loc[matches(others["year_level"], r"\D+"), ORIGIN].drop_duplicates("source_file")
+    """A file's first row of each level with no number, such as Kindy or a slip of the keys.
+
+    Beside it are the number of rows like it, and of screened levels that the file lacks.
+    """
+    worded = others[matches(others["year_level"], r"\D+")].groupby(["source_file", "year_level"])
+    first = worded["source_row"].agg(source_row="min", n_alike="size").reset_index()
     n_levels = rows.groupby("source_file")["year_level"].nunique()
     n_found = n_levels.reindex(first["source_file"].astype("str"), fill_value=0).to_numpy()
     return first.assign(n_lacking=len(policy.year_levels) - n_found)

@@ -22,10 +22,10 @@ def roster_of(tmp_path, *levels):
 
 
 def test_a_whole_schools_other_year_levels_go_to_the_ledger(tmp_path):
-    year = roster_of(tmp_path, "F", "Year 1", "Year 2", "11", "Preschool")
+    year = roster_of(tmp_path, "F", "Year 1", "Year 2", "11", *["Preschool"] * 3)
     assert not year.failed
     assert year["roster.enrolments"]["student_id"].tolist() == ["0", "1"]
-    assert ledger(year) == dict.fromkeys([4, 5, 6], "other_year_level")
+    assert ledger(year) == dict.fromkeys(range(4, 9), "other_year_level")
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,8 @@ def test_a_whole_schools_other_year_levels_go_to_the_ledger(tmp_path):
         (["F", "1/2"], "year_level_known", True),
         (["F", ""], "year_level_known", True),
         (["Year 2", "Year 5"], "some_child_screened", True),
-        (["Kindy", "Year 1"], "unscreened_level_has_number", False),
+        (["Kindy"] * 3 + ["Year 1"], "other_levels_are_distinct", False),
+        (["F", "Year 1", "Fundation"], "other_levels_are_distinct", False),
     ],
 )
 def test_children_who_may_be_screened_are_never_left_out_in_silence(

@@ -90,12 +90,14 @@ def gathered(numbers: np.ndarray, cells_at: CellsAt, header: Header) -> Batch:
 
 
 def _among(texts: pa.Array, listed: Sequence[str]) -> pa.BooleanArray:
-    """Whether each is one of the policy's values, in any case, and with or without `.0`."""
+    """Whether each is one of the policy's values, in any case, and however a number is written."""
 
     def key(cells: pa.Array) -> pa.Array:
-        cells = pc.utf8_lower(pc.utf8_trim(cells, PADDING))
-        cells = pc.replace_substring_regex(cells, r"^(-?\d+)[.,]00?$", r"\1")
-        return pc.replace_substring(cells, "−", "-")
+        cells = pc.replace_substring(pc.utf8_lower(pc.utf8_trim(cells, PADDING)), "−", "-")
+        cells = pc.replace_substring_regex(cells, ",00?$", "")
+        is_number = pc.match_substring_regex(cells, r"^-?\d{1,15}(\.\d+)?(e[+-]?\d\d?)?$")
+        numbers = pc.if_else(is_number, cells, "0").cast(pa.float64())
+        return pc.if_else(is_number, numbers.cast(pa.string()), cells)
 
     keys = key(pa.array([*listed, *(BLANKS if "" in listed else ())], pa.string()))
     return pc.is_in(key(texts), keys)
