@@ -84,7 +84,7 @@ def risk(root: Path) -> bool:
     listed = open_workspace(root).table("released_bands").merge(truth)
     flags = listed[["band_m0", "band"]].isin(AT_RISK)
     low, by = flags[listed["below_p25"]], [listed["year_level"], listed["term"]]
-    print(flags.groupby(by).sum().join(low.groupby(by).mean().round(3), lsuffix=" flags"))
+    print(flags.groupby(by).sum().join(low.groupby(by).mean().round(3).add_suffix(" found")))
     print(low.mean().round(3).to_dict())
     return low["band"].mean() - low["band_m0"].mean() >= 0.08
 

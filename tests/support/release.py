@@ -32,7 +32,7 @@ VOUCHED = {
 
 def two_years(root):
     options = {"terms": ["2025-T1", "2025-T3"], "outcome_options": {"pat_school_share": 1}}
-    policy = _YEARS["two_years"](root, 250, 100, year_levels=["foundation"], **options)
+    policy = _YEARS["two_years"](root, 250, 150, year_levels=["foundation"], **options)
     return Direct.empty(root, policy)
 
 

@@ -5,13 +5,15 @@ import pandas as pd
 import pytest
 
 from rt_platform.analysis.profiles.wording import PROFILES as WORDING
+from rt_platform.base.schema.partition import Scope
 from rt_platform.base.store.pins import PinKind
 from rt_platform.engine.audit import changes, history, record, releases
 from rt_platform.engine.audit.child import open_dossier
 from rt_platform.errors import NotCurrentError
+from rt_platform.reports.screener import releases as report
 from rt_platform.reports.screener.workbook_wording import FROM_RISK
 from support.direct import Direct
-from support.release import ASSETS, PROFILES, RISK, T1, T3, decided, judge_releases
+from support.release import ASSETS, PROFILES, RISK, T1, T3, arrive, decided, judge_releases
 from support.workbooks import text_of
 
 LISTS = ASSETS.tables["school_lists"]
@@ -133,7 +135,12 @@ def test_only_released_labels_appear_with_their_words_and_no_time_moves_a_band(s
 @pytest.mark.parametrize(
     ("changed", "entries", "named"),
     [
-        ({"calibration.frozen": {}}, {"screener_risk": RISK}, "gate calibration is no_evidence"),
+        pytest.param(
+            {"calibration.frozen": {}},
+            {"screener_risk": RISK},
+            "gate calibration is no_evidence",
+            marks=pytest.mark.long,
+        ),  # A2 is then fitted
         (
             {},
             {"profiles": RISK | {"labels": ["slow_accurate", "slow_low_accuracy"]}},
@@ -175,3 +182,16 @@ def test_a_calibration_that_was_frozen_before_the_outcomes_came_releases_nothing
     blocked = site.release(screener_risk=RISK, profiles=PROFILES)
     assert "released_bands 2026-T1 is blocked: foundation: no child has a risk" in blocked
     assert "the frozen calibration has no cuts" in blocked
+
+
+@pytest.mark.long
+def test_next_years_outcomes_judge_what_was_sent(site):
+    site.release(screener_risk=RISK, profiles=PROFILES)
+    arrive(site.root, "pat/*", "ratings/*")
+    assert site.settle(judge_releases) == []
+
+    reviewed = site.table("release_review", "2026").set_index("model")
+    assert reviewed["gain_lower"]["screener_risk"] > 0
+    resolver = site.resolver
+    said = report.summary(resolver, resolver.periods.find(Scope.YEAR, "2026")).sentences
+    assert "In Foundation, the risk model still earns its place." in said
