@@ -67,7 +67,7 @@ def in_world(n: int, world: dict[str, Any]) -> pd.Series:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pilots", type=int, default=100)
+    parser.add_argument("--pilots", type=int, default=50)
     n, worlds = parser.parse_args().pilots, BETTER | A_LITTLE_BETTER | NO_BETTER
     table = pd.DataFrame({name: in_world(n, world) for name, world in worlds.items()}).T
     print(table.round(3).to_string())
