@@ -6,7 +6,6 @@ import pandas as pd
 
 from rt_platform.achievement import soundness
 from rt_platform.achievement.credit import CREDIT_POLICY
-from rt_platform.achievement.item_statistics import term_items
 from rt_platform.achievement.sittings import sittings_of
 from rt_platform.achievement.tables import SITTINGS
 from rt_platform.assets.achievement.rows import read_responses
@@ -59,12 +58,7 @@ def responses(inputs: Inputs) -> Result:
     made = build_responses(inputs.files, policy, inputs.withdrawn, roster)
     rows = made.tables[tables.RESPONSES.name]
     sat = sittings_of(rows.assign(class_id=classes(rows, roster)), policy)
-    earlier = _earlier_sittings(inputs)
-    groups = {
-        "group_scores": soundness.scores_beside_others(sat, policy, term),
-        "group_repeats": soundness.repeats_of_earlier_terms(sat, earlier, policy, term),
-        "probe_keys": soundness.keys_by_probe(term_items(rows, policy), sat, policy, term),
-    }
+    groups = soundness.group_evidence(rows, sat, _earlier_sittings(inputs), policy, term)
     return replace(
         made, tables={**made.tables, SITTINGS.name: sat}, evidence={**made.evidence, **groups}
     )

@@ -1,42 +1,71 @@
-"""How far each school-day event moves the bands of 800 simulated children from a tidy term's."""
+"""What the events of a school day do to the live bands, in simulated terms of 34 schools.
 
+python -m benchmarks.school_days [events] [sound] [provisional]
+"""
+
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
+from rt_platform.achievement import soundness
 from rt_platform.achievement.bands import band_term
+from rt_platform.achievement.item_statistics import term_items
 from rt_platform.achievement.m0 import score_m0
+from rt_platform.achievement.sittings import sittings_of
 from rt_platform.achievement.tables import AT_RISK
 from rt_platform.base.policy.model import Policy
-from rt_platform.simulation.school_days import TIDY, SchoolDays
+from rt_platform.base.schema.result import Result
+from rt_platform.expectations.engine import judge
+from rt_platform.expectations.validation import rule_checks
+from rt_platform.simulation import mishaps
+from rt_platform.simulation.school_days import ORDINARY, TIDY, SchoolDays
 from rt_platform.simulation.workspace import simulate_workspace
+from rt_platform.simulation.worlds import as_answered
 
-STUDENTS, TERM, SEEDS = 800, "2025-T1", range(1, 6)
-CRASH_DRAWS = 5
+STUDENTS, LEVELS, SEEDS = 850, ("foundation", "year1"), range(1, 6)
+FIRST, LATER = "2025-T1", "2025-T3"
+CRASH_DRAWS, CLASS_DRAWS, SCHOOL_DRAWS, SOUND_YEARS = 5, 6, 10, 50
+POLICY = Policy()
+Figures = dict[str, float]
 
 
-def simulated(level: str, seed: int, days: SchoolDays) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A term's rows, and the truth of its sittings."""
+def simulated(
+    level: str, seed: int, days: SchoolDays, terms: tuple[str, ...] = (FIRST,), **options: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The terms' rows, in a file for each school, and the truth of their sittings."""
     with TemporaryDirectory() as folder:
         root = Path(folder)
-        simulate_workspace(
-            root, STUDENTS, seed, year_levels=[level], terms=[TERM], outcomes=False, days=days
+        chosen = {"year_levels": [level], "terms": terms, "file_format": "parquet", **options}
+        simulate_workspace(root, STUDENTS, seed, outcomes=False, days=days, **chosen)  # type: ignore[arg-type]
+        rows = pd.concat(
+            as_answered(pd.read_parquet(path)).assign(term=path.parent.name)
+            for path in sorted(root.glob("inbox/responses/*/*"))
         )
-        rows = pd.concat(map(pd.read_csv, root.glob("inbox/responses/*/*")), ignore_index=True)
+        classes = pd.read_csv(root / "truth/students.csv")[["student_id", "class_id"]]
         sittings = pd.read_csv(root / "truth/sittings.csv")
-    return rows.assign(is_attempted=rows["score"].notna(), skipped_as=None), sittings
+    rows = rows.merge(classes).assign(source_file=lambda r: r["term"] + "/" + r["school_id"])
+    texts = rows.select_dtypes("str").columns
+    return rows.astype(dict.fromkeys(texts, "category")), sittings
 
 
-def banded(rows: pd.DataFrame) -> pd.DataFrame:
-    children = band_term(score_m0(rows, Policy()), Policy(), TERM).children
-    return children.assign(at_risk=children["band"].isin(AT_RISK)).set_index("student_id")
+def banded(rows: pd.DataFrame, policy: Policy = POLICY, **year: pd.DataFrame) -> pd.DataFrame:
+    term = rows["term"].iloc[0]
+    wrong_keys = term_items(rows, policy).dropna(subset="flag")
+    scores = score_m0(rows, policy, sittings=sittings_of(rows, policy), wrong_keys=wrong_keys)
+    children = band_term(scores, policy, term, **year).children
+    children = children.assign(at_risk=children["band"].isin(AT_RISK), term=term)
+    return children.set_index("student_id")
 
 
-def measure(level: str, seed: int) -> dict[str, float]:
+def events(level: str, seed: int) -> Figures:
+    """One event at a time, beside the same children in a term without it."""
     rows, sittings = simulated(level, seed, TIDY)
-    tidy = banded(rows)
+    tidy, rng = banded(rows), np.random.default_rng(seed)
 
     def after(touches: str, **event: float) -> tuple[pd.DataFrame, pd.Series]:
         rows, sittings = simulated(level, seed, replace(TIDY, **event))  # type: ignore[arg-type]
@@ -47,12 +76,25 @@ def measure(level: str, seed: int) -> dict[str, float]:
     absent, _ = after("event == 'absent'", absent=0.02)
     older, is_older = after("older_form", older_form=True)
     abler, is_other = after("event == 'not_offered'", arithmetic_in_abler_schools=True)
-    later = rows[(rows["probe"] == sittings["probe"].iloc[0]) & (rows["position"] > 1)]
+    probe = sittings["probe"].iloc[0]
+    later = rows[(rows["probe"] == probe) & (rows["position"] > 1)]
     flagged = []
     for draw in range(CRASH_DRAWS):
         sound = tidy[~tidy["at_risk"]].sample(30, random_state=100 * seed + draw).index
         crashed = banded(rows.drop(later.index[later["student_id"].isin(sound)]))
         flagged.append(crashed["at_risk"][sound].sum())
+
+    moved, must_sit = [], []
+    for name in rng.choice(rows["class_id"].unique(), CLASS_DRAWS, replace=False):
+        in_class = rows["class_id"] == name
+        stopped = banded(rows[~(in_class & (rows["position"] > 3))])
+        own = stopped.index.isin(rows.loc[in_class, "student_id"])
+        moved.append((stopped["band"] != tidy["band"])[~own].mean())
+        must_sit.append((stopped["reason"] == "sit_again")[own].mean())
+
+    weak = tidy[tidy["percentile"] <= 35].sample(60, random_state=seed).index
+    stalls = mishaps.stalled(mishaps.stalled(rows, weak[::2], probe, 2), weak[1::2], probe, 3)
+    all_count = Policy.model_validate({"bands": {"cut_short_share": 0}})
     return {
         "tidy: children with a probe left out": tidy["left_out"].count(),
         "excused: at-risk who keep the flag": excused["at_risk"][
@@ -66,10 +108,82 @@ def measure(level: str, seed: int) -> dict[str, float]:
         "older form: its count on the usual form": tidy["at_risk"][is_older].sum(),
         "no arithmetic: at-risk share": abler["at_risk"][is_other].mean(),
         "no arithmetic: their share had they sat it": tidy["at_risk"][is_other].mean(),
+        "stopped class: most other bands that move": max(moved),
+        "stopped class: its share who sit again": np.mean(must_sit),
+        "stall: flagged": banded(stalls)["at_risk"][weak].mean(),
+        "stall: flagged if every probe counts": banded(stalls, all_count)["at_risk"][weak].mean(),
     }
 
 
+def blocked_by(rows: pd.DataFrame, earlier: pd.DataFrame) -> list[str]:
+    """The checks on groups that block a term."""
+    term, sat = rows["term"].iloc[0], sittings_of(rows, POLICY)
+    evidence = soundness.group_evidence(rows, sat, earlier, POLICY, term)
+    checks = rule_checks("responses", Result({}, evidence=evidence), POLICY, judge)
+    return [check.name for check in checks if check.blocks]
+
+
+def sound(level: str, seed: int) -> Figures:
+    """Two ordinary terms; then the first again, with a school that is truly 1.5 SD lower."""
+    year, _ = simulated(level, seed, ORDINARY, (FIRST, LATER))
+    first, later = (year[year["term"] == term] for term in (FIRST, LATER))
+    earlier = sittings_of(first, POLICY).assign(term=FIRST)
+    # The same children on items 1.5 logits harder; θ has an SD of 1.
+    harder, _ = simulated(level, seed, ORDINARY, harder=1.5)
+    school = f"SCH-{seed % 34 + 1:03d}"
+    mixed = pd.concat([first[first["school_id"] != school], harder[harder["school_id"] == school]])
+    terms = {"first": first, "later": later, "weak school": mixed.reset_index(drop=True)}
+    figures: Figures = {}
+    for name, rows in terms.items():
+        children = banded(rows)
+        checks = blocked_by(rows, earlier if name == "later" else earlier[:0])
+        figures[f"{name}: blocked"] = bool(checks)
+        figures[f"{name}: children with a stopped probe"] = (
+            children["left_out"].str.contains("stopped").sum()
+        )
+        figures[f"{name}: children who sit again"] = (children["reason"] == "sit_again").sum()
+    weak = children[children["school_id"] == school]
+    return figures | {"weak school: its children with no band": weak["band"].isna().sum()}
+
+
+def provisional(level: str, seed: int, days: SchoolDays = ORDINARY) -> Figures:
+    """A later term's first school, and a retest of the flagged, beside the final bands."""
+    year, _ = simulated(level, seed, days, (FIRST, LATER))
+    first, rows = (year[year["term"] == term] for term in (FIRST, LATER))
+    before, final = banded(first), banded(rows)
+    enrolled = year[["student_id", "year_level"]].drop_duplicates().astype("str")
+    known = {"enrolled": enrolled, "earlier": before.reset_index()}
+    alone = Policy.model_validate({"bands": {"min_students": 15}})
+
+    def differ(children: pd.DataFrame) -> float:
+        children = children.dropna(subset="band")
+        return (children["at_risk"] != final["at_risk"][children.index]).mean()
+
+    schools = np.random.default_rng(seed).permutation(rows["school_id"].unique())[:SCHOOL_DRAWS]
+    firsts = [rows[rows["school_id"] == school] for school in schools]
+    flagged = rows[rows["student_id"].isin(before.index[before["at_risk"]])]
+    retest = banded(flagged, **known)
+    still = retest.index[final["at_risk"][retest.index]]
+    return {
+        "first school: flags that differ": np.mean([differ(banded(r, **known)) for r in firsts]),
+        "first school: among themselves": np.mean([differ(banded(r, alone)) for r in firsts]),
+        "retest: still at risk and flagged": retest["at_risk"][still].mean(),
+        "retest: the same among themselves": banded(flagged)["at_risk"][still].mean(),
+        "retest: flags that differ": differ(retest),
+        "retest: provisional": retest["provisional"][retest["band"].notna()].mean(),
+    }
+
+
+STUDIES: dict[str, tuple[Callable[[str, int], Figures], range]] = {
+    "events": (events, SEEDS),
+    "sound": (sound, range(1, SOUND_YEARS + 1)),
+    "provisional": (provisional, SEEDS),
+}
+
 if __name__ == "__main__":
-    for year_level in ("foundation", "year1"):
-        figures = pd.DataFrame({seed: measure(year_level, seed) for seed in SEEDS})
-        print(year_level, figures.round(3).to_string(), sep="\n")
+    for name in sys.argv[1:] or STUDIES:
+        study, seeds = STUDIES[name]
+        figures = pd.DataFrame([study(level, seed) for level in LEVELS for seed in seeds])
+        summary = figures.astype(float).agg(["min", "mean", "max", "sum"]).T
+        print(name, (figures.T if len(figures) <= 10 else summary).round(3).to_string(), sep="\n")
+        print(summary["mean"].round(3).to_string(), flush=True)

@@ -186,6 +186,18 @@ _FILES = (
         blocking=False,
     ),
     Rule(
+        "practice_column_found",
+        ("responses",),
+        "Where the policy gives a header for is_practice, every file has it.",
+        "files",
+        true("finds_practice"),
+        "{source_file}, column {column}: no header matches, so practice would count in the bands.",
+        "Check the spelling under [responses.columns] in policy.toml. If the file has no practice "
+        'rows, give it a layout of its own, with constants.is_practice = "false".',
+        "is_practice",
+        "responses",
+    ),
+    Rule(
         "named_columns_found",
         ("responses",),
         "Every optional column that the policy gives a header for is in every file.",

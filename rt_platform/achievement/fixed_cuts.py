@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from rt_platform.achievement.equating import SCORE_STEP
 from rt_platform.base.policy.achievement import Bands, FixedCuts
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.template import toml_value
@@ -47,7 +48,8 @@ def in_force(bands: Bands, term: str, items: pd.DataFrame) -> InForce:
         sat = items[items["year_level"] == level]
         best = {probe: _best_version(sat, probe, cuts.items.get(probe)) for probe in sorted(probes)}
         if not any(share < MIN_LISTED_SHARE for _, share in best.values()):
-            holding[level, tuple(sorted(version for version, _ in best.values()))] = cuts
+            form = tuple(sorted(version for version, _ in best.values()))
+            holding[level, form] = _for_counted_items(cuts, sat[sat["version"].isin(form)])
         if probes <= set(sat["probe"]):
             matches += [
                 (number, level, cuts.term, probe, share, _items_line(sat, probe))
@@ -55,6 +57,24 @@ def in_force(bands: Bands, term: str, items: pd.DataFrame) -> InForce:
             ]
     columns = ["entry", "year_level", "term", "probe", "listed_share", "items_line"]
     return InForce(holding, pd.DataFrame(matches, columns=columns).astype({"listed_share": float}))
+
+
+def _for_counted_items(cuts: FixedCuts, items: pd.DataFrame) -> FixedCuts:
+    """Cuts lowered by the share of their answers that are to items which no longer count.
+
+    A listed item that the term lacks, as when it is set aside, is taken to have been reached as
+    often as the next one in the list.
+    """
+    lost = items.loc[items["wrong_key"].fillna(False), "n_students"].sum()
+    counted = items["n_students"].sum() - lost
+    for probe, listed in cuts.items.items():
+        reached = items[items["probe"] == probe].set_index("item_id")["n_students"]
+        reached = reached.reindex(list(dict.fromkeys(listed)))
+        lost += reached.bfill()[reached.isna()].sum()
+    share = lost / max(lost + counted, 1)
+    limits = {name: getattr(cuts, name) for name in ("high_risk_max", "moderate_risk_max")}
+    lowered = {name: cut - cut * share // SCORE_STEP * SCORE_STEP for name, cut in limits.items()}
+    return cuts.model_copy(update=lowered)
 
 
 def _items_line(items: pd.DataFrame, probe: str) -> str:

@@ -7,13 +7,28 @@ those of `sittings_of`. No time is read.
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.item_statistics import LEAST_CHILDREN
+from rt_platform.achievement.item_statistics import LEAST_CHILDREN, term_items
 from rt_platform.achievement.sittings import GROUPS, LEAST_IN_A_GROUP, PLACES, PROBE, members
 from rt_platform.base.inputs.coded import codes, group_numbers
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import decoded
 
 COMMON_ANSWERS = 0.05  # of a probe's children; a child may well give such answers twice
+
+
+def group_evidence(
+    responses: pd.DataFrame,
+    sittings: pd.DataFrame,
+    earlier: pd.DataFrame,
+    policy: Policy,
+    term: str,
+) -> dict[str, pd.DataFrame]:
+    """The frames of all the rules on a term's groups, by name."""
+    return {
+        "group_scores": scores_beside_others(sittings, policy, term),
+        "group_repeats": repeats_of_earlier_terms(sittings, earlier, policy, term),
+        "probe_keys": keys_by_probe(term_items(responses, policy), sittings, policy, term),
+    }
 
 
 def scores_beside_others(

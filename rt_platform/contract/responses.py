@@ -212,5 +212,6 @@ def _file_evidence(listing: pd.DataFrame, delivery: Delivery, judged: pd.DataFra
     return listing.assign(
         is_ended=~files.isin(delivery.unended),
         unfound=files.map(unfound),
+        finds_practice=~files.map(unfound).astype("str").str.contains("is_practice"),
         n_scores=files.map(n_scores.to_dict()).astype(float),
     )

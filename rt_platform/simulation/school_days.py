@@ -10,6 +10,7 @@ from rt_platform.simulation.forms import FORMS, OLDER_FORM_TERM, term_number
 
 NOT_SAT = ("absent_term", "not_offered", "absent", "excused")
 ITEMS_BEFORE_A_CRASH = (1, 2)
+ITEMS_BEFORE_A_CLASS_STOPS = 3
 TIME_USED_IF_STOPPED = (0.15, 0.45)
 TIME_USED_IF_INTERRUPTED = (0.3, 0.5)
 
@@ -26,6 +27,9 @@ class SchoolDays:
     stopped: float = 0.02  # in one timed probe
     older_form: bool = True  # one school, for the first probe of term 1
     arithmetic_in_abler_schools: bool = True  # otherwise in every school
+    stopped_classes: int = 0  # the first so many, in every probe
+    yet_to_sit: float = 0.0  # of the schools, the last
+    retested: float = 1.0  # only the weakest so many sit, after the year's first term
 
 
 ORDINARY = SchoolDays()
@@ -47,17 +51,22 @@ def draw_events(
     is_weakest = children["theta"].rank(pct=True) <= days.excused
     is_interrupted = children["kind"] == "interrupted"
     has_older_form = children["has_older_form"] & (term_number(term) == OLDER_FORM_TERM)
+    in_stopped_class = pd.factorize(children["class_id"])[0] < days.stopped_classes
+    school = pd.factorize(children["school_id"])[0] + 1
+    has_no_sitting = school > round((1 - days.yet_to_sit) * school.max())
+    if term_number(term) > 1:
+        has_no_sitting |= children["theta"].rank(pct=True).to_numpy() > days.retested
     events = {}
     for place, probe in enumerate(probes):
         is_arithmetic = DEFAULT_PROBES[probe].family == "arithmetic"
         crashed = (crashes < days.crashed) & (crashes_in == probe)
         first_that_applies = {
-            "absent_term": away < days.absent_term,
+            "absent_term": (away < days.absent_term) | has_no_sitting,
             "not_offered": ~children["sits_arithmetic"] & is_arithmetic,
             "absent": rng.random(size) < days.absent,
             "excused": is_weakest & (place == 1),
-            "resat": crashed & (resits < days.resat),
-            "crashed": crashed,
+            "resat": crashed & (resits < days.resat) & ~in_stopped_class,
+            "crashed": crashed | in_stopped_class,
             "stopped": (stops < days.stopped) & (stops_in == probe),
         }
         event = np.select(list(first_that_applies.values()), list(first_that_applies), "none")
@@ -66,7 +75,11 @@ def draw_events(
             {
                 "event": event,
                 "older_form": has_older_form & (place == 0),
-                "crashes_after": rng.choice(ITEMS_BEFORE_A_CRASH, size),
+                "crashes_after": np.where(
+                    in_stopped_class,
+                    ITEMS_BEFORE_A_CLASS_STOPS,
+                    rng.choice(ITEMS_BEFORE_A_CRASH, size),
+                ),
                 "time_used": np.where(
                     event == "stopped", rng.uniform(*TIME_USED_IF_STOPPED, size), time_used
                 ),

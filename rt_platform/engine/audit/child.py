@@ -62,4 +62,5 @@ def open_dossier(resolver: Resolver, student_id: str, *, stale_ok: bool = False)
 def _tables_of_children(catalogue: Catalogue) -> list[str]:
     """For each delivery, a table that names all its children: a short one, if it has that."""
     short = {"responses": "responses.students"}
-    return [short.get(name, name) for name, recipe in catalogue.recipes.items() if recipe.inbox]
+    names = [short.get(name, name) for name, recipe in catalogue.recipes.items() if recipe.inbox]
+    return [*names, "responses.held"]

@@ -9,13 +9,14 @@ import pandas as pd
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import ORIGIN, SHADOW_ONLY
 from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.engine.audit.band_words import explained_bands
 from rt_platform.engine.audit.child import Dossier
 
 
 def explain(dossier: Dossier) -> str:
     sections = {
         "Delivered responses, and what the RT contract made of each": _responses(dossier),
-        "Live bands, from the raw score alone": _bands(dossier),
+        "Live bands, from the raw score alone": map(_prose, explained_bands(dossier)),
         "Model estimates": _estimates(dossier),
         "Not-reached items, under each method": _not_reached(dossier),
         f"How each sitting went ({SHADOW_ONLY})": _sittings(dossier),
@@ -74,43 +75,6 @@ def _responses(dossier: Dossier) -> Iterator[str]:
         rapid = flags[flags["rapid_j2a"] | flags["rapid_j2b"]]
         yield f"\nClean rows that met a rapid threshold: {len(rapid.drop_duplicates(item))}."
         yield from grid(rapid, ["cohort", *item, "rt_sec", "threshold", "rapid_j2b", "rapid_j2a"])
-
-
-def _bands(dossier: Dossier) -> Iterator[str]:
-    rules = {
-        "percentile": "The cuts are percentiles of this form's total in the term.",
-        "equated_to_fixed_cuts": "The cuts match the policy's fixed cuts for the usual form.",
-        "too_few_children": "There were too few children to set cuts.",
-        "rare_probes_only": "Too few children sat the same items.",
-        "fixed_cuts": "The policy fixes the cuts.",
-        "form_too_small": "Too few children sat this form to set cuts.",
-        "form_without_cuts": "The term closed with no cuts for this form.",
-        "nothing_scorable": "Nothing could be scored.",
-    }
-    cautions = {
-        "accurate_but_few_reached": "{0.reached_accuracy:.0%} of the scorable items were right.",
-        "part_of_usual_form": "a probe that most of the year level sat is not in this form.",
-        "ranked_apart": "no child or probe links this form to most of the year level.",
-    }
-    for table, lateness in [("live_bands", ""), ("late_bands", " The term had already closed.")]:
-        for row in dossier.table(table).itertuples():
-            text = (
-                f"{row.term}: {'no band' if pd.isna(row.band) else row.band}. The raw score is "
-                f"{_cell(row.raw_score)} from {row.n_scorable} scorable items of "
-                f"{_cell(row.form)}. {rules[row.reason]}{lateness}"
-            )
-            if pd.notna(row.band):
-                text += (
-                    f" high_risk is up to {_cell(row.high_risk_max)}, and moderate_risk up to "
-                    f"{_cell(row.moderate_risk_max)}."
-                )
-            if pd.notna(row.percentile):
-                text += f" The score is at percentile {row.percentile:.1f} of the year level."
-            if pd.notna(row.left_out):
-                text += f" Left out: {row.left_out}."
-            if pd.notna(row.caution):
-                text += f" Caution, {row.caution}: {cautions[row.caution].format(row)}"
-            yield _prose(text)
 
 
 def _estimates(dossier: Dossier) -> Iterator[str]:

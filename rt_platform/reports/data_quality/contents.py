@@ -10,6 +10,11 @@ SECTIONS = (
     changes.SECTION,
     outcome_files.SECTION,
 )
-POLICY = ("responses.rounding", "responses.rounding_confirmed")
+POLICY = (
+    "responses.rounding",
+    "responses.rounding_confirmed",
+    "calendar.terms",
+    "bands.final_share",
+)
 ASSUMED_IN = ("responses", "monitoring")
 STUDENTS_IN = ("responses.students", "pat_records.students", "teacher_ratings.students", "roster")

@@ -5,14 +5,16 @@ import pandas as pd
 from rt_platform.reports import names, rounding
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.cells import BLANK, Cell, count, listed, verdict
-from rt_platform.reports.section import Results, Section, for_each, tolerant
+from rt_platform.reports.data_quality.coverage import READS, shortfalls
+from rt_platform.reports.section import Results, Section, tolerant
 
 GATES = {"responses": "Responses", "clean_rt_rows": "Times", "live_bands": "Live bands"}
 
 
 def _compose(results: Results) -> Blocks:
     yield (
-        "A term's export passes two gates. The first checks ids, probes and scores, and nothing "
+        "A term's export passes two gates. The first checks ids, probes and scores, and sets "
+        "each file, school and class beside its year level. Nothing "
         "is computed from a term that fails it. The second checks the recorded times: failing it "
         "stops the speed models, and leaves the live bands alone."
     )
@@ -43,10 +45,20 @@ def _compose(results: Results) -> Blocks:
             set_aside[["source_file", "set_aside_reason", "approved_by"]].to_numpy().tolist(),
             remarks=["Reason", "Approved by"],
         )
-    elif len(set_aside):
-        yield "Some files were set aside. The exact page names them, with the reasons."
+        yield Table(
+            "Schools, classes, probes and items set aside.",
+            ["Term", "What"],
+            ["Rows"],
+            [
+                [names.term(row.term), row.names, count(row.n_rows), row.reason, row.approved_by]
+                for row in results["responses.set_aside"].itertuples()
+            ],
+            remarks=["Reason", "Approved by"],
+        )
+    elif terms_with_rows_set_aside(results):
+        yield "Some rows were set aside. The exact page says which, with the reasons."
     passed = [term for term in terms if not any(absent[asset, term] for asset in GATES)]
-    yield from _findings(passed, set_aside, results)
+    yield from _findings(passed, results)
 
 
 def _sizes(students: pd.DataFrame, files: pd.DataFrame) -> list[Cell]:
@@ -61,16 +73,15 @@ def _gate(absent: str | None) -> Cell:
     return verdict(absent is None, "Passed", "Blocked")
 
 
-def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> Blocks:
+def _findings(passed: list[str], results: Results) -> Blocks:
     if passed:
         yield Finding(
             f"{listed(map(names.term, passed))} passed every gate.",
             "No blocking fault was found in the ids, probes, scores or times.",
         )
-    if len(set_aside):
+    if terms := terms_with_rows_set_aside(results):
         yield open_question(
-            "That the results cover every delivered file.",
-            f"Files were set aside in {listed(map(names.term, set_aside['term']))}.",
+            "That the results cover every delivered row.", f"Rows were set aside in {terms}."
         )
     responses = results.policy.responses
     if not responses.rounding_confirmed:
@@ -78,7 +89,7 @@ def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> B
             "How the platform records time.",
             f"Times are taken to be {names.ROUNDING[responses.rounding]}, which is unconfirmed.",
         )
-    if missing := schools_missing(results):
+    if missing := "; ".join(shortfalls(results)):
         yield open_question("That every school is covered.", f"{names.words(missing)}.", leads=True)
     elif results["roster.students"].empty:
         yield open_question(
@@ -87,22 +98,10 @@ def _findings(passed: list[str], set_aside: pd.DataFrame, results: Results) -> B
         )
 
 
-def schools_missing(results: Results) -> str:
-    """In words, the terms in which a school of the roster has no screened child."""
-    enrolled, screened = results["roster.students"], results["responses.students"]
-    enrolled = enrolled[enrolled["year_level"].isin(screened["year_level"].unique())]
-    schools = set(enrolled["school_id"].dropna())
-    lacking: dict[int, list[str]] = {}
-    for term, sat in screened.groupby("term"):
-        # By child as well as by name, as an export may spell a school otherwise.
-        seen = enrolled.loc[enrolled["student_id"].isin(sat["student_id"]), "school_id"]
-        if n := len(schools - set(seen) - set(sat["school_id"])):
-            lacking.setdefault(n, []).append(names.term(term))
-    return "; ".join(
-        f"{n:,} of the roster's {len(schools):,} schools {'have' if n > 1 else 'has'} no responses "
-        f"({listed(terms)})"
-        for n, terms in lacking.items()
-    )
+def terms_with_rows_set_aside(results: Results) -> str:
+    files, parts = results["responses.files"], results["responses.set_aside"]
+    terms = {*files.dropna(subset="set_aside_reason")["term"], *parts["term"][parts["n_rows"] > 0]}
+    return listed(map(names.term, sorted(terms)))
 
 
 SECTION = Section(
@@ -110,7 +109,8 @@ SECTION = Section(
     _compose,
     (
         tolerant("responses.files"),
-        *for_each("{}.students", ["responses", "roster"], "student_id", "school_id", "year_level"),
+        tolerant("responses.set_aside"),
+        *READS,
         tolerant("clean_rt_rows.summary"),
         tolerant("live_bands.cuts", "reason"),
     ),

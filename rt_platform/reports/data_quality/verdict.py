@@ -1,18 +1,17 @@
 """Are the year's data sound?"""
 
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
-from rt_platform.reports import cells, names
+from rt_platform.reports import names
 from rt_platform.reports.blocks import Answer
-from rt_platform.reports.data_quality import changes, deliveries
+from rt_platform.reports.data_quality import changes, coverage, deliveries
 from rt_platform.reports.section import Results
 
 
 def answer(results: Results) -> Answer:
     year = results.inputs.partition.year
-    doubts = [*filter(None, [deliveries.schools_missing(results)])]
-    doubts += changes.warnings_in_words(results)
-    if len(set_aside := results["responses.files"].dropna(subset="set_aside_reason")):
-        doubts.append(f"files were set aside ({cells.listed(map(names.term, set_aside['term']))})")
+    doubts = [*coverage.shortfalls(results), *changes.warnings_in_words(results)]
+    if terms := deliveries.terms_with_rows_set_aside(results):
+        doubts.append(f"rows were set aside ({terms})")
     grounds = f"{names.words('; '.join(doubts))}." if doubts else ""
     ask = (
         f"Ask for what is missing, or why it changed. `rt-platform status --partition {year}` "
