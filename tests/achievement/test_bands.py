@@ -215,3 +215,38 @@ def test_bands_that_call_zero_low_risk_are_blocked(monkeypatch):
     monkeypatch.setattr(cuts, "cut_scores", lambda *_: (-0.5, -0.5))
     bench = Bench({"responses": responses(sat("AADD", RANKS // 3, 9))})
     assert bench.build("score_m0", "live_bands")["zero_is_at_risk"].blocking
+
+
+def test_nearly_all_right_is_never_at_risk_and_nearly_all_wrong_never_low_risk():
+    easy = banded(sat("AADD", [24, 25, *[27] * 38], 27), sat("AADD", [9], 9, first=40))
+    assert easy["band"].iloc[[0, 1, 40]].tolist() == ["high_risk", "low_risk", "high_risk"]
+    assert easy["reason"].iloc[1] == "nearly_all_right"
+    assert easy["caution"].dropna().index.tolist() == ["K040"]
+
+    hard = banded(sat("AADD", [3, 2, *[0] * 38], 27), sat("AADD", [1], 9, first=40))
+    assert hard["band"].iloc[[0, 1, 40]].tolist() == ["low_risk", "moderate_risk", "low_risk"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "right"),
+    [("nearly_all_right", [19, *[20] * 39]), ("nearly_all_wrong", [1, *[0] * 39])],
+)
+def test_bands_that_break_the_ceiling_or_the_floor_are_blocked(monkeypatch, rule, right):
+    monkeypatch.setattr(bands, rule, lambda children, _: children["n_scorable"] < 0)
+    bench = Bench({"responses": responses(sat("AADD", right))})
+    assert bench.build("score_m0", "live_bands")["ceiling_and_floor_hold"].blocking
+
+
+@pytest.mark.parametrize("n_with_both", [40, 60])
+def test_fixed_cuts_set_one_standard_whichever_form_is_commonest(n_with_both):
+    ability = np.resize(np.arange(20), 100)
+    fixed = LISTED | {"high_risk_max": 4, "moderate_risk_max": 9}
+    result = banded(sat("AADD", ability), sat("ASDD", ability[:n_with_both]), fixed_cuts=[fixed])
+    assert (result["band"] != "low_risk").tolist() == (ability <= 9).tolist()
+
+
+def test_fixed_cuts_are_lowered_for_listed_items_that_no_longer_count():
+    rows = sat("AADD", RANKS).query("position not in (2, 4, 6, 8, 10)")
+    fixed = LISTED | {"high_risk_max": 4, "moderate_risk_max": 8}
+    limits = banding(rows, fixed_cuts=[fixed]).cuts.limits
+    assert limits[bands.CUTS].to_numpy().tolist() == [[3, 6]]

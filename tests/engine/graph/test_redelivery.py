@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import pandas as pd
 import pytest
 
 from support.direct import NORTH
@@ -84,3 +85,26 @@ def test_each_member_of_an_archive_is_held_to_its_own_children_unless_it_is_set_
     entry = {"file": "2025-T3/all.zip/small.csv", "reason": "Cut", "approved_by": "Office"}
     site.change_policy("responses.set_aside", [entry])
     assert (site.settle(), site.table("live_bands")["band"].count()) == ([], 100)
+
+
+def test_a_file_cut_across_its_children_blocks_until_that_loss_is_accepted(site):
+    site.deliver(NORTH, export().query("position <= 6"))
+    assert "had 320 scored rows, and its replacement keeps 240" in site.settle()[0]
+
+    site.change_policy("redelivery.accepted", [ACCEPTED | {"keeps": 240}])
+    assert site.settle() == []
+
+
+def test_a_file_that_loses_a_probe_blocks(site):
+    site.deliver(NORTH, pd.concat([export(), export(seed=1).assign(probe="MQ1-20")]))
+    site.settle()
+    site.deliver(NORTH, export())
+    assert "had 80 children's probes, and its replacement keeps 40" in site.settle()[0]
+
+
+def test_rows_of_a_replacement_that_are_set_aside_are_not_lost(site):
+    rows = export()
+    site.deliver(NORTH, rows.assign(school_id=rows["school_id"].mask(rows.index < 64, "south")))
+    entry = {"school_id": "south", "reason": "Scores are dead", "approved_by": "Office"}
+    site.change_policy("responses.set_aside", [entry])
+    assert (site.settle(), site.table("live_bands")["band"].count()) == ([], 32)
