@@ -73,7 +73,8 @@ _CELLS = (
         "score",
         "the score is outside its range",
         "Use 0 or 1, and leave a row that cannot be scored blank. For a probe with scores between "
-        'those, set scoring = "continuous" under [probes] in policy.toml.',
+        'those, set scoring = "continuous" under [probes] in policy.toml. List a code for no '
+        "answer, such as -99, under `blanks` in [responses].",
     ),
     _RESPONSES.rule(
         "position_readable",

@@ -93,13 +93,16 @@ def responses_from(
     answers_aside = parts_aside[parts_aside["score"].notna()]
     waiting = held.set_aside([answers_aside, *files_aside], students, roster, policy, withdrawn)
     blanked = [delivered.loc[is_withdrawn, PLACE].assign(skipped_as="withdrawn")]
+    blanked += [delivery.not_kept.assign(skipped_as="not_kept")]
     blanked += [
         each.filter(PLACE).assign(skipped_as=SET_ASIDE) for each in (parts_aside, *files_aside)
     ]
     rows = _with_blanked(rows, pd.concat(blanked))
     listing = _listing(delivery, rows, {name: entry for name, (entry, _) in aside.items()})
     evidence["files"] = _file_evidence(listing, delivery, judged)
-    evidence["totals"] = totals(len(delivered), len(rows) - sum(map(len, files_aside)))
+    evidence["totals"] = totals(
+        len(delivered) + len(delivery.not_kept), len(rows) - sum(map(len, files_aside))
+    )
     evidence["parts_set_aside"] = parts
     tables = {
         RESPONSES.name: rows,
@@ -202,16 +205,12 @@ def _listing(delivery: Delivery, rows: pd.DataFrame, aside: Mapping[str, SetAsid
 
 
 def _file_evidence(listing: pd.DataFrame, delivery: Delivery, judged: pd.DataFrame) -> pd.DataFrame:
-    unfound = {
-        file: ", ".join(sorted(lacking))
-        for file, header in delivery.headers.items()
-        if (lacking := header.wanted.layout.columns.keys() - {"rt", *header.held, *header.values})
-    }
     n_scores = judged["score_cell"].notna().groupby(judged["source_file"], observed=True).sum()
     files = listing["source_file"]
+    unfound = files.map(delivery.unfound.set_index("source_file")["unfound"]).astype("str")
     return listing.assign(
         is_ended=~files.isin(delivery.unended),
-        unfound=files.map(unfound),
-        finds_practice=~files.map(unfound).astype("str").str.contains("is_practice"),
+        unfound=unfound,
+        finds_practice=~unfound.str.contains("is_practice"),
         n_scores=files.map(n_scores.to_dict()).astype(float),
     )

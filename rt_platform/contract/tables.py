@@ -23,7 +23,7 @@ from rt_platform.base.schema.columns import (
 from rt_platform.base.schema.table import Column, Table
 
 SET_ASIDE, OTHER_YEAR_LEVEL = "set_aside", "other_year_level"
-SKIPS = (SET_ASIDE, "withdrawn", "duplicate", "superseded", OTHER_YEAR_LEVEL)
+SKIPS = (SET_ASIDE, "withdrawn", "not_kept", "duplicate", "superseded", OTHER_YEAR_LEVEL)
 # A row takes the first of these that applies.
 REASONS = (
     *SKIPS,

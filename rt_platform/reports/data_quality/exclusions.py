@@ -16,6 +16,7 @@ REASONS = {
     CLEAN: "Clean",
     "set_aside": "Set aside",
     "withdrawn": "Consent withdrawn",
+    "not_kept": "Left out by the file's layout",
     "duplicate": "Repeat of an earlier row",
     "superseded": "Another attempt counts",
     "other_year_level": "In the wrong year level",

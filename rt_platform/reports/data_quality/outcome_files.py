@@ -1,6 +1,6 @@
 """The year's PAT records, teacher ratings and roster."""
 
-from rt_platform.outcomes.tables.deliveries import EXCLUSIONS
+from rt_platform.outcomes.tables.deliveries import EXCLUSIONS, NOT_OURS
 from rt_platform.reports import cells
 from rt_platform.reports.blocks import Blocks, Finding, Table, open_question
 from rt_platform.reports.names import inline
@@ -18,7 +18,7 @@ def _compose(results: Results) -> Blocks:
     yield Table(
         "Rows of the outcome files.",
         ["File"],
-        ["Kept", "Consent withdrawn", "No result", "Repeated", "Superseded"],
+        ["Kept", "Consent withdrawn", "No result", "Repeated", "Superseded", "Not screened"],
         [[title, *_counts(results, asset)] for asset, title in accepted.items()],
     )
     refused = [title for asset, title in FILES.items() if results.blocked(asset)]
@@ -40,7 +40,8 @@ def _compose(results: Results) -> Blocks:
 
 def _counts(results: Results, asset: str) -> list[cells.Cell]:
     left_out = results[f"{asset}.excluded"]["reason"].value_counts()
-    return [cells.count(n) for n in (len(results[asset]), *left_out.reindex(EXCLUSIONS).fillna(0))]
+    ours, others = (left_out.reindex(reasons, fill_value=0) for reasons in (EXCLUSIONS, NOT_OURS))
+    return [cells.count(n) for n in (len(results[asset]), *ours, others.sum())]
 
 
 SECTION = Section(
