@@ -75,7 +75,7 @@ RULES = (
         description="The lists lack nothing because it is blocked.",
         frame="sources",
         expectations=never("status", ["blocked"]),
-        problem="{source} {partition} is blocked, so the lists use its last good version, if any.",
+        problem="{source} {partition} is blocked, so the lists lack what is new in it.",
         remedy="`rt-platform status` gives the cause. Mend it, run, and send any changed lists.",
         blocking=False,
     ),

@@ -31,6 +31,8 @@ _WHY_HELD = {"responses": "set_aside_reason", "late_responses": "fault"}
         Read("late_bands", _ISSUED, Need.LAST_GOOD),
         *(Read(f"{a}.files", ("source_file", why), Need.LAST_GOOD) for a, why in _WHY_HELD.items()),
         *(Read(f"{asset}.held", ("source_file",), Need.LAST_GOOD) for asset in _WHY_HELD),
+        # So that a run of the lists alone tells of a late file that is held.
+        Read("late_files", ("source_file",), Need.TOLERANT),
         *enrolment_reads("source_file", "source_row"),
         Read("school_lists", ("student_id", "band"), Need.LAST_GOOD, earlier=True),
         *release.LIST_READS,

@@ -156,6 +156,8 @@ def test_a_bad_late_file_holds_back_its_own_children_alone(site):
     site.send("west", with_cell(site.sat("west"), 3, "score", 7))
     assert site.rewritten(validate) == {"west"}
     assert set(site.sheet("west")["Band"]) == {"Results held"}
+    (lists,) = site.resolver.states(["school_lists"])
+    assert "late_files 2025-T3 is blocked" in lists.version.receipt.warnings[0]
     site.send("west", b"\x00\x01")
     assert site.rewritten(validate) == set()
 
