@@ -117,9 +117,10 @@ def profile_gates(inputs: Inputs) -> Result:
 
 
 def _require_unblocked(inputs: Inputs, levels: set[str]) -> None:
-    """A fault in a year level that is not released is no matter."""
+    """A fault in a year level that is not released, or in a named cohort, is no matter."""
     for held in inputs.lineage:
-        if held.is_blocked and held.partition.partition(".")[2] in levels:
+        cohort, _, level = held.partition.partition(".")
+        if held.is_blocked and level in levels and (held.earlier or cohort.isdigit()):
             raise InputError(f"The release stands on what is blocked. {held.cause}")
 
 

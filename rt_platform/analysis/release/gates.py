@@ -37,7 +37,9 @@ def gate_rows(model: str, verdicts: Mapping[str, GateVerdict]) -> pd.DataFrame:
 def risk_gates(children: pd.DataFrame, groups: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     """The risk model's gates, from the banded children who have a risk."""
     if children.empty:
-        lack = no_evidence("The risk model has no result: it needs A2 and the year's outcomes.")
+        lack = no_evidence(
+            "The risk model has no result: A2 or the year's outcomes are absent or blocked."
+        )
         return gate_rows(
             RISK, dict.fromkeys(("diagnostics", "external_validity", "fairness"), lack)
         )

@@ -60,7 +60,11 @@ def policy_lines(found: pd.DataFrame, cohort: Partition, policy: Policy) -> str:
     else:
         lines += ["[calibration.frozen]", scored_by]
     for release, levels, labels in entries:
-        lines += ["", f"[release.{release}]", f'from_term = "{year}-T1"']
+        lines += [
+            "",
+            f"[release.{release}]  # in place of any earlier one",
+            f'from_term = "{year}-T1"',
+        ]
         lines += [f"year_levels = {toml_value(levels)}"]
         lines += [f"labels = {toml_value(labels)}"] * bool(labels)
         lines += [f"approved_by = {approval[0]}", f"date = {approval[1]}"]
