@@ -100,13 +100,15 @@ def _subgroup_rows(groups: pd.DataFrame, count: str, *rates: str) -> Iterator[En
     listed = groups[rounding.is_enough(groups["n_students"])]
     for row in in_order(listed, group=None, grouping=None).itertuples():
         share = cells.share(getattr(row, count) / row.n, row.n_students)
+        # A ratio is from exact counts, so it would give away a small one.
+        is_shown = share is not TOO_FEW and rounding.is_enough(getattr(row, count))
         yield [
             *(row.group, f"{names.words(row.grouping)}: {row.subgroup}"),
             cells.count(row.n_students),
             *(cells.share(getattr(row, name), row.n_students) for name in rates),
             share,
-            share if share is TOO_FEW else cells.estimate(row.ratio, row.lower, row.upper, 1),
-            STATUSES.get(row.status, cells.BLANK),  # the first release gave none
+            cells.estimate(row.ratio, row.lower, row.upper, 1) if is_shown else TOO_FEW,
+            STATUSES.get(row.status, cells.BLANK),  # a closed year may have none
         ]
 
 
@@ -140,7 +142,7 @@ def _fairness(results: Results, rules: Evidence) -> Blocks:
             export=export,
         )
         yield from _schools(groups[groups["grouping"] == SCHOOL], labels)
-        # The first release called a gate met on too little evidence, and gave groups no status.
+        # Where a closed year's groups have no status, its gate was met on too little evidence.
         judged = gates[(gates["model"] == model) & subgroups["status"].notna().all()]
         yield _fairness_finding(judged, labels, rules.max_adverse_ratio)
 

@@ -2,13 +2,15 @@
 
 import pandas as pd
 
-from rt_platform.analysis.evidence.tables import GATES
+from rt_platform.analysis.evidence.tables import GATES, RELEASE
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
+from rt_platform.analysis.profiles.wording import LABELS
 from rt_platform.models import MODELS
 from rt_platform.reports import cells, marks, names
 from rt_platform.reports.blocks import Answer, Blocks, Figure, Table
 from rt_platform.reports.cells import BLANK, Cell
 from rt_platform.reports.charts import Chart
+from rt_platform.reports.response_times.profiles import NAMES
 from rt_platform.reports.section import Results, Section, in_order, tolerant
 
 JUDGED = (*MODELS, "profiles", "a2", "live_bands")
@@ -42,7 +44,7 @@ def figure(gates: pd.DataFrame) -> Figure:
 def _compose(results: Results) -> Blocks:
     yield (
         "Before a speed or a profile is reported to anyone, it must meet every gate below. "
-        "Missing evidence never counts as met, and meeting them all promotes nothing by itself."
+        "Missing evidence never counts as met, and meeting them all releases nothing by itself."
     )
     gates = results["evidence_gates"]
     gates = in_order(gates[gates["model"].isin(JUDGED)], group=None, model=JUDGED, gate=GATES)
@@ -72,6 +74,9 @@ def _compose(results: Results) -> Blocks:
 def answer(results: Results) -> Answer:
     """May speed be reported?"""
     gates = results["evidence_gates"]
+    ready = gates[
+        gates["model"].isin(LABELS) & (gates["gate"] == RELEASE) & (gates["status"] == MET)
+    ]
     gates = gates[gates["model"].isin([*MODELS, "profiles"])]
     if gates.empty:
         why = "are blocked" if results.blocked() else "need response times, and there are none"
@@ -87,6 +92,16 @@ def answer(results: Results) -> Answer:
             [f"Decide whether to report speed from {who}."],
             MET,
         )
+    if len(ready):
+        which = cells.listed(
+            f"“{NAMES[row.model].lower()}” ({row.group})" for row in ready.itertuples()
+        )
+        return Answer(
+            "Speed may not be reported, but some profiles may.",
+            f"No model meets every evidence gate. The board may release {which}.",
+            [f"Decide whether to release {which}."],
+            MET,
+        )
     nearest = short.groupby("model", sort=False).sum().idxmin()
     unmet = in_order(gates[(gates["model"] == nearest) & (gates["status"] != MET)], gate=GATES)
     return Answer(
@@ -94,8 +109,9 @@ def answer(results: Results) -> Answer:
         f"No model meets every evidence gate. The nearest, {names.model(nearest)}, has yet to meet "
         f"these: {cells.listed(names.inline(gate_name(gate)) for gate in unmet['gate'])}.",
         [
-            "Give no speed or profile to a school. `rt-platform export evidence_gates "
-            f"--partition {results.inputs.partition.year}` says what each gate lacks."
+            "Give a school no speed, and no profile that has not been released. `rt-platform "
+            f"export evidence_gates --partition {results.inputs.partition.year}` says what each "
+            "gate lacks."
         ],
         NOT_MET,
     )

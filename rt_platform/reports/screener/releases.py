@@ -114,5 +114,6 @@ def _by_what_is_lacking(found: pd.DataFrame) -> Iterator[str]:
     levels = found.groupby(["model", "lacks"], sort=False)["year_level"].agg(tuple).reset_index()
     for (lacks, where), own in levels.groupby(["lacks", "year_level"], sort=False):
         who = cells.listed(own["model"].map(_CANDIDATES))
-        verb = f"lack{'s' * (len(own) == 1)} {_lacking(lacks)}" if lacks else "could be released"
+        short = f"fall{'s' * (len(own) == 1)} short on {_lacking(lacks)}"
+        verb = short if lacks else "could be released"
         yield f"In {cells.listed(map(names.level, where))}, {who} {verb}."
