@@ -154,13 +154,24 @@ def children_on_sheets(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
                 header = texts
 
 
+def _is_abandoned(workspace: Workspace, path: Path) -> bool:
+    """A killed export's draft may be half written, so it cannot be shown to be free of anyone."""
+    if path.parent.name.startswith(DRAFTS):
+        return not workspace.store.is_locked(lock_name(path.parent.parent))
+    return bool(_LONE_DRAFT.fullmatch(path.name))
+
+
 def files_holding(
     workspace: Workspace, withdrawals: Withdrawals, memo: Memo | None = None
 ) -> list[Path]:
     """Every file under restricted/ that holds a withdrawn child, whoever wrote it."""
     paths = sorted(workspace.restricted.rglob("*")) if withdrawals.hashes else []
     unseen = [path for path in paths if path.is_file() and not (memo and memo.has(path))]
-    holding = [path for path in unseen if withdrawals.among(children_in(path)).any()]
+    holding = [
+        path
+        for path in unseen
+        if _is_abandoned(workspace, path) or withdrawals.among(children_in(path)).any()
+    ]
     if memo:
         memo.add(set(unseen) - set(holding))
     return holding

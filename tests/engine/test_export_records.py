@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from rt_platform.engine.export_records import LEDGER
+from rt_platform.engine.export_records import DRAFTS, LEDGER
 from rt_platform.expectations.validation import validate
 from support.direct import NORTH, Direct, catalogue_of
 from support.exports import FULL, KILLED, export_apart
@@ -62,6 +62,8 @@ def test_verify_finds_a_withdrawn_child_in_any_file_under_restricted(site):
     # As release 0.2 left them when it was killed, with nothing in the trail.
     for name in ("north.csv", ".south.csv.123"):
         (old / name).write_text(f"student_id\n{LEAVER}\n")
+    (old / f"{DRAFTS}1").mkdir()
+    (old / f"{DRAFTS}1/spool").write_text(f"<row><t>{LEAVER}</t>")
     (old / LEDGER).write_text(json.dumps({"any": ["north.csv"]}))
     (own := restricted / "notes.csv").write_text(f"Note;Student ID\nmine;{LEAVER}\n")
     holding = files_with(restricted, LEAVER)
