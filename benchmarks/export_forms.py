@@ -15,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from xlsxwriter import Workbook
 
 from benchmarks.cost import measured
 from rt_platform.base.inputs.inbox import SourceFile
@@ -27,7 +28,8 @@ LAYOUTS = [
     {"files": "wide", "wide": {"score": f"{ITEM}_score", "rt": f"{ITEM}_rt"}},
     {"files": r"(?P<year_level>Year \d) - (?P<probe>[\w-]+)"},
 ]
-FORMS = ("plain", "gz", "zip", "by_test", "resits", "wide")
+FORMS = ("plain", "gz", "zip", "by_test", "resits", "wide", "by_school", "workbook")
+N_SCHOOLS, SHEET_ROWS = 1500, 500_000
 
 
 def write_forms(folder: Path, n_rows: int) -> None:
@@ -37,7 +39,7 @@ def write_forms(folder: Path, n_rows: int) -> None:
     cells = {"score": rng.integers(0, 2, shape), "rt": rng.integers(1, 30, shape)}
     children = {
         "student_id": pa.array(np.arange(shape[0]) + 100_000),
-        "school_id": pa.array([f"school{n % 300}" for n in range(shape[0])]),
+        "school_id": pa.array([f"school{n % N_SCHOOLS}" for n in range(shape[0])]),
         "year_level": pa.repeat("year1", shape[0]),
     }
     child, item = np.indices(shape).reshape(2, -1)
@@ -56,8 +58,14 @@ def write_forms(folder: Path, n_rows: int) -> None:
     for n, probe in enumerate(PROBES):
         rows = long.filter(item // LENGTH == n)
         tables[f"by_test/Year 1 - {probe}.csv"] = rows.drop_columns(["year_level", "probe"])
+    for n in range(min(N_SCHOOLS, shape[0])):
+        tables[f"by_school/{n}.csv"] = long.take(np.flatnonzero(child % N_SCHOOLS == n))
     for form in FORMS:
         (folder / form).mkdir()
+    with Workbook(folder / "workbook/a.xlsx") as book:
+        sheet, columns = book.add_worksheet(), long[:SHEET_ROWS].to_pydict()
+        for place, (name, values) in enumerate(columns.items()):
+            sheet.write_column(0, place, [name, *values])
     for name, table in tables.items():
         pyarrow.csv.write_csv(table, folder / name, pyarrow.csv.WriteOptions(quoting_style="none"))
     plain = folder / "plain/a.csv"
@@ -72,7 +80,7 @@ def read(folder: Path) -> str:
     policy = Policy.model_validate({"responses": {"layouts": LAYOUTS}})
     with measured() as cost:
         rows = build_responses(files, policy, lambda ids: ids.isin([])).tables["responses"]
-    return f"{folder.name:8} {len(rows):,} rows {cost.cpu_sec:6.1f} CPU-s {cost.peak_mib:6.0f} MiB"
+    return f"{folder.name:9} {len(rows):,} rows {cost.cpu_sec:6.1f} CPU-s {cost.peak_mib:6.0f} MiB"
 
 
 def main(n_rows: int) -> None:

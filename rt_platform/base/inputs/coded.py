@@ -68,3 +68,9 @@ def matches(column: pd.Series, pattern: str) -> np.ndarray:
 def constant(text: str, length: int) -> pd.Categorical:
     """One text for every row, at a byte a row."""
     return pd.Categorical.from_codes(np.zeros(length, dtype=np.int8), [text])
+
+
+def is_among(texts: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
+    """`isin` for thousands of `others`, which pandas would pass to Arrow one at a time."""
+    places = pd.Index(others.unique()).astype("str").get_indexer(texts)
+    return pd.Series(places >= 0, texts.index)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rt_platform.base.inputs.coded import recode
+from rt_platform.base.inputs.coded import is_among, recode
 from rt_platform.base.inputs.schools import one_spelling
 from rt_platform.base.policy.operations import Calendar
 
@@ -67,7 +67,7 @@ def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     named = rows[names].iloc[: len(rows) if len(roster.enrolments) else 0]
     named = named.drop_duplicates().astype("str")
     named["school_id"] = one_spelling(named["school_id"], roster.enrolments["school_id"])
-    named = named[named["student_id"].isin(roster.enrolments["student_id"])]
+    named = named[is_among(named["student_id"], roster.enrolments["student_id"])]
     counts = []
     for column in COMPARED:
         pair = ["student_id", column]
@@ -85,8 +85,8 @@ def with_schools(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     own = one_spelling(rows["school_id"], roster.enrolments["school_id"])
     if roster.current.empty or not own.hasnans:
         return rows.assign(school_id=own)
-    placed = rows.loc[own.notna(), "student_id"].unique()
-    schools = roster.current.set_index("student_id")["school_id"].drop(placed, errors="ignore")
+    is_placed = is_among(roster.current["student_id"], rows.loc[own.notna(), "student_id"])
+    schools = roster.current[~is_placed].set_index("student_id")["school_id"]
     given = recode(rows["student_id"], lambda ids: ids.map(schools).astype("string"))
     both = pd.CategoricalDtype(own.cat.categories.union(given.cat.categories))
     return rows.assign(school_id=own.astype(both).fillna(given.astype(both)))

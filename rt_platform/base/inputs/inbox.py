@@ -1,12 +1,14 @@
 """What has been delivered. Nothing here writes."""
 
 # Path's own tests raise where a folder may not be entered; those of os.path answer no.
-# ruff: noqa: PTH110, PTH112, PTH113, PTH114
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH116
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -28,6 +30,7 @@ _DATED = {
 DATED_FOLDERS = tuple(_DATED)
 WITHDRAWN = "withdrawn"
 FOLDERS = (*DATED_FOLDERS, WITHDRAWN)
+_path = lru_cache(maxsize=2**14)(Path)
 
 
 @dataclass(frozen=True)
@@ -48,35 +51,42 @@ def is_stray(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """The folder, and everything in it. What cannot be listed or followed is given as it is."""
-    unlisted: list[OSError] = []
-    for parent, folders, names in os.walk(folder, onerror=unlisted.append, followlinks=True):
-        folders[:] = [name for name in folders if not is_stray(name)]
-        yield Path(parent)
-        yield from (Path(parent, name) for name in names if not is_stray(name))
-    yield from (Path(error.filename) for error in unlisted if os.path.lexists(error.filename))
+def _walk(folder: str) -> Iterator[tuple[str, bool]]:
+    """The folder and all in it, in order of name, each with whether it is a folder that was listed.
+
+    Paths are text here: every step of a run lists thousands, and a Path costs more than the rest.
+    """
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=attrgetter("name"))
+    except OSError:
+        yield from [(folder, False)] * os.path.lexists(folder)
+        return
+    yield folder, True
+    for entry in (entry for entry in entries if not is_stray(entry.name)):
+        is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+        yield from _walk(entry.path) if is_folder else [(entry.path, False)]
 
 
-def _files(folder: Path) -> list[Path]:
+def _files(folder: Path) -> Iterator[str]:
     """A folder that cannot be listed is among them, so that it does not pass for an empty one."""
-    return sorted(p for p in _walk(folder) if not (os.path.isdir(p) and os.access(p, os.R_OK)))
+    return (path for path, is_listed in _walk(str(folder)) if not is_listed)
 
 
-def shown(path: PurePath) -> str:
+def shown(path: PurePath | str) -> str:
     """A path as text that can be stored. A byte that is not UTF-8 is spelt out, as in `\\xe9`."""
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def source_file(path: Path, name: str) -> SourceFile:
     """Refuse whatever is no file that can be read, before anything tries to."""
+    if os.path.isfile(path) and os.access(path, os.R_OK):
+        return SourceFile(name, path)
     if os.path.islink(path) and not os.path.exists(path):
         raise InputError(
             f"{name}: it is a link to something that is not there. Mend or remove the link."
         )
-    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
-        raise InputError(f"{name}: there is no such file that you may read.")
-    return SourceFile(name, path)
+    raise InputError(f"{name}: there is no such file that you may read.")
 
 
 @dataclass(frozen=True)
@@ -89,19 +99,19 @@ class Inbox:
 
     def entries(self, kind: str, period: str = "") -> list[tuple[Path, str]]:
         """The path and name of each, whether or not it can be read."""
-        named_from = self.root / kind if period else self.root
+        named_from = f"{self.root / kind if period else self.root}/"
         paths = _files(self.root / kind / period)
-        return [(path, shown(path.relative_to(named_from))) for path in paths]
+        return [(_path(path), shown(path.removeprefix(named_from))) for path in paths]
 
     def periods(self, kind: str) -> list[str]:
         """The terms or years with at least one file."""
         folders = (self.root / kind).glob("*")
         dated = (f for f in folders if is_folder(kind, f.name) and not f.is_file())
-        return sorted(folder.name for folder in dated if _files(folder))
+        return sorted(folder.name for folder in dated if any(_files(folder)))
 
     def misplaced(self) -> list[str]:
         """A message for each file that no asset would read."""
-        paths = (path.relative_to(self.root) for path in _files(self.root))
+        paths = (Path(path.removeprefix(f"{self.root}/")) for path in _files(self.root))
         return [message for path in paths if (message := _misplacement(path))]
 
     def last_change(self, year: str) -> float:
@@ -109,13 +119,13 @@ class Inbox:
         return _last_change(f for kind in _DATED for f in (self.root / kind).glob(f"{year}*/"))
 
     def last_change_to_withdrawals(self) -> float:
-        return _last_change([self.root / WITHDRAWN] if _files(self.root / WITHDRAWN) else [])
+        return _last_change([self.root / WITHDRAWN] if any(_files(self.root / WITHDRAWN)) else [])
 
 
 def _last_change(folders: Iterable[Path]) -> float:
     """By change times: a copy can keep its original's modification time."""
-    paths = (path for folder in folders for path in _walk(folder) if os.path.exists(path))
-    return max((path.stat().st_ctime for path in paths), default=0)
+    paths = (path for folder in folders for path, _ in _walk(str(folder)) if os.path.exists(path))
+    return max((os.stat(path).st_ctime for path in paths), default=0)
 
 
 def _misplacement(path: Path) -> str | None:

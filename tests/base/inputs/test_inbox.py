@@ -11,12 +11,12 @@ from support.workspaces import Site
 @pytest.mark.parametrize("link", ["2025-T3/gone.csv", "2025-T3"])
 def test_a_link_to_nothing_blocks_its_own_term_alone(tmp_path, link):
     site = Site.empty(tmp_path / "site")
-    site.deliver("responses/2025-T1/a.csv", export())
+    site.deliver("responses/2025-T4/a.csv", export())
     path = site.root / "inbox/responses" / link
     path.parent.mkdir(exist_ok=True)
     path.symlink_to(tmp_path / "nothing")
     status = site.status()
-    assert status["responses", "2025-T1"]["status"] == "missing"
+    assert status["responses", "2025-T4"]["status"] == "missing"
     assert status["responses", "2025-T3"]["status"] == "blocked"
     assert f"{link}: it is a link to something" in status["responses", "2025-T3"]["reason"]
     assert site.workspace.inbox.last_change("2025") > 0
