@@ -134,7 +134,7 @@ def _coverage(coverage: pd.DataFrame) -> Blocks:
         [
             [
                 *(row.group, names.term(row.term), EVIDENCE[row.evidence], cells.count(row.n)),
-                rate(row, "flag_rate"),
+                cells.rate(row.flag_rate, row.flag_rate_lower, row.flag_rate_upper, row.n),
                 cells.number(row.mean_percentile, 0)
                 if rounding.is_enough(row.n)
                 else cells.TOO_FEW,
