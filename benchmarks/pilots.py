@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr, ndtri
 
 from rt_platform.achievement.a2.rows import a2_rows
+from rt_platform.achievement.bands import ACCURACY_COLUMNS
 from rt_platform.achievement.item_statistics import credits
 from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.screener.criteria import P25
@@ -42,7 +43,9 @@ def screened(students: int, seed: int, terms: list[str]) -> pd.DataFrame:
         sittings = []
         for term in terms:
             rows = as_answered(pd.read_parquet(root / "inbox/responses" / term)).assign(term=term)
-            bands = issued_bands(rows, term)[["student_id", "band", "percentile"]]
+            bands = issued_bands(rows, term)[
+                ["student_id", "band", "percentile", *ACCURACY_COLUMNS]
+            ]
             sittings.append(bands.join(_a2(rows), on="student_id").assign(term=term))
         traits = pd.read_csv(root / "truth/students.csv").rename(columns={"theta": "ability"})
     return pd.concat(sittings).merge(traits[[*simulated.IDENTITY, "ability", "speed"]])
