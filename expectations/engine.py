@@ -61,7 +61,10 @@ def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement
         return []
     # GX copies its frame to drop nulls, so it gets only the columns that it needs.
     columns = list(dict.fromkeys(name for each in expectations for name in each.columns))
-    judgements = run_suite(frame[columns], [as_gx(each) for each in expectations])
+    # GX compares nullable integers with a range one cell at a time, and floats all at once.
+    ranged = (each.columns[0] for each in expectations if each.kind.endswith("Between"))
+    as_floats = {name: float for name in ranged if isinstance(frame[name].dtype, pd.Int64Dtype)}
+    judgements = run_suite(frame[columns].astype(as_floats), [as_gx(each) for each in expectations])
     for expectation, judgement in zip(expectations, judgements, strict=True):
         if not judgement.evaluated:
             raise RuntimeError(f"GX could not evaluate {expectation}")
