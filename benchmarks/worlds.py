@@ -145,15 +145,17 @@ def frozen_models(n: int, **world: Any) -> pd.DataFrame:
     for pilot, whole in pilots(n, terms=len(TERMS), **world):
         later = whole[~whole["school_id"].isin(pilot["school_id"])]
         scored = risk.predict(later, pd.DataFrame(risk.models_of(pilot, STANDARD.min_students)))
-        for _, term in scored.groupby("term"):
+        for name, term in scored.groupby("term"):
             banded, low = term["band"].isin(AT_RISK), term["truly_low"]
             by_risk = term["p_below_p25"].rank(ascending=False, method="first") <= banded.sum()
             marked = second_looks(term.assign(p_risk=term["p_below_p25"]), STANDARD)["second_look"]
+            gain = _found(term, by_risk) - _found(term, banded)
             rows.append(
                 {
                     "M0": _found(term, banded),
                     "A2": _found(term, term["theta"].rank() <= banded.sum()),
                     "risk model": _found(term, by_risk),
+                    "gain in term 1": gain if name == TERMS[0] else np.nan,
                     "level error": abs(term["p_below_p25"].mean() - low.mean()),
                     "stronger": (marked & banded).mean(),
                     "stronger and low": (marked & banded & low).mean(),
@@ -180,15 +182,16 @@ def under_teaching(study: Callable[..., pd.DataFrame], n: int, **options: Any) -
     return pd.DataFrame({sd: study(n, teaching=sd, **options).mean() for sd in (0, TEACHING)}).T
 
 
-LARGE = STUDENTS // 25  # every school
+SMALL, LARGE = 14, STUDENTS // 25  # schools: five of them with PAT, and all
 STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "verdicts": lambda n: in_each_world(verdicts, n),
-    "small_verdicts": lambda n: in_each_world(verdicts, n, schools=14),
+    "small_verdicts": lambda n: in_each_world(verdicts, n // 2, schools=SMALL),
     "good_screener": lambda n: under_teaching(good_screener, n),
     "large_good_screener": lambda n: under_teaching(good_screener, n // 5, schools=LARGE),
     "jumps": lambda n: under_teaching(jumps, n),
-    "large_jumps": lambda n: large_jumps(n // 2),
-    "frozen_models": lambda n: in_each_world(frozen_models, n // 5),
+    "large_jumps": lambda n: large_jumps(n // 4),
+    "frozen_models": lambda n: in_each_world(frozen_models, n // 10),
+    "small_frozen_models": lambda n: in_each_world(frozen_models, n // 10, schools=SMALL),
 }
 
 if __name__ == "__main__":

@@ -10,14 +10,14 @@ from rt_platform.reports.section import Results, Section, in_order, tolerant
 _CLAIM = "That being flagged helped a child."
 
 
-def _helped(results: Results) -> pd.DataFrame:
+def helped(results: Results) -> pd.DataFrame:
     jumps = figures.of_the_year(results, "band_accuracy.teaching")
     return jumps[jumps["jump_lower"] > 0]
 
 
 def allowance(results: Results) -> str:
     """For the note of a table whose figures have teaching taken out, if that moved them."""
-    levels = cells.listed(_helped(results)["group"])
+    levels = cells.listed(helped(results)["group"])
     return levels and (
         f" In {levels}, the clear effect of teaching flagged children (section 6) is taken out of "
         "adjusted PAT, so these figures are higher than those of section 2."
@@ -61,7 +61,7 @@ def _compose(results: Results) -> Blocks:
         ),
         export="band_accuracy.teaching",
     )
-    better, worse = _helped(results), known[known["jump_upper"] < 0]
+    better, worse = helped(results), known[known["jump_upper"] < 0]
     for clear, way, sign in ((better, "ahead of", 1), (worse, "behind", -1)):
         if len(clear):
             yield Finding(

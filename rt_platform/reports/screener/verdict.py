@@ -11,7 +11,7 @@ from rt_platform.analysis.screener.cuts import M0, RISK_MODEL
 from rt_platform.analysis.screener.standard import targets
 from rt_platform.reports import cells, names
 from rt_platform.reports.blocks import Answer, Blocks
-from rt_platform.reports.screener import fairness, figures
+from rt_platform.reports.screener import fairness, figures, teaching
 from rt_platform.reports.screener.figures import SITTING, places, span
 from rt_platform.reports.section import Results, Section
 from rt_platform.reports.tables import BLOCKED
@@ -89,6 +89,13 @@ def _grounds(results: Results, judged: pd.DataFrame) -> Iterator[str]:
         )
     if right := span(judged, "ppv"):
         yield f"Of the flags, {right} were right."
+    helped = judged.merge(teaching.helped(results)[SITTING]).dropna(subset="sensitivity_untaught")
+    if len(helped):
+        yield (
+            f"Being flagged helped in {places(helped)}. Of those who would have fallen behind "
+            f"without that help, the bands found about "
+            f"{cells.span(helped['sensitivity_untaught'], cells.percent)} there."
+        )
     moved = judged["best_cut"].notna()
     too_few = judged["flag_rate"] < judged["base_rate"]
     for rows, many in ((judged[moved & too_few], "few"), (judged[moved & ~too_few], "many")):

@@ -71,7 +71,6 @@ def two_years(tmp_path, seed):
 
     deliver(site, source, "responses", "2025")
     assert site.settle(validate) == []
-    lists = site.table("school_lists").merge(truth).dropna(subset="second_look")
     site.freeze("2025", "early")
 
     for kind in ("pat", "ratings"):
@@ -94,6 +93,7 @@ def two_years(tmp_path, seed):
         true_sensitivity(t, t["percentile"] <= cut)
         for t, cut in zip(terms, cuts["cut"], strict=True)
     ]
+    lists = site.table("school_lists").merge(truth).dropna(subset="second_look")
     figures = pd.DataFrame({"held_out": held_out, "next_year": next_year}).T
     return {"figures": figures, "cuts": cuts.assign(reached=reached), "lists": lists}
 
@@ -124,8 +124,11 @@ def test_proposed_cuts_keep_their_promise_in_the_next_year(pilots):
     assert (cuts["reached"] >= cuts["sensitivity_lower"]).all()
 
 
-def test_second_looks_point_the_right_way(pilots):
+def test_second_looks_point_the_right_way_and_only_a_frozen_model_calls_a_child_stronger(pilots):
     lists = pilots["lists"]
-    low = lists.groupby([lists["band"] != "low_risk", "second_look"])["truly_low"].mean()
+    is_frozen, at_risk = lists["term"] > "2026", lists["band"] != "low_risk"
+    low = lists.groupby([is_frozen, at_risk, "second_look"])["truly_low"].mean()
     print(f"second looks: {lists['second_look'].mean():.3f}\n{low.round(2)}")
-    assert low[False, True] > low[True, True]
+    assert (False, True, True) not in low.index
+    assert low[False, False, True] > 2 * low[False, False, False]
+    assert low[True, True, True] <= 0.3 < low[True, False, True]

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from rt_platform.analysis.screener import accuracy, cuts, risk
+from rt_platform.analysis.screener import accuracy, risk
 from rt_platform.base.policy.screening import Screening
 from support.screener import calibration_error, true_sensitivity, year_level
 
@@ -46,19 +46,8 @@ def test_intervals_cover_the_true_sensitivity(population, size):
     found = years.groupby("criterion")[shown].mean()
     print(f"\n{found.round(3)}")
     assert 0.9 <= found.at["pack_b_adjusted", "covers_truth"] <= 0.98
+    assert 0.9 <= found.at["pat_adjusted", "covers_truth"] <= 0.98
     assert 0.9 <= found.at["anchor_truth", "covers_by_pat"] <= 0.98
-
-
-def test_a_proposed_cut_keeps_its_promise_in_other_years(population):
-    years = []
-    for children in map(year_level, range(1, 101)):
-        proposals = cuts.cuts_and_proposals(children, STANDARD)[1]
-        year = proposals.query("score == 'm0' and criterion == 'pack_b_adjusted'")
-        years.append(year.assign(reached=in_population(population, children, year["cut"].item())))
-    found = pd.concat(years)
-    found = found.assign(kept=covers(found, found["reached"]))[["sensitivity", "reached", "kept"]]
-    print(f"\n{found.mean().round(3)}")
-    assert found["kept"].mean() >= 0.9
 
 
 def test_the_risk_model_finds_more_and_is_calibrated_where_it_was_not_fitted(population):

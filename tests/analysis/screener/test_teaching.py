@@ -34,7 +34,9 @@ def test_the_jump_is_that_of_a_weighted_regression_within_schools():
     rows["x"] = score - cut
     weight = 1 - rows["x"].abs() / (2.5 * (250 / len(rows)) ** 0.25)
     formula = "pat ~ flagged * x + theta + C(school_id)"
-    expected = smf.wls(formula, rows[weight > 0], weights=weight[weight > 0]).fit().params["flagged"]
+    expected = (
+        smf.wls(formula, rows[weight > 0], weights=weight[weight > 0]).fit().params["flagged"]
+    )
     found = teaching.in_pat_points(children).iloc[0]
     assert found["jump"] == pytest.approx(12 * expected)
     assert found["jump_lower"] < 12 * 0.3 < found["jump_upper"]
