@@ -57,10 +57,11 @@ def _why_absent(inputs: Inputs, table: str) -> list[str]:
         Read("roster", need=Need.TOLERANT),
     ),
     policy=(*_ROUGH_FIT_POLICY, "responses.subgroups"),
+    code_version=2,
 )
 def item_analysis(inputs: Inputs) -> Result:
     """How each item behaves in each term, whether its key looks wrong, and whether it is harder
-    for a subgroup than for other children of like achievement.
+    for a subgroup than for schoolmates of like achievement.
     """
     policy, subgroups = inputs.policy, inputs.policy.responses.subgroups
     rows = a2_rows(inputs.table("responses"), policy)
@@ -69,13 +70,16 @@ def item_analysis(inputs: Inputs) -> Result:
     table = items.analyse_items(rows, policy)
 
     students, roster = inputs.table("responses.students"), inputs.table("roster")
-    groups = memberships(students, [roster], subgroups)[subgroups]
+    groups = memberships(students, [roster], subgroups)
     dif = item_bias.item_bias(rows, groups)
     biased = pd.MultiIndex.from_frame(dif.loc[dif["size"] != NEGLIGIBLE, ITEM])
     is_biased = pd.MultiIndex.from_frame(table[ITEM]).isin(biased)
     table["flag"] = table["flag"].mask(is_biased & table["flag"].isna(), POSSIBLE_BIAS)
 
-    too_few = f"No item has {item_bias.LEAST_SCORES} scores from each of two groups."
+    too_few = (
+        f"No item has {item_bias.LEAST_SCORES} scores from each of two groups, in schools that "
+        "have both."
+    )
     unknown = " ".join(["No export or roster gives it.", *_why_absent(inputs, "roster")])
     groupings = [
         (name, n, None if n else too_few if groups[name].count() else unknown)

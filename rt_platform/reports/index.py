@@ -20,6 +20,7 @@ from rt_platform.reports.cells import listed
 from rt_platform.reports.folder import page_name, schools_page_name
 from rt_platform.reports.page import shortened
 from rt_platform.reports.rendering import render
+from rt_platform.reports.screener import releases
 from rt_platform.reports.tables import BLOCKED_SECTIONS, HEADINGS, Heading
 
 DATA_QUALITY = "report_data_quality"
@@ -89,6 +90,7 @@ class _Year:
     actions: list[str]
     pages: list[Entry]
     schools: list[_Schools]
+    releases: releases.Summary
 
 
 def today(resolver: Resolver) -> date:
@@ -125,6 +127,7 @@ def _year(resolver: Resolver, pages: dict[str, Entry], states: list[State]) -> _
         [*sound.actions, *advice],
         list(pages.values()),
         list(_schools(states)),
+        releases.summary(resolver, partition),
     )
 
 

@@ -37,12 +37,15 @@ STATISTICS = {
 # What a board calls the assets that a delivery can block.
 PARTS = {
     "responses": "The screener's export",
-    "late_responses": "A late file",
+    "late_responses": "The late files",
+    "late_files": "A late file",
     "clean_rt_rows": "The recorded times",
     "live_bands": "The live bands",
     "pat_records": "The PAT records",
     "teacher_ratings": "The teacher ratings",
     "roster": "The roster",
+    "risk_release": "The release of the risk model",
+    "profile_release": "The release of profiles",
 }
 _PARAMETERS = {
     "b0": "Mean log odds of success",

@@ -206,6 +206,9 @@ def _change(compared: pd.DataFrame) -> Blocks:
     if not compared[["at_risk_before", "newly_at_risk"]].to_numpy().any():
         yield "This needs children who had a band in an earlier term."
         return
+    if len(compared) < 2:
+        yield "There is no other school to compare its children's moves with."
+        return
     changed = compared[compared["change"] != 0]
     yield (
         "Each child is compared with their own last sitting. Many cross the line by chance alone, "

@@ -152,6 +152,7 @@ class Bench:
         declared = CATALOGUE.tables[name]
         frame = (self.earlier if earlier else self.tables).get(name)
         added = {"term", *(CATALOGUE.partition_columns(declared) if earlier else ())}
+        added -= {"term"} if name.startswith("roster") else set()
         if frame is None:
             frame = typed(declared, pd.DataFrame(columns=[*{*added, *declared.column_names}]))
         return frame.filter([*{*added, *read.columns}]) if read.columns else frame

@@ -12,6 +12,7 @@ from rt_platform.reports.section import Results
 SIGNIFICANCE = 0.05
 MOST_DIFFERING = 0.05  # of the children, for the packs to agree
 _MORE_PAT = "Have more schools sit the end-of-year PAT, and their teachers rate the same children."
+_NO_ALL_CLEAR = "Take no all-clear from a rating alone, which misses most children below P25."
 _USE_B = "Use Pack B, which covers more children."
 
 
@@ -35,7 +36,9 @@ def answer(results: Results) -> Answer:
         f"differently for {cells.count(a.n_right_alone + b.n_right_alone)} of them. {_found(a, b)}"
     )
     is_thin = bool(base_of(b, "recall") < rounding.LEAST_COMPARED)
-    return Answer(headline, grounds, [action, *[_MORE_PAT] * is_thin], status)
+    misses_most = bool(rounding.parts(b.fn) > rounding.parts(b.tp))
+    actions = [action, *[_NO_ALL_CLEAR] * misses_most, *[_MORE_PAT] * is_thin]
+    return Answer(headline, grounds, actions, status)
 
 
 def _judged(a: Any, b: Any) -> tuple[str, str, str]:

@@ -53,7 +53,7 @@ def _by_subgroup(groups: pd.DataFrame) -> Blocks:
             ]
             for row in groups.itertuples()
         ],
-        note="On adjusted Pack B where there is one. Groups too small to judge are left out.",
+        note=f"{figures.ON_BEST} Groups too small to judge are left out.",
         export="band_accuracy.by_group",
     )
     if len(missed := _missed_more(groups)):
