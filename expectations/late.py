@@ -9,7 +9,8 @@ from rt_platform.expectations.rule import LOCATED, Rule, never, null
 _AS_IN_TIME = tuple(
     replace(rule, assets=("late_responses",))
     for rule in (*contract.RULES, *sittings.RULES)
-    if "responses" in rule.assets
+    # An entry for the term need not match a late file.
+    if "responses" in rule.assets and rule.name != "set_aside_entries_match"
 )
 
 RULES = (
