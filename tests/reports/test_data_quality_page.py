@@ -10,6 +10,7 @@ from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.identifiers import readable_text
 from rt_platform.reports.mirror import mirror_pages
+from support.outcomes import YEAR_LEVELS
 from support.reports import page_of
 from support.terms import child, export, with_cell
 from support.workspaces import Site
@@ -136,9 +137,23 @@ def test_refused_ratings_are_not_called_usable_and_a_missing_school_is_named(sit
     assert "1 of the roster&#39;s 2 schools has no responses (Term 1 and Term 3)" in mirrored(site)
 
 
+def test_a_doubt_about_ids_reaches_the_index(site):
+    ours = pd.DataFrame({"student_id": map(child, range(40)), "school_id": SCHOOL})
+    ours["year_level"] = delivery()["year_level"].iloc[0]
+    site.deliver("roster/2025/roster.csv", ours)
+    pat = ours.assign(pat_type="PAT Maths", scale_score=range(80, 120), tested_on="2025-11-20")
+    site.deliver("pat/2025/pat.csv", pat.assign(student_id="X" + pat["student_id"]))
+    site.change_policy("year_levels", YEAR_LEVELS)
+    site.run("outcome_eligibility", "school_summary")
+    index = " ".join(readable_text(mirrored(site)).split())
+    assert "ids may not match between files: some children with outcomes are not on" in index
+    assert "None of 1 in Term 1; none of 1 in Term 3." in index
+    assert SCHOOL in readable_text(exact(site, "2025/schools-T3.html").read_text())
+
+
 def test_a_page_that_would_show_an_id_is_refused(site):
-    site.change_policy("probes", {child(7): POLICY["probes"][PROBE]})
-    site.deliver("responses/2025-T1/a.csv", delivery().assign(probe=child(7)))
+    site.change_policy("probes", dict.fromkeys([PROBE, child(7)], POLICY["probes"][PROBE]))
+    site.deliver("responses/2025-T4/a.csv", delivery(seed=2).assign(probe=child(7)))
     site.run(REPORT, expect=1)
 
     assert "would show a student's id" in site.status()[REPORT, "2025"]["reason"]
