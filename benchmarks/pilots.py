@@ -83,7 +83,7 @@ def end_of_year(
     made = simulated.simulate_outcomes(students, rng, **world)
     truth = made.truth.rename(columns={"below_p25": "ends_low", "below_p25_untaught": "truly_low"})
     known = _packed(students[["student_id", "year_level"]].reset_index(drop=True), made, rng)
-    return children.merge(truth).merge(known).assign(p_risk=np.nan)
+    return children.merge(truth).merge(known).assign(p_risk=np.nan, below_p25=np.nan)
 
 
 def _packed(
@@ -108,7 +108,6 @@ def _packed(
     records = pat.assign(carried_score=score, distance_days=days)
     students = with_pat(students, records, pd.DataFrame(fit), NORMS)
     return students.assign(
-        below_p25=(students["pat"] < P25).astype("boolean").where(students["pat"].notna()),
         **_pack_b(students["pat"], students["pat_se"], students["student_id"].map(rating)),
     )
 

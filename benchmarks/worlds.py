@@ -4,7 +4,7 @@ Run as `python -m benchmarks.worlds`. Nothing is sampled: see pilots.py for the 
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import product
 from typing import Any
@@ -149,6 +149,7 @@ def frozen_models(n: int, **world: Any) -> pd.DataFrame:
             banded, low = term["band"].isin(AT_RISK), term["truly_low"]
             by_risk = term["p_below_p25"].rank(ascending=False, method="first") <= banded.sum()
             marked = second_looks(term.assign(p_risk=term["p_below_p25"]), STANDARD)["second_look"]
+            by_a2 = second_looks(term, STANDARD)["second_look"]
             gain = _found(term, by_risk) - _found(term, banded)
             rows.append(
                 {
@@ -156,6 +157,8 @@ def frozen_models(n: int, **world: Any) -> pd.DataFrame:
                     "A2": _found(term, term["theta"].rank() <= banded.sum()),
                     "risk model": _found(term, by_risk),
                     "gain in term 1": gain if name == TERMS[0] else np.nan,
+                    "low, of A2's support": low[by_a2].mean(),
+                    "low, of the unflagged": low[~banded].mean(),
                     "level error": abs(term["p_below_p25"].mean() - low.mean()),
                     "stronger": (marked & banded).mean(),
                     "stronger and low": (marked & banded & low).mean(),
@@ -169,11 +172,13 @@ def frozen_models(n: int, **world: Any) -> pd.DataFrame:
     return table
 
 
-def in_each_world(study: Callable[..., pd.DataFrame], n: int, **options: Any) -> pd.DataFrame:
+def in_each_world(
+    study: Callable[..., pd.DataFrame], n: int, doing: Iterable[str] = SCHOOLS, **options: Any
+) -> pd.DataFrame:
     """A study's means, by what speed adds and by what schools do."""
     means = {}
-    for (speed, effect), (schools, world) in product(SPEED_ADDS.items(), SCHOOLS.items()):
-        means[speed, schools] = study(n, speed_effect=effect, **world, **options).mean()
+    for (speed, effect), schools in product(SPEED_ADDS.items(), doing):
+        means[speed, schools] = study(n, speed_effect=effect, **SCHOOLS[schools], **options).mean()
         everyone.cache_clear()
     return pd.DataFrame(means).T
 
@@ -185,7 +190,9 @@ def under_teaching(study: Callable[..., pd.DataFrame], n: int, **options: Any) -
 SMALL, LARGE = 14, STUDENTS // 25  # schools: five of them with PAT, and all
 STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "verdicts": lambda n: in_each_world(verdicts, n),
-    "small_verdicts": lambda n: in_each_world(verdicts, n // 2, schools=SMALL),
+    "small_verdicts": lambda n: in_each_world(
+        verdicts, n // 2, ["half copy, all teach"], schools=SMALL
+    ),
     "good_screener": lambda n: under_teaching(good_screener, n),
     "large_good_screener": lambda n: under_teaching(good_screener, n // 5, schools=LARGE),
     "jumps": lambda n: under_teaching(jumps, n),

@@ -102,8 +102,9 @@ def models_of(children: pd.DataFrame, min_students: int) -> Iterator[dict[str, A
         so_far.append(pd.Series(design @ slopes, own["student_id"]))
         pooled = np.column_stack([np.ones(len(own)), so_far[-1], own[EARLIER]])
         both = own[EARLIER].notna().to_numpy()
-        enough = (both & ~apart).sum() >= min_students
-        weights = _kept(pooled[both], dropped[both], target[both], 1) if enough else [np.nan] * 3
+        weights = np.full(3, np.nan)
+        if (both & ~apart).sum() >= min_students:
+            weights = _kept(pooled[both], dropped[both], target[both], sign=1)
         named = zip([*COEFFICIENTS, *WEIGHTS], [*slopes, *weights], strict=True)
         yield {"term": term, "n": len(own), **dict(named)}
 

@@ -55,9 +55,8 @@ def verdict(
     to_miss = as_tested
     if untaught and np.isfinite(as_tested):
         to_miss = max(as_tested, _growth_to_settle(on_offer(untaught), standard)[1])
-    found = {"cut_suits": suits, "teaching_may_explain": as_tested < 1 <= to_miss}
-    if moved:
-        found |= _best(cuts, standard)
+    found: dict[str, Any] = _best(cuts, standard) if moved else {}
+    found |= {"cut_suits": suits, "teaching_may_explain": as_tested < 1 <= to_miss}
     n, growth = row["n"], min(to_meet, to_miss)
     if n >= standard.min_students and growth < 1:
         return found | {"standard": MET if to_meet < 1 else NOT_MET}
@@ -71,11 +70,11 @@ def _growth_to_settle(cuts: pd.DataFrame, standard: Screening) -> tuple[float, f
     The estimates are taken to stay, and an interval to narrow with the root of that number. Under
     1, it is so already.
     """
-    names, wanted = map(list, zip(*targets(standard).items(), strict=True))
+    wanted = targets(standard)
     value, lower, upper = (
-        cuts[[name + end for name in names]].to_numpy(float) for end in ("", "_lower", "_upper")
+        cuts[[name + end for name in wanted]].to_numpy(float) for end in ("", "_lower", "_upper")
     )
-    lead = value - wanted
+    lead = value - list(wanted.values())
     with np.errstate(divide="ignore", invalid="ignore"):
         to_clear = np.where(lead > 0, ((value - lower) / lead) ** 2, np.inf)
         to_fall_short = np.where(lead < 0, ((upper - value) / lead) ** 2, np.inf)

@@ -4,6 +4,8 @@ Children just either side of the cut are alike, but for the flag and the teachin
 Here `pat` and every jump are in SDs of the PAT norm.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -31,7 +33,7 @@ def in_pat_points(children: pd.DataFrame) -> pd.DataFrame:
     return found.assign(**found[JUMP] * norm_sd, norm_sd=norm_sd)
 
 
-def _jump(children: pd.DataFrame) -> dict[str, float | str]:
+def _jump(children: pd.DataFrame) -> dict[str, Any]:
     """A local linear regression within schools, with triangular weights and A2 as a covariate.
 
     Where a few bands go against the percentile, the jump in PAT is divided by that in the flag.
