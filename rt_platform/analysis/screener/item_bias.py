@@ -30,8 +30,8 @@ def item_bias(rows: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 
     persons, person = numbered(rows, PERSON)
     groups = groups.reindex(pd.MultiIndex.from_frame(persons.astype(str)))
-    schools = groups.pop("school_id") if "school_id" in groups else np.zeros(len(groups))
-    rows = rows.assign(school=pd.factorize(schools, use_na_sentinel=False)[0][person])
+    school = pd.factorize(groups.pop("school_id"), use_na_sentinel=False)[0]
+    rows = rows.assign(school=school[person])
     found = [table for name in groups for table in _compare(rows, person, groups[name])]
     if not found:
         return pd.DataFrame(columns=list(ITEM_DIF.column_names))

@@ -84,6 +84,25 @@ def test_a_gap_in_achievement_between_groups_is_not_taken_for_bias(sound):
     assert sound["item_analysis.dif"]["delta"].mean() == pytest.approx(0, abs=0.25)
 
 
+def test_what_a_subgroups_schools_have_not_taught_is_not_taken_for_bias():
+    number = np.arange(4000)
+    gathered = np.where(number % 4 == 0, number % 20 > 0, number % 20 == 1)  # 80% and 7%
+
+    def untaught(p, _):
+        p[gathered, 3] /= p[gathered, 3] + (1 - p[gathered, 3]) * np.exp(1.5)
+        return p
+
+    given = cohort(size=4000, alter=untaught)
+    assert "q03" in flags(built(given)[0])  # while no school is known
+    schools = [f"{own}-{n // 100}" for own, n in zip(gathered, number, strict=True)]
+    given["responses.students"]["school_id"] = schools
+    tables, _ = built(given)
+    assert not flags(tables) and len(tables["item_analysis.dif"]) == 24
+
+    given["responses.students"]["school_id"] = given["responses.students"]["language"]
+    assert "schools that have both" in built(given)[0]["item_analysis.groupings"]["reason"].item()
+
+
 def test_a_biased_item_is_found_and_sized():
     def harder(p, other):
         p[other, 3] /= p[other, 3] + (1 - p[other, 3]) * np.e
