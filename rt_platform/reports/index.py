@@ -38,7 +38,7 @@ WHY_ABSENT = {
 ID_CHECKS = {
     "ids_spelled_alike": "some differ only in case or leading zeros",
     "evidence_on_roster": "some children with outcomes are not on the roster",
-    "bands_beat_chance": "the bands tell almost nothing about the outcomes",
+    "bands_beat_chance": "the bands may tell nothing about the outcomes",
 }
 
 
