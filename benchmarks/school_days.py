@@ -146,16 +146,20 @@ def sound(level: str, seed: int) -> Figures:
     return figures | {"weak school: its children with no band": weak["band"].isna().sum()}
 
 
-def provisional(level: str, seed: int, days: SchoolDays = ORDINARY) -> Figures:
-    """A later term's first school, and a retest of the flagged, beside the final bands."""
-    year, _ = simulated(level, seed, days, (FIRST, LATER))
+def provisional(level: str, seed: int) -> Figures:
+    """A later term's first school, and a retest of the flagged, beside the final bands.
+
+    The method takes those who sat to have grown as the rest have, so it is also tried where they
+    have gained 0.5 SD more.
+    """
+    year, _ = simulated(level, seed, ORDINARY, (FIRST, LATER))
     first, rows = (year[year["term"] == term] for term in (FIRST, LATER))
     before, final = banded(first), banded(rows)
     enrolled = year[["student_id", "year_level"]].drop_duplicates().astype("str")
     known = {"enrolled": enrolled, "earlier": before.reset_index()}
     alone = Policy.model_validate({"bands": {"min_students": 15}})
 
-    def differ(children: pd.DataFrame) -> float:
+    def differ(children: pd.DataFrame, final: pd.DataFrame = final) -> float:
         children = children.dropna(subset="band")
         return (children["at_risk"] != final["at_risk"][children.index]).mean()
 
@@ -164,12 +168,21 @@ def provisional(level: str, seed: int, days: SchoolDays = ORDINARY) -> Figures:
     flagged = rows[rows["student_id"].isin(before.index[before["at_risk"]])]
     retest = banded(flagged, **known)
     still = retest.index[final["at_risk"][retest.index]]
+    gained, _ = simulated(level, seed, ORDINARY, (LATER,), harder=-0.5)
+
+    def ahead(sat: pd.DataFrame) -> float:
+        own = gained[gained["student_id"].isin(sat["student_id"].unique())]
+        whole = pd.concat([own, rows.drop(sat.index)], ignore_index=True)
+        return differ(banded(own, **known), banded(whole))
+
     return {
         "first school: flags that differ": np.mean([differ(banded(r, **known)) for r in firsts]),
         "first school: among themselves": np.mean([differ(banded(r, alone)) for r in firsts]),
         "retest: still at risk and flagged": retest["at_risk"][still].mean(),
         "retest: the same among themselves": banded(flagged)["at_risk"][still].mean(),
         "retest: flags that differ": differ(retest),
+        "0.5 SD ahead: first school's that differ": np.mean([ahead(r) for r in firsts[:3]]),
+        "0.5 SD ahead: retest's that differ": ahead(flagged),
         "retest: provisional": retest["provisional"][retest["band"].notna()].mean(),
     }
 

@@ -20,6 +20,7 @@ from rt_platform.achievement.tables import (
     SIT_AGAIN,
 )
 from rt_platform.achievement.year_levels import YearLevels
+from rt_platform.base.inputs.coded import is_among
 from rt_platform.base.policy.achievement import Bands
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
@@ -91,9 +92,9 @@ def band_late(
 def with_held(banded: pd.DataFrame, held: pd.DataFrame) -> pd.DataFrame:
     """Give each child in responses.held who has nothing else to go on the reason for that."""
     has_more = banded["student_id"][banded["reason"] != "nothing_scorable"]
-    held = held.loc[~held["student_id"].isin(has_more), [*CHILD, "school_id", "reason"]]
+    held = held.loc[~is_among(held["student_id"], has_more), [*CHILD, "school_id", "reason"]]
     held = held.assign(**dict.fromkeys(SUMS, 0), provisional=False)
-    others = banded[~banded["student_id"].isin(held["student_id"])]
+    others = banded[~is_among(banded["student_id"], held["student_id"])]
     return pd.concat([others, held], ignore_index=True)
 
 

@@ -43,7 +43,7 @@ def set_cuts(
     Both frames are as score_m0.probes, with only the probes that count.
     """
     limits, scales = [], []
-    levels = {*reference["year_level"], *late["year_level"], *(level for level, _ in fixed)}
+    levels = {*pd.concat([reference, late])["year_level"].unique(), *(level for level, _ in fixed)}
     for level in sorted(levels):
         own = reference[reference["year_level"] == level]
         given = {form: cuts for (of, form), cuts in fixed.items() if of == level}
@@ -107,7 +107,7 @@ def _rank(
     probe_of = dict(probes[["version", "probe"]].drop_duplicates().to_numpy())
     for group, linked in enumerate(linked_groups(scores.notna().to_numpy())):
         own = scores.loc[:, linked].dropna(how="all")
-        known, unsat = earlier.reindex(own.index), earlier[~earlier.index.isin(own.index)]
+        known, unsat = earlier.reindex(own.index), earlier.drop(own.index, errors="ignore")
         is_among_all = (
             len(own) < bands.final_share * len(earlier)
             and known.count() >= bands.min_students_with_earlier

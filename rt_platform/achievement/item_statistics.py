@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.a2.rows import a2_rows, numbered
-from rt_platform.base.inputs.coded import constant
+from rt_platform.base.inputs.coded import constant, group_numbers
 from rt_platform.base.intervals import wilson
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
@@ -28,7 +28,7 @@ def credits(rows: pd.DataFrame) -> np.ndarray:
 def item_statistics(rows: pd.DataFrame) -> pd.DataFrame:
     """Each item's counts and correlation, and whether its key looks wrong."""
     items, item = numbered(rows, KEY)
-    _, person = numbered(rows, PERSON)
+    person, _ = pd.factorize(group_numbers(rows, PERSON))
     credit, n_others = credits(rows), np.bincount(person)[person] - 1
     has_others = n_others > 0
     rest = (np.bincount(person, credit)[person] - credit)[has_others] / n_others[has_others]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rt_platform.achievement.item_statistics import LEAST_CHILDREN, term_items
 from rt_platform.achievement.sittings import GROUPS, LEAST_IN_A_GROUP, PLACES, PROBE, members
-from rt_platform.base.inputs.coded import codes, group_numbers
+from rt_platform.base.inputs.coded import codes, group_numbers, is_among
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import decoded
 
@@ -72,7 +72,7 @@ def repeats_of_earlier_terms(
     same = now.merge(decoded(earlier[earlier["checksum"].isin(now["checksum"])]), on=key)
     same = same.sort_values("term").drop_duplicates("sitting", keep="last").set_index("sitting")
     then = decoded(earlier[earlier["term"].isin(same["term"].unique())])
-    then = then.assign(is_back=then["student_id"].isin(now["student_id"]))
+    then = then.assign(is_back=is_among(then["student_id"], now["student_id"]))
     place = ["term", "year_level", "school_id", "class_id"]
     back = then.groupby(place, dropna=False)["is_back"].mean().reset_index()
     same["back"] = same[place].merge(back, how="left")["is_back"].to_numpy()
@@ -88,6 +88,7 @@ def repeats_of_earlier_terms(
         n_sent_again=is_telling & sittings.index.isin(same.index[is_whole]),
         earlier_term=same["term"],
     )
+    counted = counted if len(same) else counted[:0]
     groups = _by_group(counted, ["n_telling", "n_same", "n_sent_again"], "earlier_term")
     groups = groups[groups["n_same"] > 0]
     return groups.assign(

@@ -6,6 +6,7 @@ from typing import Self
 import pandas as pd
 
 from rt_platform.achievement.tables import LIVE_BAND_EARLIER
+from rt_platform.base.inputs.coded import is_among
 from rt_platform.base.policy.achievement import Bands
 from rt_platform.base.schema.columns import CHILD
 from rt_platform.base.schema.frames import conform_all
@@ -39,7 +40,7 @@ class YearLevels:
         everyone = pd.concat([each[CHILD] for each in (delivered, enrolled, seen)])
         everyone = everyone.drop_duplicates("student_id")
         everyone = everyone[everyone["year_level"].isin(ranked["year_level"].unique())]
-        has_sat = everyone["student_id"].isin(ranked["student_id"])
+        has_sat = is_among(everyone["student_id"], ranked["student_id"])
         counts = has_sat.groupby(everyone["year_level"]).agg(
             n_sat="sum", n_children="size", share_sat="mean"
         )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rt_platform.base.inputs import cells
-from rt_platform.base.inputs.coded import recode
+from rt_platform.base.inputs.coded import is_among, recode
 from rt_platform.base.inputs.enrolments import Roster
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.policy.model import Policy
@@ -63,7 +63,7 @@ def set_aside(
         return conform_all(HELD, [])
     found = found[~withdrawn(found["student_id"])]
     known = pd.concat([decoded(students[WHO]), roster.current[WHO]]).drop_duplicates("student_id")
-    is_exact = found["student_id"].isin(known["student_id"])
+    is_exact = is_among(found["student_id"], known["student_id"])
     spelling = known["student_id"].groupby(cells.loose_ids(known["student_id"]).array).first()
     respelt = cells.loose_ids(found["student_id"]).map(spelling).astype("str")
     ids = found["student_id"].where(is_exact, respelt.fillna(found["student_id"]))

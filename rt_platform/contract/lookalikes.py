@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rt_platform.base.inputs.cells import loose_ids
-from rt_platform.base.inputs.coded import distinct
+from rt_platform.base.inputs.coded import distinct, is_among
 from rt_platform.base.inputs.enrolments import Roster
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import ORIGIN
@@ -27,7 +27,7 @@ def lookalikes(judged: pd.DataFrame, roster: Roster, policy: Policy, term: str) 
     sitting = ["loose", "probe", "attempt"]
     answers = rows.groupby([*sitting, "student_id"])["answer"].sum().groupby(sitting).nunique()
     children = rows.drop_duplicates("student_id")
-    is_enrolled = children["student_id"].isin(roster.current["student_id"])
+    is_enrolled = is_among(children["student_id"], roster.current["student_id"])
     first = children.groupby("loose")[ORIGIN].transform("first")
     children = children.assign(
         other_file=first["source_file"],
@@ -45,7 +45,7 @@ def respelt_from_roster(
 ) -> pd.DataFrame:
     """The first row of each id that the roster lacks, while it has that of a child with no rows."""
     ids, enrolled = distinct(rows["student_id"]), roster.current["student_id"]
-    strangers, unseen = ids[~ids.isin(enrolled)], enrolled[~enrolled.isin(ids)]
-    respelt = strangers[loose_ids(strangers).isin(loose_ids(unseen))] if len(unseen) else ids[:0]
+    strangers, unseen = ids[~is_among(ids, enrolled)], enrolled[~is_among(enrolled, ids)]
+    respelt = strangers[is_among(loose_ids(strangers), loose_ids(unseen))]
     found = rows[rows["student_id"].isin(respelt)].drop_duplicates("student_id")
     return found.assign(is_accepted=policy.responses.accepts("one_id_for_each_child", found, term))

@@ -24,6 +24,7 @@ _RULES = {
     "and their probes do. Their rows are held until one of the two is corrected.",
     "nothing_scorable": "Nothing could be scored. Arrange a sitting.",
 }
+_SAT_AGAIN = "This later sitting is the one on the school's list."
 _CAUTIONS = {
     "accurate_but_few_reached": "{0.reached_accuracy:.0%} of the scorable items were right.",
     "part_of_usual_form": "a probe that most of the year level sat is not in this form.",
@@ -32,9 +33,11 @@ _CAUTIONS = {
 
 
 def explained_bands(dossier: Dossier) -> Iterator[str]:
-    for table, lateness in [("live_bands", ""), ("late_bands", " The term had already closed.")]:
-        for row in dossier.table(table).itertuples():
-            yield " ".join(_band(row)) + lateness
+    issued = dossier.table("live_bands")
+    yield from (" ".join(_band(row)) for row in issued.itertuples())
+    for row in dossier.table("late_bands").itertuples():
+        is_again = pd.notna(row.band) and row.term in set(issued["term"])
+        yield " ".join([*_band(row), "The term had already closed.", *[_SAT_AGAIN] * is_again])
     for _, attempts in dossier.table("responses.attempts").groupby(["term", "probe"]):
         yield _attempts(attempts)
     items = dossier.table("score_m0.items")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rt_platform.base.inputs.coded import is_among
 from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import decoded
@@ -55,13 +56,13 @@ def losses(
     had = had[~withdrawals.among(had["student_id"])]
     renamed = has.loc[~has["file"].isin(before), "student_id"]
     # A file that is gone, and none of whose children is in a new one, was taken away.
-    had = had[had["file"].isin({*after, *had.loc[had["student_id"].isin(renamed), "file"]})]
+    had = had[had["file"].isin({*after, *had.loc[is_among(had["student_id"], renamed), "file"]})]
     present = pd.concat([has, _children(issued)]) if issued else has
-    had = had.assign(had=1, keeps=had["student_id"].isin(present["student_id"]))
+    had = had.assign(had=1, keeps=is_among(had["student_id"], present["student_id"]))
     share = policy.redelivery.max_lost_share
     yield from _short(had, share, "children", "student_id")
     if "probe" in old.column_names(old.receipt.basis.asset):
-        stayed = had[had["student_id"].isin(has["student_id"])]
+        stayed = had[is_among(had["student_id"], has["student_id"])]
         yield from _answers_lost(stayed[[*_CHILD, "file"]], old, new, arrived, share)
 
 
