@@ -1,5 +1,6 @@
 """Checks that each file, school and class had a sound sitting. None of them reads a time."""
 
+from rt_platform.achievement.item_statistics import SURE
 from rt_platform.achievement.sittings import LEAST_IN_A_GROUP
 from rt_platform.base.policy.model import Policy
 from rt_platform.expectations.rule import Expect, Rule, between, never
@@ -82,10 +83,12 @@ RULES = (
         lambda policy: [
             between("share_doubted", None, policy.bands.sittings.max_wrong_key_share).where(
                 "n_doubted", ">", 1
-            )
+            ),
+            between("z_others", -SURE, None),
         ],
-        "{files}: on {probe} in {year_level}, the answer keys of {n_doubted} of {n} items look "
-        'wrong [term = "{term}", year_level = "{year_level}", probe = "{probe}"].',
+        "{files}: {probe} in {year_level} looks reversed. The keys of {n_doubted} of its {n} items "
+        "look wrong, and its correlation with any other probes is {r_others:.2f} "
+        '[term = "{term}", year_level = "{year_level}", probe = "{probe}"].',
         f"Have the probe rescored. {_or_decide('probe_keys_look_right')}",
     ),
 )

@@ -35,7 +35,7 @@ def item_statistics(rows: pd.DataFrame) -> pd.DataFrame:
     items = items.astype(str).assign(
         n=np.bincount(item),
         p_correct=np.bincount(item, credit) / np.bincount(item),
-        r_rest=_correlations(item[has_others], credit[has_others], rest, len(items)),
+        r_rest=correlations(item[has_others], credit[has_others], rest, len(items)),
         median_position=rows["position"].astype(float).groupby(item).median(),
     )
     return items.assign(flag=pd.Series(WRONG_KEY, items.index).where(_key_looks_wrong(items)))
@@ -54,7 +54,7 @@ def term_items(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     return pd.concat(found, ignore_index=True)
 
 
-def _correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
+def correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
     """Pearson's r in each group; NaN where either value does not vary."""
     n = np.bincount(group, minlength=size).clip(min=1)
     x, y = (values - (np.bincount(group, values, size) / n)[group] for values in (x, y))

@@ -7,7 +7,7 @@ those of `sittings_of`. No time is read.
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.item_statistics import LEAST_CHILDREN, term_items
+from rt_platform.achievement.item_statistics import LEAST_CHILDREN, correlations, term_items
 from rt_platform.achievement.sittings import GROUPS, LEAST_IN_A_GROUP, PLACES, PROBE, members
 from rt_platform.base.inputs.coded import codes, group_numbers, is_among
 from rt_platform.base.policy.model import Policy
@@ -101,14 +101,31 @@ def repeats_of_earlier_terms(
 def keys_by_probe(
     items: pd.DataFrame, sittings: pd.DataFrame, policy: Policy, term: str
 ) -> pd.DataFrame:
-    """The share of each probe's items whose keys look wrong. `items` are those of `term_items`."""
+    """The share of each probe's items whose keys look wrong. `items` are those of `term_items`.
+
+    A reversed probe's items agree with one another, which hides them in a small year level. So the
+    probe is also set beside the children's others: `z_others` is that correlation, in its SEs.
+    """
     judged = items[items["n"] >= LEAST_CHILDREN]
     is_doubted = judged["flag"].notna() & ~keys_accepted(judged, policy, term)
     counts = is_doubted.groupby([judged[name] for name in PROBE]).agg(n_doubted="sum", n="size")
-    files = decoded(sittings[[*PROBE, "source_file"]].drop_duplicates()).groupby(PROBE)
-    probes = counts.join(files["source_file"].agg(source_file="min", n_files="size")).reset_index()
+    own = sittings[["points", "n_scored"]]
+    rest = own.groupby(codes(sittings["student_id"])).transform("sum") - own
+    accuracy, others = (each["points"] / each["n_scored"] for each in (own, rest))
+    by_probe = decoded(sittings[[*PROBE, "source_file"]]).assign(others=others).groupby(PROBE)
+    probes = by_probe.agg(
+        source_file=("source_file", "first"),
+        n_files=("source_file", "nunique"),
+        n_both=("others", "count"),
+    )
+    both = others.notna()
+    r = correlations(by_probe.ngroup()[both], accuracy[both], others[both], len(probes))
+    probes = probes.assign(r_others=r).join(counts, how="inner").reset_index()
+    is_judged = (probes["n_both"] >= LEAST_CHILDREN) & ~keys_accepted(probes, policy, term)
+    z = np.arctanh(probes["r_others"].clip(-0.999, 0.999)) * np.sqrt((probes["n_both"] - 3).abs())
     return probes.assign(
         share_doubted=probes["n_doubted"] / probes["n"],
+        z_others=z.where(is_judged),
         files=probes["source_file"].mask(
             probes["n_files"] > 1, probes["source_file"] + " and the term's other files"
         ),

@@ -84,7 +84,7 @@ def test_scores_that_are_all_0_block_with_nobody_to_compare_them_with(tmp_path, 
     assert set(blocking(term)) == {"scores_are_alive"}
 
 
-def test_the_keys_in_the_message_set_dead_scores_aside_or_accept_them(tmp_path, rows, final):
+def test_the_keys_in_the_message_set_dead_scores_aside_or_accept_them(tmp_path, rows):
     dead = mishaps.scored_as(
         rows, (rows["school_id"] == FIRST_SCHOOL) & (rows["probe"] == PROBE), 0
     )
@@ -93,7 +93,8 @@ def test_the_keys_in_the_message_set_dead_scores_aside_or_accept_them(tmp_path, 
     aside = term_of(tmp_path, dead, {"responses": {"set_aside": [entry]}})
     assert set(aside.failures("responses")) == {"no_rows_set_aside"}
     bands = bands_of(aside)
-    assert bands["band"].notna().all() and (at_risk(bands) != at_risk(final)).mean() < 0.04
+    unsat = (rows["school_id"] == FIRST_SCHOOL) & (rows["probe"] == PROBE)
+    pd.testing.assert_frame_equal(bands, bands_of(term_of(tmp_path / "unsat", rows[~unsat])))
 
     def accepting(**changes):
         accepted = entry | {"check": "scores_are_alive"} | changes
@@ -145,7 +146,7 @@ def test_a_stopped_class_must_sit_again_and_is_ranked_with_nobody(tmp_path, rows
 
 
 def test_a_class_that_stopped_one_probe_is_banded_by_the_others(tmp_path, rows):
-    lost = in_class(rows) & (rows["probe"] == PROBE) & (rows["position"] > 6)
+    lost = in_class(rows) & (rows["probe"] == PROBE) & (rows["position"] > 4)
     bands = bands_of(term_of(tmp_path, rows[~lost])).reset_index()
     own = bands[in_class(bands)]
     assert own["band"].notna().all() and own["left_out"].str.contains("AADD: stopped").all()
@@ -173,13 +174,16 @@ def test_a_resit_beats_a_longer_first_attempt_that_was_clicked_through(tmp_path,
     pd.testing.assert_frame_equal(bands, final)
 
 
-@pytest.mark.parametrize("with_roster", [True, False])
-def test_the_first_school_is_ranked_in_its_whole_year_level(tmp_path, final, before, with_roster):
+def test_whichever_school_is_first_is_ranked_in_its_whole_year_level(tmp_path, rows, final, before):
+    bands = pd.concat(
+        bands_of(term_of(tmp_path, own, previous=before)) for _, own in rows.groupby("school_id")
+    )
+    assert bands["provisional"].all()
+    assert (at_risk(bands) != at_risk(final)).mean() <= 0.06  # 5%, and chance in 150 children
+
     first = exported(days=replace(TIDY, yet_to_sit=5 / 6))
-    enrolled = roster()[: 150 * with_roster]
-    bands = bands_of(term_of(tmp_path, first, enrolled=enrolled, previous=before))
-    assert len(bands) == 25 and bands["provisional"].all()
-    assert (at_risk(bands) != at_risk(final)[bands.index]).sum() <= 2
+    unlisted = bands_of(term_of(tmp_path, first, enrolled=roster()[:0], previous=before))
+    pd.testing.assert_frame_equal(unlisted, bands[:25])
 
 
 @pytest.mark.parametrize(("n", "is_banded"), [(14, False), (15, True)])

@@ -1,6 +1,13 @@
 """The data-quality report's sections, and the policy that they show."""
 
-from rt_platform.reports.data_quality import changes, deliveries, exclusions, outcome_files, verdict
+from rt_platform.reports.data_quality import (
+    changes,
+    coverage,
+    deliveries,
+    exclusions,
+    outcome_files,
+    verdict,
+)
 
 ANSWER = verdict.answer
 SECTIONS = (
@@ -17,4 +24,10 @@ POLICY = (
     "bands.final_share",
 )
 ASSUMED_IN = ("responses", "monitoring")
-STUDENTS_IN = ("responses.students", "pat_records.students", "teacher_ratings.students", "roster")
+STUDENTS_IN = (
+    "responses.students",
+    "pat_records.students",
+    "teacher_ratings.students",
+    "roster",
+    coverage.LATE,
+)

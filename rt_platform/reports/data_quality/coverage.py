@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from rt_platform.achievement.reissue import with_late
 from rt_platform.achievement.sittings import LEAST_IN_A_GROUP
 from rt_platform.achievement.tables import SIT_AGAIN
 from rt_platform.base.inputs.enrolments import enrolled_in
@@ -14,21 +13,23 @@ from rt_platform.reports.cells import listed
 from rt_platform.reports.section import Results, for_each, tolerant
 
 _WHO = ("student_id", "school_id", "year_level")
-_BANDS = ("live_bands", "late_bands")
+LATE = "late_responses.sittings"  # which most terms rightly lack, so it is no section's read
 READS = (
     *for_each("{}.students", ["responses", "roster"], *_WHO),
     tolerant("roster.enrolments", *_WHO, "enrolled_on", "left_on", "enrolment"),
-    *for_each("{}", _BANDS, "student_id", "band", "reason", "n_scorable", "provisional"),
+    tolerant("live_bands", "student_id", "reason", "n_scorable", "provisional"),
 )
 
 
 def shortfalls(results: Results) -> list[str]:
     """Such as "2 of the roster's 6 schools have no responses (Term 3)"."""
-    bands = with_late(*(results[name] for name in _BANDS), newest=True)
-    found = list(_of_schools(results, bands))
+    bands, late = results["live_bands"], results[LATE]
+    found = list(_of_schools(results, bands, late))
+    reason = bands["reason"].mask(_among(bands, late))
     of_terms = {
         "too few have sat for the bands to be final": bands["provisional"].fillna(False),
-        "some children must sit again": bands["reason"] == SIT_AGAIN,
+        "some children must sit again": reason == SIT_AGAIN,
+        "some children were delivered in the wrong year level": reason == "other_year_level",
     }
     for text, which in of_terms.items():
         if terms := listed(map(names.term, sorted(bands.loc[which, "term"].unique()))):
@@ -36,22 +37,23 @@ def shortfalls(results: Results) -> list[str]:
     return found
 
 
-def _of_schools(results: Results, bands: pd.DataFrame) -> Iterator[str]:
+def _among(children: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    own, theirs = (pd.MultiIndex.from_frame(c[PERSON].astype("str")) for c in (children, others))
+    return pd.Series(own.isin(theirs), children.index)
+
+
+def _of_schools(results: Results, bands: pd.DataFrame, late: pd.DataFrame) -> Iterator[str]:
     delivered = results["responses.students"]
     enrolled = _enrolled(results, sorted(delivered["term"].unique()))
     enrolled = enrolled[enrolled["year_level"].isin(delivered["year_level"].unique())]
     n_schools = enrolled["school_id"].nunique()
-
-    def among(children: pd.DataFrame) -> pd.Series:
-        ids = pd.MultiIndex.from_frame(children[PERSON].astype("str"))
-        return pd.Series(pd.MultiIndex.from_frame(enrolled[PERSON]).isin(ids), enrolled.index)
-
+    has_score = _among(enrolled, bands[bands["n_scorable"] > 0]) | _among(enrolled, late)
     school = ["term", "school_id"]
     marked = enrolled.assign(
         n=1,
-        has_rows=among(pd.concat([delivered, bands[bands["n_scorable"] > 0]])),
+        has_rows=has_score | _among(enrolled, delivered),
         # A term whose bands are blocked says nothing of who was screened.
-        is_screened=among(bands[bands["n_scorable"] > 0]) | ~enrolled["term"].isin(bands["term"]),
+        is_screened=has_score | ~enrolled["term"].isin(bands["term"].unique()),
     )
     levels = marked.groupby([*school, "year_level"])[["n", "has_rows", "is_screened"]].sum()
     is_named = levels.index.droplevel("year_level").isin(delivered.set_index(school).index)
