@@ -1,4 +1,4 @@
-"""What the events of a school day do to the live bands, in simulated terms of 34 schools.
+"""What the events of a school day do to the live bands, in simulated terms.
 
 python -m benchmarks.school_days [events] [sound] [provisional]
 """
@@ -27,7 +27,8 @@ from rt_platform.simulation.school_days import ORDINARY, TIDY, SchoolDays
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.simulation.worlds import as_answered
 
-STUDENTS, LEVELS, SEEDS = 850, ("foundation", "year1"), range(1, 6)
+STUDENTS, STUDENTS_IN_EVENTS = 850, 800  # 34 schools, and 32
+LEVELS, SEEDS = ("foundation", "year1"), range(1, 6)
 FIRST, LATER = "2025-T1", "2025-T3"
 CRASH_DRAWS, CLASS_DRAWS, SCHOOL_DRAWS, SOUND_YEARS = 5, 6, 10, 50
 POLICY = Policy()
@@ -35,13 +36,18 @@ Figures = dict[str, float]
 
 
 def simulated(
-    level: str, seed: int, days: SchoolDays, terms: tuple[str, ...] = (FIRST,), **options: float
+    level: str,
+    seed: int,
+    days: SchoolDays,
+    terms: tuple[str, ...] = (FIRST,),
+    students: int = STUDENTS,
+    **options: float,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The terms' rows, in a file for each school, and the truth of their sittings."""
     with TemporaryDirectory() as folder:
         root = Path(folder)
         chosen = {"year_levels": [level], "terms": terms, "file_format": "parquet", **options}
-        simulate_workspace(root, STUDENTS, seed, outcomes=False, days=days, **chosen)  # type: ignore[arg-type]
+        simulate_workspace(root, students, seed, outcomes=False, days=days, **chosen)  # type: ignore[arg-type]
         rows = pd.concat(
             as_answered(pd.read_parquet(path)).assign(term=path.parent.name)
             for path in sorted(root.glob("inbox/responses/*/*"))
@@ -64,11 +70,12 @@ def banded(rows: pd.DataFrame, policy: Policy = POLICY, **year: pd.DataFrame) ->
 
 def events(level: str, seed: int) -> Figures:
     """One event at a time, beside the same children in a term without it."""
-    rows, sittings = simulated(level, seed, TIDY)
+    rows, sittings = simulated(level, seed, TIDY, students=STUDENTS_IN_EVENTS)
     tidy, rng = banded(rows), np.random.default_rng(seed)
 
     def after(touches: str, **event: float) -> tuple[pd.DataFrame, pd.Series]:
-        rows, sittings = simulated(level, seed, replace(TIDY, **event))  # type: ignore[arg-type]
+        days = replace(TIDY, **event)  # type: ignore[arg-type]
+        rows, sittings = simulated(level, seed, days, students=STUDENTS_IN_EVENTS)
         children = banded(rows)
         return children, children.index.isin(sittings.query(touches)["student_id"])
 

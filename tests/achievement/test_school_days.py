@@ -174,16 +174,20 @@ def test_a_resit_beats_a_longer_first_attempt_that_was_clicked_through(tmp_path,
     pd.testing.assert_frame_equal(bands, final)
 
 
-def test_whichever_school_is_first_is_ranked_in_its_whole_year_level(tmp_path, rows, final, before):
-    bands = pd.concat(
-        bands_of(term_of(tmp_path, own, previous=before)) for _, own in rows.groupby("school_id")
-    )
-    assert bands["provisional"].all()
-    assert (at_risk(bands) != at_risk(final)).mean() <= 0.06  # 5%, and chance in 150 children
+def test_an_able_first_school_is_not_given_its_own_quarter_at_risk(tmp_path, rows, final, before):
+    able = before["live_bands"].nlargest(25, "percentile")["student_id"]
+    bands = bands_of(term_of(tmp_path, rows[rows["student_id"].isin(able)], previous=before))
+    assert bands["provisional"].all() and at_risk(bands).equals(at_risk(final)[bands.index])
 
+
+def test_without_a_roster_the_year_level_is_everyone_seen_that_year(tmp_path, before):
     first = exported(days=replace(TIDY, yet_to_sit=5 / 6))
-    unlisted = bands_of(term_of(tmp_path, first, enrolled=roster()[:0], previous=before))
-    pd.testing.assert_frame_equal(unlisted, bands[:25])
+    listed, unlisted = (
+        bands_of(term_of(tmp_path, first, enrolled=enrolled, previous=before))
+        for enrolled in (roster(), roster()[:0])
+    )
+    assert unlisted["band"].count() == 25
+    pd.testing.assert_frame_equal(unlisted, listed)
 
 
 @pytest.mark.parametrize(("n", "is_banded"), [(14, False), (15, True)])
