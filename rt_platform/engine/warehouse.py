@@ -119,8 +119,9 @@ def _table(
     connection: sql.Connection, name: str, grain: str, columns: Sequence[Column], *, exists: bool
 ) -> sql.Table:
     """Made if need be, or given the columns that a new release or subgroup has added."""
-    typed = (sql.Column(c.name, _TYPES[c.kind], comment=c.meaning or None) for c in columns)
-    table = sql.Table(name, sql.MetaData(), *typed, comment=f"A row is {grain}.")
+    table = sql.Table(name, sql.MetaData(), comment=f"A row is {grain}.")
+    for each in columns:
+        table.append_column(sql.Column(each.name, _TYPES[each.kind], comment=each.meaning or None))
     if not exists:
         table.create(connection)
         return table

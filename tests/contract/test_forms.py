@@ -244,3 +244,14 @@ def test_a_file_with_no_score_at_all_blocks(tmp_path):
     files = {"a.csv": export(), "b.csv": export(rows=["9,1,AADD,a,,2", "9,1,AADD,b,NA,2"])}
     (check,) = given(tmp_path, files).failures("responses").values()
     assert check.messages[0] == f"{TERM}/b.csv: none of its 2 rows has a score or rating."
+
+
+def test_rows_that_are_not_kept_are_in_the_ledger_and_a_missing_code_is_no_score(tmp_path):
+    rows = ["1,1,AADD,a,1,PT4S,live", "1,1,AADD,b,-99,-99,live", "T,staff,demo,a,x,x,preview"]
+    keys = {"keep": {"mode": "live"}, "blanks": ["-99"]}
+    term = given(tmp_path, export(header=f"{HEADER},mode", rows=rows), {"responses": keys})
+    assert not term.failures("responses")
+    assert not term.failures("responses", "clean_rt_rows")
+    made = term.build("clean_rt_rows")
+    assert made["clean_rt_rows"]["rt_sec"].tolist() == [4]
+    assert made["clean_rt_rows.excluded"]["reason"].tolist() == ["not_scorable", "not_kept"]

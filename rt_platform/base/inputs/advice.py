@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from rt_platform.base.inputs.batch import letters
 from rt_platform.base.inputs.header import Header
+from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.template import toml_value
 
 # What exports tend to call each column, likeliest first. An earlier column has first choice.
@@ -90,8 +91,13 @@ def _origin(header: Header, name: str) -> str:
 def _unclaimed(header: Header) -> list[str]:
     """The other headers, less any with a long number: it could be a child's id."""
     taken = header.places_of(header.wanted.names).union(*header.sifting.values())
+    printed = set(map(plain, getattr(header.wanted.layout, "names", ())))
     cells = (cell.strip() for place, cell in enumerate(header.cells) if place not in taken)
-    return [cell for cell in cells if cell and not re.search(r"\d{4}", cell)]
+    return [
+        cell
+        for cell in cells
+        if cell and plain(cell) not in printed and not re.search(r"\d{4}", cell)
+    ]
 
 
 def _wide_layout(header: Header) -> list[str]:

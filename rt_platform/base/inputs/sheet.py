@@ -69,7 +69,9 @@ class Sheet:
         A sheet's cells cannot shift, so text beside the table is a note, not a fault.
         """
         width, totals = len(header.cells), header.places_of(_OF_ONE_RESPONSE)
-        ours, starting = header.places_of(header.wanted.names), defaultdict(list)
+        ours = header.places_of(header.wanted.names)
+        # By first row: each merge's first place, the place after its last, and its last row.
+        starting: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for (top, left), (bottom, right) in self.values.merged_cell_ranges:
             starting[top + 1] += [(left, min(right + 1, width), bottom + 1)] * (left < width)
         covering: list[tuple[int, int, int, str]] = []
