@@ -76,7 +76,7 @@ def test_clear_teaching_is_reported_and_keeps_a_good_screener_from_failing():
     untaught = on_pat(tables["band_accuracy"], rule="at_risk")["sensitivity_untaught"]
     assert untaught > 0.7 and f"found about {untaught:.0%} there" in answer.grounds
     assert not any(action.startswith("Decide whether") for action in answer.actions)
-    (helped,) = (b for b in blocks if isinstance(b, Finding) and "ended ahead" in b.claim)
+    (helped,) = (b for b in blocks if isinstance(b, Finding) and "did better" in b.claim)
     assert f"{tables['band_accuracy.teaching']['jump'].item():.1f} PAT points" in helped.grounds
     assert sum("is taken out" in b.note for b in blocks if isinstance(b, Table)) == 2
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rt_platform.analysis.evidence.verdict import MET, NO_EVIDENCE, NOT_MET
 from rt_platform.analysis.screener import accuracy
-from rt_platform.analysis.screener.criteria import ON_PAT, on_best_criterion
+from rt_platform.analysis.screener.criteria import on_best_criterion
 from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
@@ -33,8 +33,8 @@ def _at_risk(table: pd.DataFrame) -> pd.DataFrame:
     return in_order(figures.issued(table), group=None, term=None, criterion=CRITERIA)
 
 
-def _standard(row: Any) -> Cell:
-    shown = STANDARDS.get(row.standard) if row.criterion in ON_PAT else None
+def _standard(row: Any, judged: pd.Index) -> Cell:
+    shown = STANDARDS.get(row.standard) if row.Index in judged else None
     if shown and pd.notna(row.best_cut):
         return replace(shown, text=f"{shown.text} at the best cut")
     return shown or Cell(cells.BLANK)
@@ -76,6 +76,8 @@ def _compose(results: Results) -> Blocks:
             f"In {figures.places(released)}, schools were sent the released risk model's bands, "
             "and those are judged here. The raw score's are among the other rules below."
         )
+    rows = _at_risk(table)
+    judged = on_best_criterion(rows, SITTING).index
     yield Table(
         "The bands against each criterion. A child is flagged at high or moderate risk.",
         ["Year level", "Term", "Criterion"],
@@ -85,9 +87,9 @@ def _compose(results: Results) -> Blocks:
                 *(row.group, names.term(row.term), CRITERIA[row.criterion], cells.count(row.n)),
                 *(rate(row, name) for name in ("base_rate", *RATES)),
                 figures.auc(row),
-                _standard(row),
+                _standard(row, judged),
             ]
-            for row in _at_risk(table).itertuples()
+            for row in rows.itertuples()
         ],
         remarks=["Standard"],
         note=(

@@ -85,6 +85,20 @@ def _compose(results: Results) -> Blocks:
         )
     fixed = figures.of_the_year(results, "band_accuracy.fixed_cuts")
     if len(fixed := fixed[fixed["criterion"].isin(ON_PAT)]):
+        yield Table(
+            "The raw score's proposed cuts, as the highest score in each band.",
+            ["Year level", "Term"],
+            ["Percentile", "High risk", "Moderate risk"],
+            [
+                [
+                    *(row.group, names.term(row.term), str(row.cut)),
+                    *(f"{row.high_risk_max:g}", f"{row.moderate_risk_max:g}", row.form),
+                ]
+                for row in in_order(fixed, group=None, term=None).itertuples()
+            ],
+            remarks=["On these probes"],
+            export="band_accuracy.fixed_cuts",
+        )
         yield (
             "To adopt the raw score's cuts next year, add these lines to policy.toml. They hold "
             "only while the probes keep their items. Nothing changes until someone does so."

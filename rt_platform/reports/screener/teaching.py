@@ -20,7 +20,7 @@ def allowance(results: Results) -> str:
     levels = cells.listed(helped(results)["group"])
     return levels and (
         f" In {levels}, the clear effect of teaching flagged children (section 6) is taken out of "
-        "adjusted PAT, so these figures are higher than those of section 2."
+        "adjusted PAT, so these figures differ from those of section 2."
     )
 
 
@@ -45,7 +45,7 @@ def _compose(results: Results) -> Blocks:
     yield Table(
         "The jump in end-of-year PAT at the at-risk cut.",
         ["Year level", "Term"],
-        ["Children near the cut", "PAT points gained"],
+        ["Children compared", "PAT points gained"],
         [
             [
                 *(row.group, names.term(row.term), cells.count(row.n)),
@@ -62,11 +62,12 @@ def _compose(results: Results) -> Blocks:
         export="band_accuracy.teaching",
     )
     better, worse = helped(results), known[known["jump_upper"] < 0]
-    for clear, way, sign in ((better, "ahead of", 1), (worse, "behind", -1)):
+    for clear, way, sign in ((better, "better", 1), (worse, "worse", -1)):
         if len(clear):
             yield Finding(
-                f"In {figures.places(clear)}, flagged children ended {way} like children.",
-                f"Near the cut, the gap was {_points(sign * clear['jump'])} PAT points.",
+                f"In {figures.places(clear)}, flagged children did {way} than similar schoolmates.",
+                f"Near the cut, the gap was {_points(sign * clear['jump'])} PAT points."
+                + " One such gap may be chance." * (len(clear) == 1),
             )
     if better.empty and worse.empty:
         least, most = known["jump_lower"].min(), known["jump_upper"].max()

@@ -184,20 +184,29 @@ def _more_pat(results: Results, open_: pd.DataFrame) -> Iterator[str]:
     banded = figures.of_the_year(results, "band_accuracy.coverage").groupby(SITTING)["n"].sum()
     open_ = open_.join(banded.rename("banded"), on=SITTING)
     in_reach = (open_["more_pat_needed"] <= open_["banded"] - open_["n"]).fillna(False)
-    needs = [
-        f"about {math.ceil(rows['more_pat_needed'].max() / 10) * 10:,} more in {places(rows)}"
-        for _, rows in open_[in_reach].groupby("group")
-    ]
-    if needs:
+    if in_reach.any():
         yield (
-            "Have more children sit the end-of-year PAT, in more schools. If the figures hold, it "
-            f"takes {cells.listed(needs)} to settle the verdict."
+            "Have more children sit the end-of-year PAT, in more schools. If the figures hold, "
+            f"settling the verdict takes {_needs(open_[in_reach])}."
         )
     if len(beyond := open_[~in_reach]):
-        yield (
-            f"Judge {places(beyond)} again next year. On these figures, PAT for the whole year "
-            "level would be unlikely to settle the verdict."
+        needs = _needs(beyond.dropna(subset="more_pat_needed"))
+        yield f"Judge {places(beyond)} again next year." + (
+            needs
+            and f" If the figures hold, settling the verdict takes {needs}: more than are left to "
+            "sit PAT."
         )
+
+
+def _needs(open_: pd.DataFrame) -> str:
+    def rounded_up(n: int) -> str:
+        step = 10 ** max(len(str(int(n))) - 2, 1)
+        return f"{math.ceil(n / step) * step:,}"
+
+    return cells.listed(
+        f"about {cells.span(rows['more_pat_needed'], rounded_up)} more children in {places(rows)}"
+        for _, rows in open_.groupby("group")
+    )
 
 
 def _compose(results: Results) -> Blocks:
