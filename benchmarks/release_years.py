@@ -98,12 +98,14 @@ def profiles(root: Path) -> bool:
     }
     keys |= {"profiles": {"speeds_from": "j4"}, "calibration": {"max_persons": 1500}}
     Workspace.create(root, keys)
-    policy = f"{_decide(root, 'profile_gates')}[release.profiles]\n{APPROVAL}"
+    policy = f"{_decide(root, 'profile_gates', 'screener_risk')}[release.profiles]\n{APPROVAL}"
     if _lists_under(root, f'{policy}labels = ["slow_accurate"]'):
         return False
     shown = open_workspace(root).table("school_lists")["profile"].value_counts()
     print(shown.to_dict())
-    gates = open_workspace(root).table("profile_gates").set_index(["model", "gate"])["status"]
+    gates = (
+        open_workspace(root).table("profile_gates", "2025").set_index(["model", "gate"])["status"]
+    )
     is_refused = _lists_under(root, f'{policy}labels = ["slow_accurate", "slow_low_accuracy"]') == 1
     is_unstable = gates["slow_low_accuracy", "stability"] == "not_met"
     return list(shown.index) == ["slow_accurate"] and is_refused and is_unstable
