@@ -28,6 +28,7 @@ from rt_platform.base.schema.columns import CHILD
 FORM = ["year_level", "form"]
 CUTS = ["high_risk_max", "moderate_risk_max"]
 NORMAL_SCORE_COLUMNS = ("form", "raw_score", "percentile")
+FURTHEST_SD = 3.5
 ACCURACY_COLUMNS = ("n_scorable", "usual_n_scorable", "reached_accuracy")
 
 
@@ -53,7 +54,7 @@ def band_term(
     probes = mark_left_out(scores.probes, scores.probes, _versions(fixed), policy)
     ranked = _ranked(probes)
     if earlier is not None:
-        earlier = earlier.assign(normal_score=normal_scores(earlier))
+        earlier = earlier.assign(normal_score=_earlier_scores(earlier))
     year = YearLevels.of(ranked, scores.children, enrolled, earlier, policy.bands, term)
     cuts = set_cuts(ranked, probes.head(0), fixed.cuts, policy.bands, year)
     children = counted_scores(scores.children, probes)
@@ -120,6 +121,13 @@ def normal_scores(live_bands: pd.DataFrame) -> pd.Series:
     form = live_bands.groupby(["term", "form"], observed=True)["raw_score"]
     within_form = (form.rank() - 0.5) / form.transform("size")
     return ndtri((live_bands["percentile"] / 100).fillna(within_form))
+
+
+def _earlier_scores(earlier: pd.DataFrame) -> pd.Series:
+    """A late child may be past the end of the scale, and one with no percentile was not ranked."""
+    has_percentiles = earlier.groupby("term")["percentile"].transform("count") > 0
+    was_ranked = earlier["percentile"].notna() | (earlier["band"].notna() & ~has_percentiles)
+    return normal_scores(earlier).clip(-FURTHEST_SD, FURTHEST_SD).where(was_ranked)
 
 
 def _versions(fixed: fixed_cuts.InForce) -> set[tuple[str, str]]:

@@ -28,9 +28,12 @@ def mark_left_out(
     `usual_n_scorable`, the probe's median, is added where enough children give one.
     """
     bands = policy.bands
-    least_reach = bands.stopped_share * reference.groupby(VERSION)["n_scorable"].median()
+    least_reach = {
+        version: _least_reach(own, bands.stopped_share)
+        for version, own in reference.groupby(VERSION)
+    }
     is_stopped, had_stopped = (
-        each["group_reach"] < each.join(least_reach.rename("least"), on=VERSION)["least"]
+        each["group_reach"] < pd.MultiIndex.from_frame(each[VERSION]).map(least_reach).astype(float)
         for each in (probes, reference)
     )
     sound = reference[~had_stopped].groupby(VERSION)
@@ -72,6 +75,20 @@ def counted_scores(children: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame
     notes["left_out"] = notes["left_out"].astype("str").str.removesuffix("; ")
     usual = counted.groupby(CHILD)["usual_n_scorable"].sum(skipna=False)
     return add_up(children, counted, "version").join(notes, on=CHILD).join(usual, on=CHILD)
+
+
+def _least_reach(sat: pd.DataFrame, stopped_share: float) -> float:
+    """The items that a group's furthest child must reach on a probe, or the group has stopped.
+
+    Stopped groups may be half of an early delivery, so the median is of the groups that got
+    further, while those are a third of the children.
+    """
+    reach, n = sat["group_reach"].fillna(np.inf).to_numpy(), sat["n_scorable"].to_numpy()
+    for furthest in np.unique(reach)[::-1]:
+        others = n[reach > furthest]
+        if 3 * len(others) >= len(n) and furthest < stopped_share * np.median(others):
+            return stopped_share * float(np.median(others))
+    return stopped_share * float(np.median(n))
 
 
 def _expected_reach(sat: pd.DataFrame, policy: Policy) -> pd.Series:

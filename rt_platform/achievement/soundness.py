@@ -156,10 +156,10 @@ def _by_group(sittings: pd.DataFrame, sums: list[str], *firsts: str) -> pd.DataF
         found.append(group.join(own[["n_children", *sums]].sum()).join(own["child"].min()))
     # A school that has a file to itself is one group.
     groups = pd.concat(found).drop_duplicates([*PROBE, "n_children", "child"], ignore_index=True)
-    school, in_class = (
-        (f', {name} = "' + groups[name].astype("str") + '"').fillna("")
-        for name in ("school_id", "class_id")
+    file, school, in_class = (
+        '"' + groups[name].astype("str").str.replace(r'(["\\])', r"\\\1", regex=True) + '"'
+        for name in PLACES
     )
-    file = 'file = "' + groups["source_file"].astype("str") + '"'
     term = 'term = "' + groups["source_file"].astype("str").str.split("/").str[0] + '"'
-    return groups.assign(keys=np.where(school == "", file, term) + school + in_class)
+    where = (term + ", school_id = " + school).fillna("file = " + file)
+    return groups.assign(keys=where + (", class_id = " + in_class).fillna(""))

@@ -64,7 +64,8 @@ def responses_from(
     rows, judged = interpret(consenting, delivery, policy)
     placed = with_schools(rows, roster)
     placed = placed.assign(class_id=classes(placed, roster))
-    is_aside, parts = parts_set_aside(placed, consenting, policy, term)
+    has_classes = _has_classes(roster.current) or _has_classes(placed)
+    is_aside, parts = parts_set_aside(placed, consenting, policy, term, has_classes=has_classes)
     parts_aside = placed[is_aside]
     rows, judged, placed = (_without(each, is_aside) for each in (rows, judged, placed))
 
@@ -118,10 +119,14 @@ def responses_from(
 
 def classes(rows: pd.DataFrame, roster: Roster) -> pd.Series:
     """Each row's class: the roster's, or else the export's, if class_id is among its subgroups."""
-    if "class_id" not in roster.current or roster.current["class_id"].isna().all():
+    if not _has_classes(roster.current):
         return rows.get("class_id", pd.Series(np.nan, rows.index, "category"))
     enrolled = roster.current.set_index("student_id")["class_id"]
     return recode(rows["student_id"], lambda ids: ids.map(enrolled).astype("string"))
+
+
+def _has_classes(rows: pd.DataFrame) -> bool:
+    return "class_id" in rows and bool(rows["class_id"].notna().any())
 
 
 def _rows_of(rows: pd.DataFrame, withdrawn: Withdrawn) -> np.ndarray:

@@ -23,7 +23,7 @@ WHO = ["student_id", "year_level", "school_id"]
 
 
 def parts_set_aside(
-    rows: pd.DataFrame, delivered: pd.DataFrame, policy: Policy, term: str
+    rows: pd.DataFrame, delivered: pd.DataFrame, policy: Policy, term: str, *, has_classes: bool
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """The rows that entries other than whole files take, and the table responses.set_aside.
 
@@ -36,7 +36,7 @@ def parts_set_aside(
         is_sheet = entry.file in files  # any other whole file was never read
         if not entry.is_for(term) or (entry.file and not entry.parts and not is_sheet):
             continue
-        if entry.class_id and len(rows) and rows["class_id"].isna().all():
+        if entry.class_id and len(rows) and not has_classes:
             raise PolicyError(
                 f"policy.toml, responses.set_aside entry {number}: it names a class, and no child "
                 f"of {term} has one. Deliver a roster with class_id, or name the file or school."

@@ -145,6 +145,12 @@ def test_a_stopped_class_must_sit_again_and_is_ranked_with_nobody(tmp_path, rows
     assert bands["percentile"][absent.index].equals(absent["percentile"])
 
 
+def test_a_stopped_class_is_found_when_it_is_half_of_the_first_school(tmp_path, rows, before):
+    first = rows[(rows["school_id"] == FIRST_SCHOOL) & ~(in_class(rows) & (rows["position"] > 3))]
+    bands = bands_of(term_of(tmp_path, first, previous=before)).reset_index()
+    assert (bands["reason"] == "sit_again").equals(in_class(bands))
+
+
 def test_a_class_that_stopped_one_probe_is_banded_by_the_others(tmp_path, rows):
     lost = in_class(rows) & (rows["probe"] == PROBE) & (rows["position"] > 4)
     bands = bands_of(term_of(tmp_path, rows[~lost])).reset_index()
@@ -195,6 +201,7 @@ def test_fifteen_children_are_enough_with_last_years_percentiles(
     tmp_path, rows, before, n, is_banded
 ):
     last_year = before["live_bands"].assign(term="2024-T4", year_level="foundation")
+    last_year.loc[[0, 99], "percentile"] = [100, 0]  # as late children's may be
     some = rows[rows["student_id"].isin(roster()["student_id"][:n])]
     bands = bands_of(term_of(tmp_path, some, previous={"live_bands": last_year}))
     assert bands["band"].notna().tolist() == [is_banded] * n

@@ -154,3 +154,7 @@ def test_which_attempt_counts(tmp_path, scores, counts):
     assert tables["responses.attempts"].query("counts")["attempt"].tolist() == [counts]
     used = tables["responses"].query("student_id == 'C' and skipped_as.isna()")
     assert len(used) == len(scores[counts - 1])
+
+
+def test_a_term_that_is_all_set_aside_holds_every_child(tmp_path):
+    assert len(held(bands_of(term_of(tmp_path, exported(), aside(term=TERM))))) == 150
