@@ -9,6 +9,7 @@ import pandas as pd
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import ORIGIN, SHADOW_ONLY
 from rt_platform.base.schema.partition import Partition, Scope
+from rt_platform.engine.audit import releases
 from rt_platform.engine.audit.band_words import explained_bands
 from rt_platform.engine.audit.child import Dossier
 
@@ -17,6 +18,7 @@ def explain(dossier: Dossier) -> str:
     sections = {
         "Delivered responses, and what the RT contract made of each": _responses(dossier),
         "Live bands, from the raw score alone": map(_prose, explained_bands(dossier)),
+        "Released to the school's list": map(_prose, releases.explained(dossier)),
         "Model estimates": _estimates(dossier),
         "Not-reached items, under each method": _not_reached(dossier),
         f"How each sitting went ({SHADOW_ONLY})": _sittings(dossier),
