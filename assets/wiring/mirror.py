@@ -163,9 +163,15 @@ class Mirror:
 
     def show_optional_inputs(self) -> None:
         """Or a first build by hand asks "Are you sure?" about what its own steps see to."""
-        terms = [recipe for recipe in CATALOGUE.recipes.values() if recipe.job == "terms"]
-        others = {name for recipe in terms for name in dependencies(recipe)}
-        keys = map(dg.AssetKey, {inbox.DELIVERIES, *others} - {recipe.name for recipe in terms})
+        recipes = CATALOGUE.recipes
+        optional = {
+            read.asset
+            for recipe in recipes.values()
+            for read in recipe.reads
+            if recipe.job == "terms" and read.asset in dependencies(recipe)
+            if read.when or recipes[read.asset].late or recipes[read.asset].job != recipe.job
+        }
+        keys = map(dg.AssetKey, {inbox.DELIVERIES, *optional})
         for key, last in self.instance.get_latest_materialization_events(list(keys)).items():
             if last is None:
                 self._materialize(key.to_user_string(), {"note": "No term has to wait for it."})
