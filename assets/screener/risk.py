@@ -19,7 +19,7 @@ from rt_platform.engine.graph.recipe import Inputs, Need, recipe
         issued.read_schools(Need.TO_FIT),
     ),
     policy=("screening.min_students",),
-    code_version=3,
+    code_version=4,
     freezable=True,
 )
 def screener_risk(inputs: Inputs) -> Result:

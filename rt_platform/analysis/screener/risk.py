@@ -27,14 +27,11 @@ COEFFICIENTS = ["intercept", "m0_slope", "a2_slope"]
 WEIGHTS = ["pooled_intercept", "own_weight", "earlier_weight"]
 FOLDS = 10
 RIDGE = 1e-4  # too weak to shrink a slope, but it keeps one finite if a score separates all
-STEP_SD = 0.8  # the prior of the step that teaching makes: the log odds of about 0.3 SD of PAT
 MOST_STEPS = 50
 DECIMALS = 6  # hides the last bits of a matrix product, which differ between machines
 
 
-def logistic(
-    design: np.ndarray, probability: np.ndarray, signs: ArrayLike = 0, ridge: ArrayLike = RIDGE
-) -> np.ndarray:
+def logistic(design: np.ndarray, probability: np.ndarray, signs: ArrayLike = 0) -> np.ndarray:
     """Each child counts as a low child and as another, in proportion to their probability.
 
     Each coefficient keeps its sign or is zero, and a sign of 0 leaves it free. A Newton step is a
@@ -48,13 +45,13 @@ def logistic(
     slopes = np.zeros(size)
     for _ in range(MOST_STEPS):
         before, fitted = slopes, expit(design @ slopes)
-        information = (design.T * fitted * (1 - fitted)) @ design
-        pull = information @ slopes + design.T @ (probability - fitted)
-        root = np.linalg.cholesky(information + np.multiply(ridge, np.eye(size)))
+        information = _information(design, fitted)
+        pull = information @ slopes + design.T @ (probability - fitted) - RIDGE * slopes
+        root = np.linalg.cholesky(information)
         slopes = lsq_linear(root.T, np.linalg.solve(root, pull), bounds, "bvls").x
         if np.abs(slopes - before).max() < 1e-8:
             break
-    return slopes.round(DECIMALS) + 0.0
+    return slopes
 
 
 def fit(children: pd.DataFrame, min_students: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -109,10 +106,23 @@ def models_of(children: pd.DataFrame, min_students: int) -> Iterator[dict[str, A
         yield {"term": term, "n": len(own), **dict(named)}
 
 
+def _information(design: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    return (design.T * fitted * (1 - fitted)) @ design + RIDGE * np.eye(design.shape[1])
+
+
 def _kept(design: np.ndarray, dropped: np.ndarray, target: np.ndarray, sign: int) -> np.ndarray:
-    """An intercept and two slopes, neither of which may say that a higher score is worse."""
-    signs, ridge = [0, sign, sign, 0, 0, 0], [*[RIDGE] * 5, STEP_SD**-2]
-    return logistic(np.column_stack([design, dropped]), target, signs, ridge)[:3]
+    """An intercept and two slopes, neither of which may say that a higher score is worse.
+
+    The last column is the step for teaching. It costs precision, so the fit with it counts only as
+    far as the step lowers the risk by more than its standard error (Breiman's garrotte).
+    """
+    from scipy.special import expit
+
+    whole, signs = np.column_stack([design, dropped]), [0, sign, sign, 0, 0, 0]
+    taught, plain = logistic(whole, target, signs), logistic(whole[:, :-1], target, signs[:-1])
+    variance = np.linalg.inv(_information(whole, expit(whole @ taught)))[-1, -1]
+    share = 1 - variance / taught[-1] ** 2 if taught[-1] < -np.sqrt(variance) else 0
+    return (share * taught[:3] + (1 - share) * plain[:3]).round(DECIMALS) + 0.0
 
 
 def _target(children: pd.DataFrame, apart: np.ndarray, min_students: int) -> np.ndarray:
