@@ -157,7 +157,7 @@ def provisional(level: str, seed: int) -> Figures:
     """A later term's first school, and a retest of the flagged, beside the final bands.
 
     The method takes those who sat to have grown as the rest have, so it is also tried where they
-    have gained 0.5 SD more.
+    have gained 0.5 SD more, and where they were picked for being the weakest now.
     """
     year, _ = simulated(level, seed, ORDINARY, (FIRST, LATER))
     first, rows = (year[year["term"] == term] for term in (FIRST, LATER))
@@ -177,6 +177,9 @@ def provisional(level: str, seed: int) -> Figures:
     still = retest.index[final["at_risk"][retest.index]]
     gained, _ = simulated(level, seed, ORDINARY, (LATER,), harder=-0.5)
 
+    weakest, _ = simulated(level, seed, replace(ORDINARY, retested=0.25), (LATER,))
+    picked = banded(weakest, **known)["at_risk"]
+
     def ahead(sat: pd.DataFrame) -> float:
         own = gained[gained["student_id"].isin(sat["student_id"].unique())]
         whole = pd.concat([own, rows.drop(sat.index)], ignore_index=True)
@@ -190,6 +193,7 @@ def provisional(level: str, seed: int) -> Figures:
         "retest: flags that differ": differ(retest),
         "0.5 SD ahead: first school's that differ": np.mean([ahead(r) for r in firsts[:3]]),
         "0.5 SD ahead: retest's that differ": ahead(flagged),
+        "picked: still at risk and flagged": picked[final["at_risk"][picked.index]].mean(),
         "retest: provisional": retest["provisional"][retest["band"].notna()].mean(),
     }
 

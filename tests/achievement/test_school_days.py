@@ -233,3 +233,9 @@ def test_weak_schools_on_probes_of_their_own_are_ranked_through_the_earlier_term
     bands = bands_of(term_of(tmp_path, apart, previous=before)).loc[weakest]
     assert at_risk(bands).sum() == pytest.approx(at_risk(final)[weakest].sum(), abs=7)
     assert "ranked_apart" not in set(bands["caution"]) and not bands["provisional"].any()
+
+
+def test_a_retest_of_children_whom_teachers_pick_flags_far_more_than_a_quarter(tmp_path, before):
+    retest = exported(days=replace(TIDY, retested=0.2))
+    bands = bands_of(term_of(tmp_path, retest, previous=before))
+    assert len(bands) == 30 and at_risk(bands).mean() > 0.5
