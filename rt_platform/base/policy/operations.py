@@ -13,7 +13,7 @@ class AcceptedLoss(Section):
     file: Text
     """The replaced file with its folder, such as "2025-T3/school-17.csv"."""
     keeps: int = Field(ge=0)
-    """How many of its children the replacement keeps, as the error gives it."""
+    """How many children, probes or rows the replacement keeps, as the error gives it."""
     reason: Text
     """Why the others are gone."""
     approved_by: Text
@@ -24,7 +24,7 @@ class Redelivery(Section):
     """A replaced file is compared with its last version."""
 
     max_lost_share: Share = 0.1
-    """A file that loses more than this share of its children blocks, as it may be cut short."""
+    """A file that loses over this share of its children, their probes or its scores blocks."""
     accepted: list[AcceptedLoss] = []
     """Replacements that rightly have fewer children."""
 
