@@ -37,8 +37,8 @@ def eligibility_figure(counts: pd.DataFrame) -> Figure:
 def _compose(results: Results) -> Blocks:
     yield (
         "An outcome pack estimates each child's end-of-year attainment, and the probability that "
-        "it lies below the national 25th percentile (P25). Screeners are judged against it. The "
-        "two packs use one model, and differ only in who is in them."
+        "it lies below the national 25th percentile (P25). The two packs "
+        "use one model, and differ only in who is in them."
     )
     yield Table(
         "The two packs.",
