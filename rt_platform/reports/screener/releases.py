@@ -89,6 +89,7 @@ class Summary:
     """For the index."""
 
     sentences: list[str]
+    shortfalls: list[str]
     policy_lines: str
     status: str
 
@@ -103,9 +104,12 @@ def summary(resolver: Resolver, year: Partition) -> Summary:
 
     reviewed, found = current("release_review"), readiness(pd.concat(map(current, _GATES)))
     lines = policy_lines(found, year, resolver.periods.policy)
-    sentences = [*map(_review, reviewed.itertuples()), *_by_what_is_lacking(found)]
+    lacks = found["lacks"].astype(bool)
+    sentences = [*map(_review, reviewed.itertuples()), *_by_what_is_lacking(found[~lacks])]
+    shortfalls = list(_by_what_is_lacking(found[lacks]))
+    nothing = "Nothing yet." if shortfalls else "Nothing has been judged yet."
     status = NOT_MET if NOT_MET in set(reviewed["status"]) else MET if lines else NO_EVIDENCE
-    return Summary(sentences or ["Nothing has been judged yet."], lines, status)
+    return Summary(sentences or [nothing], shortfalls, lines, status)
 
 
 def _by_what_is_lacking(found: pd.DataFrame) -> Iterator[str]:
