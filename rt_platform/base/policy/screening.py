@@ -18,7 +18,7 @@ class Screening(Section):
     """A verdict, a proposed cut or a risk model needs this many children's outcomes. Assumed."""
     second_look_probability: float = Field(0.9, gt=0.5, lt=1)
     """With no frozen risk model, A2 must be this sure that a low-risk child is not. Assumed."""
-    stronger_risk: float = Field(0.15, gt=0, lt=0.5)
+    stronger_risk: float = Field(0.1, gt=0, lt=0.5)
     """A child at risk may be stronger if a frozen model puts their risk up to this. Assumed."""
     support_risk: float = Field(0.5, ge=0.25, lt=1)
     """A low-risk child may need support if it puts their risk at this or more. Assumed."""

@@ -27,7 +27,7 @@ def test_a2_alone_marks_a_clear_need_and_never_calls_a_child_stronger(children):
 
 def test_a_frozen_model_marks_both_ways_and_overrules_a2(children):
     children["p_risk"] = 0.3
-    children.loc[[1, 2, 50, 51], "p_risk"] = 0.15, 0.16, 0.5, 0.49
+    children.loc[[1, 2, 50, 51], "p_risk"] = 0.1, 0.11, 0.5, 0.49
     assert marked(children) == [1, 50]
 
 
