@@ -23,9 +23,9 @@ def copies_of(
 ) -> tuple[SourceFile, ...] | None:
     """Private copies, so that the bytes read are those in the receipt. None if they are not."""
     copies = []
+    folder.mkdir(parents=True, exist_ok=True)
     for number, file in enumerate(files):
-        copy = replace(file, path=folder / str(number) / file.path.name)
-        copy.path.parent.mkdir(parents=True)
+        copy = replace(file, path=folder / str(number))
         shutil.copyfile(file.path, copy.path)
         copies.append(copy)
     copied = [Source(name=copy.name, sha256=hash_file(copy.path)) for copy in copies]
