@@ -32,6 +32,7 @@ def site(built, tmp_path):
     return Direct(Direct.copy_of(built.root, tmp_path / "site").root, LISTS)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("mishap", [KILLED, FULL])
 def test_an_export_that_stops_at_any_point_is_on_record_or_gave_nothing_out(site, tmp_path, mishap):
     outcomes, point = set(), 0
