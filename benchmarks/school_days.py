@@ -1,6 +1,6 @@
 """What the events of a school day do to the live bands, in simulated terms.
 
-python -m benchmarks.school_days [events] [sound] [provisional]
+python -m benchmarks.school_days [events] [sound] [curricula] [provisional]
 """
 
 import sys
@@ -153,6 +153,15 @@ def sound(level: str, seed: int) -> Figures:
     return figures | {"weak school: its children with no band": weak["band"].isna().sum()}
 
 
+def curricula(level: str, seed: int) -> Figures:
+    """A world that does not suit the checks: schools differ widely in what they have taught."""
+    rows, _ = simulated(level, seed, ORDINARY, curriculum_sd=1.0)
+    return {
+        "blocked": bool(blocked_by(rows, sittings_of(rows[:0], POLICY).assign(term=FIRST))),
+        "children with no band": banded(rows)["band"].isna().sum(),
+    }
+
+
 def provisional(level: str, seed: int) -> Figures:
     """A later term's first school, and a retest of the flagged, beside the final bands.
 
@@ -201,6 +210,7 @@ def provisional(level: str, seed: int) -> Figures:
 STUDIES: dict[str, tuple[Callable[[str, int], Figures], range]] = {
     "events": (events, SEEDS),
     "sound": (sound, range(1, SOUND_YEARS + 1)),
+    "curricula": (curricula, SEEDS),
     "provisional": (provisional, SEEDS),
 }
 
