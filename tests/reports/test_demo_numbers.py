@@ -29,7 +29,8 @@ CONTENTS = {
 }
 NUMBER = re.compile(r"−?\d[\d,]*(?:\.(\d+))?(%?)")
 NOT_CHILDREN = re.compile(
-    "Sampler diagnostics|probe's items|(ercentile|items|simplest|the best|than the band)$"
+    "Sampler diagnostics|probe's items|highest score in each band|"
+    "(ercentile|items|simplest|the best|than the band)$"
 )
 COUNTED_AXES = {"Children", "Rows", "Sittings"}
 
