@@ -22,7 +22,7 @@ def review_lists(
     if gain.get("resampled") != SCHOOLS:
         return {"status": NO_EVIDENCE, "evidence": "Too few of its schools have PAT."}
     status = MET if gain["gain_lower"] > 0 else NO_EVIDENCE if gain["gain"] > 0 else NOT_MET
-    return gain | {"status": status, "evidence": in_words(gain)}
+    return gain | {"status": status, "evidence": f"{in_words(gain)} That is for the lists as sent."}
 
 
 def review_labels(gates: pd.DataFrame) -> pd.DataFrame:

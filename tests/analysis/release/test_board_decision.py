@@ -9,6 +9,13 @@ from pathlib import Path
 
 import pytest
 
+from rt_platform.analysis.evidence.children import by_person
+from rt_platform.analysis.release.gates import risk_gates
+from rt_platform.analysis.screener import risk
+from rt_platform.assets.catalogue import CATALOGUE
+from rt_platform.assets.screener import issued
+from rt_platform.engine.graph.loader import BuildInputs
+from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.reports.screener.workbook_wording import FROM_RISK
 from support.release import T1, arrive, two_years
 from support.workbooks import text_of
@@ -54,11 +61,26 @@ def test_the_manual_takes_a_boards_decision_from_the_report_to_the_workbooks(tmp
     ]
 
 
+def in_ten_schools(site):
+    """The gate's status in each year level, were its children in ten schools. -s prints why."""
+    resolver, policy = Resolver(site.workspace, CATALOGUE), site.workspace.read_policy()
+    for state in resolver.states(["risk_gates"]):
+        recipe = CATALOGUE.recipes[state.asset]
+        inputs = BuildInputs(resolver, recipe, state.partition, state.basis, site.root)
+        children = issued.with_outcomes(issued.banded_children(inputs), inputs)
+        children["school_id"] = (children.groupby("student_id").ngroup() % 10).astype("str")
+        scored, _ = risk.fit(children.dropna(subset="theta"), policy.screening.min_students)
+        scored = scored.assign(p_risk=scored["p_below_p25"], fit_status="pass")
+        found = risk_gates(scored, by_person(scored)[["school_id"]], policy).set_index("gate")
+        print(state.partition.key, found["evidence"]["external_validity"])
+        yield found["status"]["external_validity"]
+
+
 @pytest.mark.shared
 @pytest.mark.parametrize("name", ["abacus", "verification"])
 def test_the_risk_model_is_refused_on_real_data(shared_data, tmp_path, name):
     site = Site.copy_of(shared_data / name, tmp_path / name)
     site.run("risk_gates")
     gates = site.export("risk_gates").query("gate == 'external_validity'")
-    assert len(gates)
-    assert "met" not in set(gates["status"])
+    assert set(gates["status"]) == {"no_evidence"}, "Each has one school."
+    assert set(in_ten_schools(site)) == {"not_met"}
