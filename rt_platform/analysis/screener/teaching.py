@@ -17,7 +17,7 @@ JUMP = ["jump", "jump_lower", "jump_upper"]
 LEAST_EACH_SIDE = 10  # children
 # The window, in normal scores either side of the cut, for this many children with PAT. It narrows
 # faster than would be best for the estimate, so that a bend in the trend cannot bias the interval.
-WINDOW, WINDOW_FOR, NARROWING = 2.5, 250, 0.25
+WINDOW, WINDOW_FOR, NARROWING = 2.5, 250, 1 / 3
 
 
 def jumps(children: pd.DataFrame) -> pd.DataFrame:

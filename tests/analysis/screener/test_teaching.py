@@ -32,7 +32,7 @@ def test_the_jump_is_that_of_a_weighted_regression_within_schools():
     score = ndtri(rows["percentile"].clip(0.1, 99.9) / 100)
     cut = (score[rows["flagged"] == 1].max() + score[rows["flagged"] == 0].min()) / 2
     rows["x"] = score - cut
-    weight = 1 - rows["x"].abs() / (2.5 * (250 / len(rows)) ** 0.25)
+    weight = 1 - rows["x"].abs() / (2.5 * (250 / len(rows)) ** (1 / 3))
     formula = "pat ~ flagged * x + theta + C(school_id)"
     expected = (
         smf.wls(formula, rows[weight > 0], weights=weight[weight > 0]).fit().params["flagged"]
