@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 
 from rt_platform.analysis.screener.school_tables import SCHOOL_SUMMARY
 from rt_platform.base.schema.result import Skip
+from rt_platform.base.store.records import write_durably
 from rt_platform.engine.exporting import writing
 from rt_platform.engine.graph.loader import BuildInputs, StoredVersion
 from rt_platform.engine.graph.resolver import Resolver
@@ -43,16 +44,17 @@ def keep_exact_pages(resolver: Resolver, *, unbuilt_too: bool = False) -> list[P
     """
     root = folder.exact_folder(resolver.workspace)
     with resolver.store.lock("exact-pages"), rounding.exact():
-        entries = [_report(resolver, state, unbuilt_too) for state in resolver.states(HEADINGS)]
+        entries = [made_today(resolver, s, root, unbuilt_too) for s in resolver.states(HEADINGS)]
         links = [entry.link for entry in entries]
         links += [_schools(resolver, state) for state in resolver.states([SCHOOL_SUMMARY.name])]
         links = list(filter(None, links))
-        _write(resolver, root / folder.INDEX, index_page(resolver, entries))
+        write_page(resolver, root / folder.INDEX, index_page(resolver, entries))
         folder.remove_all_but(links, root)
     return [root / link for link in (folder.INDEX, *links)]
 
 
-def _report(resolver: Resolver, state: State, unbuilt_too: bool) -> Entry:
+def made_today(resolver: Resolver, state: State, root: Path, unbuilt_too: bool = False) -> Entry:
+    """Keep a report's page under this folder as today's code makes it, even in a closed year."""
     recipe = resolver.catalogue.recipes[state.asset]
     try:
         basis = resolver.basis_today(recipe, state.partition)
@@ -63,11 +65,12 @@ def _report(resolver: Resolver, state: State, unbuilt_too: bool) -> Entry:
         if not (unbuilt_too or state.status is Status.CURRENT):
             raise Skip(state.reason)
         result = recipe.build(BuildInputs(resolver, recipe, state.partition, basis, Path()))
+        if not result.evidence["page"]["free_of_ids"].all():
+            raise Skip("the page would hold a child's id.")
         return result.files[PAGE_FILE], result.notes
 
-    if stamp := _kept(
-        resolver, folder.page_name(state.asset, state.partition.key), basis.key, make
-    ):
+    path = root / folder.page_name(state.asset, state.partition.key)
+    if stamp := _kept(resolver, path, basis.key, make):
         return Entry.linked(state, date.fromisoformat(stamp.made_on), stamp.notes)
     return Entry.absent(state)
 
@@ -83,14 +86,15 @@ def _schools(resolver: Resolver, state: State) -> str:
         return schools.schools_page(summary, term, simulated=simulated).encode(), {}
 
     link, key = folder.schools_page_name(term), f"{version.key} {schools.VERSION} {simulated}"
-    return link if _kept(resolver, link, key, make) else ""
+    return (
+        link if _kept(resolver, folder.exact_folder(resolver.workspace) / link, key, make) else ""
+    )
 
 
 def _kept(
-    resolver: Resolver, link: str, key: str, make: Callable[[], tuple[bytes, Notes]]
+    resolver: Resolver, path: Path, key: str, make: Callable[[], tuple[bytes, Notes]]
 ) -> Stamp | None:
     """Make the page, unless it was made from this key. None if it cannot be made."""
-    path = folder.exact_folder(resolver.workspace) / link
     with suppress(OSError, ValueError, TypeError):
         text = path.read_bytes().rpartition(_STAMP_START)[2].removesuffix(_STAMP_END)
         if (stamp := Stamp(*json.loads(unquote(text)))).key == key:
@@ -104,11 +108,15 @@ def _kept(
         return None
     stamp = Stamp(key, made_on.isoformat(), notes)
     ending = _STAMP_START + quote(json.dumps(stamp)).encode() + _STAMP_END
-    _write(resolver, path, dated(page, made_on) + ending)
+    write_page(resolver, path, dated(page, made_on) + ending)
     return stamp
 
 
-def _write(resolver: Resolver, path: Path, content: bytes) -> None:
-    if folder.differs(path, content):
+def write_page(resolver: Resolver, path: Path, content: bytes) -> None:
+    if not folder.differs(path, content):
+        return
+    if path.is_relative_to(resolver.workspace.reports):
+        write_durably(path, content)
+    else:
         with writing(path, resolver.workspace) as stream:
             stream.write(content)

@@ -142,9 +142,6 @@ def _schools(states: list[State]) -> Iterator[_Schools]:
 def _answer_of(page: Entry) -> Answer:
     if answer := page.answer:
         return replace(answer, grounds=_opening(answer.grounds))
-    if page.link:
-        grounds = f"An earlier release made the page “{page.heading.title}”. Read its conclusions."
-        return Answer("Not summarised.", grounds, [], NO_EVIDENCE)
     if page.state.status is Status.SKIPPED:
         return Answer("There is nothing to judge.", page.reason, [], NO_EVIDENCE)
     return Answer("Not known.", "The page that answers this is absent.", [], NO_EVIDENCE)

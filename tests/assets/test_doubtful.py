@@ -76,7 +76,9 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         comes_to_rest(ui, site)
         verdict, cause = last_check(instance, "report_screener", "usable_input", "2025")
         assert (verdict, "was built without live_bands 2025-T3" in cause) == ("warned", True)
-        shows(page, f"{assets}/report_screener?view=checks&checkDetail=usable_input", "usable_input")
+        shows(
+            page, f"{assets}/report_screener?view=checks&checkDetail=usable_input", "usable_input"
+        )
 
         site.deliver(T3, export(seed=3))
         comes_to_rest(ui, site)

@@ -46,6 +46,21 @@ def test_every_table_and_every_closed_result_is_as_that_release_left_it(site):
     assert "pat_records/2024" in pin.not_issued.keys() - pin.withheld
 
 
+def test_a_closed_years_public_pages_are_made_again_by_todays_rules(site):
+    (stored,) = site.root.glob("store/versions/report_data_quality/2024/*/page.html")
+    issued = stored.read_text()
+    assert site.command("report").exit_code == 0
+
+    public, exact = (
+        (site.root / folder / "2024/data_quality.html").read_text()
+        for folder in ("reports", "restricted/reports")
+    )
+
+    assert public.partition("</head>")[0] != issued.partition("</head>")[0]
+    assert public.partition("<style>")[2][:2000] == exact.partition("<style>")[2][:2000]
+    assert stored.read_text() == issued
+
+
 def test_a_run_keeps_the_closed_bands_and_the_blocked_term_until_it_is_mended(site):
     (fault,) = site.settle(validate)
     assert "responses 2025-T1 is blocked: 2025-T1/north.csv, row 2, column score" in fault
