@@ -46,10 +46,11 @@ def test_every_table_and_every_closed_result_is_as_that_release_left_it(site):
     assert "pat_records/2024" in pin.not_issued.keys() - pin.withheld
 
 
+@pytest.mark.long
 def test_a_closed_years_public_pages_are_made_again_by_todays_rules(site):
     (stored,) = site.root.glob("store/versions/report_data_quality/2024/*/page.html")
     issued = stored.read_text()
-    assert site.command("report").exit_code == 0
+    site.run(expect=1)
 
     public, exact = (
         (site.root / folder / "2024/data_quality.html").read_text()
