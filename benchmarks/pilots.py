@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtr, ndtri
 
+from benchmarks.pack_years import POLICY
 from rt_platform.achievement.a2.rows import a2_rows
 from rt_platform.achievement.bands import ACCURACY_COLUMNS
 from rt_platform.achievement.item_statistics import credits
@@ -18,13 +19,18 @@ from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.screener.criteria import P25
 from rt_platform.analysis.screener.issued import with_pat
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.outcomes import MISSING_TYPE
+from rt_platform.outcomes.evidence import student_evidence
+from rt_platform.outcomes.fitting import fit_pack
 from rt_platform.simulation import outcomes as simulated
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.simulation.worlds import as_answered, issued_bands
 
 LEVEL = "year1"
-NORM_MEAN, NORM_SD = simulated.NORMS[LEVEL]
-NORMS = pd.DataFrame({"year_level": [LEVEL], "norm_mean": NORM_MEAN, "norm_sd": NORM_SD})
+NORMS = pd.DataFrame(
+    [(level, *norm) for level, norm in simulated.NORMS.items()],
+    columns=["year_level", "norm_mean", "norm_sd"],
+)
 
 
 def screened(students: int, seed: int, terms: list[str]) -> pd.DataFrame:
@@ -70,11 +76,16 @@ def some_schools(children: pd.DataFrame, schools: int, rng: np.random.Generator)
 
 
 def end_of_year(
-    children: pd.DataFrame, rng: np.random.Generator, teaching: float = 0, **world: float
+    children: pd.DataFrame,
+    rng: np.random.Generator,
+    teaching: float = 0,
+    fitted: bool = False,
+    **world: float,
 ) -> pd.DataFrame:
     """The children with their outcomes. `teaching` goes to those flagged in any term.
 
     `ends_low` is the truth, and `truly_low` is what it would have been with no teaching.
+    With `fitted`, the test's noise and offsets come from a real fit of Pack B.
     """
     flagged = children["band"].isin(AT_RISK)
     taught = teaching * flagged.groupby(children["student_id"]).transform("any")
@@ -82,12 +93,17 @@ def end_of_year(
     students = students.sort_values("term").drop_duplicates("student_id", keep="last")
     made = simulated.simulate_outcomes(students, rng, **world)
     truth = made.truth.rename(columns={"below_p25": "ends_low", "below_p25_untaught": "truly_low"})
-    known = _packed(students[["student_id", "year_level"]].reset_index(drop=True), made, rng)
+    known = _packed(
+        students[["student_id", "year_level"]].reset_index(drop=True), made, rng, fitted
+    )
     return children.merge(truth).merge(known).assign(p_risk=np.nan, below_p25=np.nan)
 
 
 def _packed(
-    students: pd.DataFrame, made: simulated.SimulatedOutcomes, rng: np.random.Generator
+    students: pd.DataFrame,
+    made: simulated.SimulatedOutcomes,
+    rng: np.random.Generator,
+    fitted: bool,
 ) -> pd.DataFrame:
     """The test's noise is drawn from its prior, since a pilot says little about it."""
     rating = made.ratings.set_index("student_id")["rating"]
@@ -106,7 +122,12 @@ def _packed(
         ],
     }
     records = pat.assign(carried_score=score, distance_days=days)
-    students = with_pat(students, records, pd.DataFrame(fit), NORMS)
+    parameters = pd.DataFrame(fit)
+    if fitted:
+        records = records.replace({"pat_type": {simulated.UNTYPED: MISSING_TYPE}})
+        evidence = student_evidence(records, made.ratings)
+        parameters = fit_pack(evidence, records, Policy.model_validate(POLICY)).fit.summary
+    students = with_pat(students, records, parameters, NORMS)
     return students.assign(
         **_pack_b(students["pat"], students["pat_se"], students["student_id"].map(rating)),
     )

@@ -1,6 +1,6 @@
 """The verdict, the cuts, the risk model and second looks against the truth, in each world.
 
-Run as `python -m benchmarks.worlds`. Nothing is sampled: see pilots.py for the stand-ins.
+Run as `python -m benchmarks.worlds`. Only `fitted_packs` samples: see pilots.py for the stand-ins.
 """
 
 import argparse
@@ -99,6 +99,33 @@ def verdicts(n: int, **world: Any) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def fitted_packs(n: int) -> pd.DataFrame:
+    """With real fits of Pack B, in the least kind world. Each fit has two year levels.
+
+    Other children of Year 1 stand in for Foundation, and sit its mix of PAT types.
+    """
+    world = {"speed_effect": SPEED_ADDS["most"], **SCHOOLS["half copy, all teach"]}
+    rows = []
+    for number in range(n):
+        whole, rng = everyone(number % YEARS, 1, **world), np.random.default_rng(number)
+        both = some_schools(whole.loc[:, :"speed"], 2 * PILOT_SCHOOLS, rng)
+        school, is_older = divmod(pd.factorize(both["school_id"])[0], 2)
+        both = both.assign(
+            school_id=school.astype(str), year_level=np.where(is_older, "year1", "foundation")
+        )
+        truth = _found(whole, whole["band"].isin(AT_RISK), "ends_low")
+        for level, pilot in end_of_year(both, rng, fitted=True, **world).groupby("year_level"):
+            row = _verdicts(pilot).loc["pat_adjusted"]
+            rows.append(
+                (level, truth, row["sensitivity"], _covers(row, truth), row["standard"] == "met")
+            )
+    return (
+        pd.DataFrame(rows, columns=["level", "true", "PAT", "covers", "met"])
+        .groupby("level")
+        .mean()
+    )
+
+
 def good_screener(n: int, **world: Any) -> pd.DataFrame:
     rows = []
     for pilot, whole in pilots(n, good=True, **world):
@@ -193,6 +220,7 @@ STUDIES: dict[str, Callable[[int], pd.DataFrame]] = {
     "small_verdicts": lambda n: in_each_world(
         verdicts, n // 2, ["half copy, all teach"], schools=SMALL
     ),
+    "fitted_packs": lambda n: fitted_packs(n // 5),
     "good_screener": lambda n: under_teaching(good_screener, n),
     "large_good_screener": lambda n: under_teaching(good_screener, n // 5, schools=LARGE),
     "jumps": lambda n: under_teaching(jumps, n),
