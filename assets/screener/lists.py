@@ -67,7 +67,7 @@ def school_lists(inputs: Inputs) -> Result:
 
 def _unread_files(inputs: Inputs) -> pd.Series:
     """The bare names of the files that are held or set aside, and too broken to give any id."""
-    names = []
+    names: list[str] = []
     for asset, why in _WHY_HELD.items():
         unused = inputs.table(f"{asset}.files").dropna(subset=why)["source_file"]
         names += set(unused) - set(inputs.table(f"{asset}.held")["source_file"].unique())

@@ -115,17 +115,19 @@ def _rank(
         )
         share_sat = own.notna().mean().groupby(probe_of).sum()
         usual = set(share_sat.index[share_sat > 0.5])
+        population = None
         if is_among_all:
             own = pd.concat([own, known.rename(None)], axis="columns")  # in no form
             population = Population(own.to_numpy(), unsat.dropna().to_numpy())
-        else:
-            population = Population(own.to_numpy()) if len(own) >= bands.min_students else None
+        elif len(own) >= bands.min_students:
+            population = Population(own.to_numpy())
         for form in (form for form in forms if set(form) <= set(own.columns)):
             is_part = not usual <= {probe_of[version] for version in form}
             is_apart = group > 0 and not is_among_all
             caution = RANKED_APART if is_apart else PART_FORM if is_part else None
             counted = own.columns.isin(form)
-            yield form, _Ranking(group, population and population.percentiles(counted), caution)
+            percentiles = population.percentiles(counted) if population else None
+            yield form, _Ranking(group, percentiles, caution)
 
 
 def _standard(

@@ -4,6 +4,7 @@ import pandas as pd
 
 from rt_platform.achievement.forms import CUT_SHORT, STOPPED, mark_left_out
 from rt_platform.achievement.m0 import SITTING, Scores
+from rt_platform.base.policy.achievement import LEAST_WRONG_IN_A_STALL
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
 from rt_platform.base.schema.frames import decoded
@@ -55,12 +56,15 @@ def with_issued_probes(
     One counts if the issued sitting of that probe is lacking or was interrupted, or if it is a
     whole resit. `is_resit` is by student and probe. A child keeps their other issued probes.
     """
-    new, old = (
-        mark_left_out(scores.probes, issued.probes, (), policy)
-        .set_index(SITTING)["left_out"]
-        .isin([STOPPED, CUT_SHORT])
+    judged, then = (
+        mark_left_out(scores.probes, issued.probes, (), policy).set_index(SITTING)
         for scores in (late, issued)
     )
+    # As in an open term, an attempt is set beside the usual one, whatever else the child sat.
+    n, least = judged["n_scorable"], policy.bands.cut_short_share * judged["usual_n_scorable"]
+    has_stalled = (n >= LEAST_WRONG_IN_A_STALL) & (judged["raw_score"] == 0)
+    new = (judged["left_out"] == STOPPED) | ((n < least) & ~has_stalled)
+    old = then["left_out"].isin([STOPPED, CUT_SHORT])
     has_whole = new.index.isin(old.index[~old])
     is_again = is_resit.reindex(new.index, fill_value=False)
     why = pd.Series(CORRECTION, new.index).mask(is_again, INTERRUPTED)

@@ -41,7 +41,7 @@ def sittings(responses: pd.DataFrame) -> pd.DataFrame:
     rows = responses[responses["skipped_as"].isna()]
     hashes = pd.util.hash_pandas_object(rows[_ANSWER].astype("str"), index=False)
     sums = hashes.groupby([rows[name].astype("str") for name in CHILD]).sum()
-    return sums.map("{:016x}".format).rename("checksum").reset_index()
+    return sums.map("{:016x}".format).astype("str").rename("checksum").reset_index()
 
 
 def as_issued(

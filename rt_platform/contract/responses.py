@@ -113,7 +113,11 @@ def responses_from(
         HELD.name: pd.concat([misplaced, waiting]).drop_duplicates("student_id"),
         ATTEMPTS.name: attempts,
     }
-    notes = {"files": len(listing), "students": len(students), **roster.notes}
+    notes: dict[str, str | int | float] = {
+        "files": len(listing),
+        "students": len(students),
+        **roster.notes,
+    }
     return Result(tables, evidence=evidence, notes=notes)
 
 

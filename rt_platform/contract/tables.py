@@ -128,6 +128,7 @@ HELD = Table(
         SOURCE_FILE,
         SOURCE_ROW,
     ),
+    unjudged=True,
 )
 
 ATTEMPTS = Table(

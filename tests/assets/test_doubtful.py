@@ -39,7 +39,7 @@ def shows(page, url, *texts):
     for text in texts:
         expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
     if folder := os.environ.get("RT_PLATFORM_TEST_SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{len(os.listdir(folder))}.png")
+        page.screenshot(path=f"{folder}/{time.time():.0f}.png")
 
 
 def running(ui, run_id=None):

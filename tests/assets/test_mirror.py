@@ -58,9 +58,9 @@ def test_a_partition_gives_its_files_policy_terms_and_own_rows(small_site):
     with open_instance(small_site.workspace) as instance:
         term, fit = latest_metadata(instance, "responses"), latest_metadata(instance, "fit_t1b")
     sha256 = hashlib.sha256(added.read_bytes()).hexdigest()
-    assert [row.data for row in term["source files"].records] == [
-        {"file": "inbox/responses/2025-T4/north.csv", "sha256": sha256}
-    ]
+    *earlier, own = (row.data for row in term["source files"].records)
+    assert own == {"file": "inbox/responses/2025-T4/north.csv", "sha256": sha256}
+    assert [row["file"][-17:] for row in earlier] == ["2025-T3/north.csv", "2025-T3/south.csv"]
     assert (term["dagster/partition_row_count"], term.get("dagster/row_count")) == (240, None)
     assert fit["terms pooled"] == "2025-T3"
     assert fit["policy values"]["sampler"]["chains"] == 4

@@ -114,7 +114,7 @@ def test_run_builds_own_assets_after_the_platforms(tmp_path):
     file.write_text(OWN)
     roster = "student_id,school_id,year_level\na,north,foundation\nb,north,{}\n"
     site.deliver("roster/2025/r.csv", roster.format("year1"))
-    site.deliver("roster/2026/r.csv", roster.format("year9"))
+    site.deliver("roster/2026/r.csv", roster.format(""))
 
     result = site.command("run", "--definitions", file)
 

@@ -14,7 +14,7 @@ def test_no_id_leaks_from_good_or_bad_deliveries(small_site):
     deliveries = {
         "2025-T1": shifted,
         "2025-T2": rows.to_csv(index=False, header=False),
-        "2025-T4": with_cell(rows, 0, "rt", child(0)),
+        "2025-T4": with_cell(export(seed=4), 0, "rt", child(0)),
         "2026-T1": rows.to_csv(index=False) + f'"{child(1)},unclosed\n',
         "2026-T3": with_cell(with_cell(rows, 1, "item_id", "q1"), 2, "year_level", "year1"),
     }

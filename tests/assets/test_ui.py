@@ -29,7 +29,7 @@ def test_the_graph_an_asset_and_its_reports_open_with_no_console_error(site):
         expect(page.get_by_text("speed", exact=True).locator("visible=true").first).to_be_visible()
 
         page.goto(f"{ui.url}/assets/fit_j1")
-        for shown in ("Row count", "ess_bulk", "key figure"):
+        for shown in ("source files", "ess_bulk", "key figure"):
             expect(page.get_by_text(shown).locator("visible=true").first).to_be_visible()
 
         page.goto(f"{ui.url}/assets/report_response_times")

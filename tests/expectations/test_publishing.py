@@ -5,11 +5,11 @@ import pandas as pd
 from rt_platform.assets.rt_contract import rounding_bounds
 from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.schema.frames import decoded
-from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.expectations.engine import gx, run_suite
 from rt_platform.expectations.own_suites import own_suite_check
 from rt_platform.expectations.publishing import write_suites
-from support.contract import RECIPE, export, given
+from support.contract import export, given
+from support.direct import catalogue_of
 from support.workspaces import Site
 
 
@@ -17,9 +17,7 @@ def test_the_written_suites_carry_the_policy_and_run_as_a_users_own(tmp_path):
     term = given(tmp_path / "inbox", export(), {"responses": {"max_median_rt_sec": 123}})
     out = tmp_path / "suites"
 
-    written = write_suites(
-        Catalogue(rounding_bounds, *_upstream(rounding_bounds)), term.policy, out
-    )
+    written = write_suites(catalogue_of("rounding_bounds"), term.policy, out)
 
     assert written == len(list(out.glob("*.json")))
     (median,) = json.loads((out / "clean_rt_rows-medians.json").read_text())["expectations"]
@@ -40,12 +38,6 @@ def test_the_written_suites_carry_the_policy_and_run_as_a_users_own(tmp_path):
     result = rounding_bounds.build(term)
     result.tables["rounding_bounds"]["rt_upper"] = 0.0
     assert not own_suite_check(rounding_bounds, result, own, term.partition).passed
-
-
-def _upstream(recipe):
-    for read in recipe.reads:
-        yield RECIPE[read.asset]
-        yield from _upstream(RECIPE[read.asset])
 
 
 def test_the_users_own_suites_are_never_replaced(tmp_path):

@@ -46,6 +46,7 @@ class Table:
     # For tables with a row per response: text columns load as sorted pandas categoricals.
     dictionary_encoded: bool = False
     # Undeclared columns, which the policy names as subgroups, are kept as text.
+    unjudged: bool = False  # its ids are from rows that failed a gate, or were set aside
     has_subgroups: bool = False
     # Stored even when a gate rejects the asset, to show why. Never for a table with ids.
     kept_when_rejected: bool = False

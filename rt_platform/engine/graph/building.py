@@ -21,7 +21,7 @@ from rt_platform.base.store.receipt import Basis, Check, Receipt
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.erasure import erase_withdrawn
-from rt_platform.engine.graph.intake import copies_of, refuse_doubtful_ids, register_matches
+from rt_platform.engine.graph.intake import copies_of, register_matches, without_doubtful_ids
 from rt_platform.engine.graph.loader import BuildInputs
 from rt_platform.engine.graph.publishing import adopt, stage
 from rt_platform.engine.graph.recipe import Recipe
@@ -178,8 +178,7 @@ def _build(
 def _judged(inputs: BuildInputs, validate: Validator, suites: Mapping[str, SourceFile]) -> _Judged:
     recipe, accepted = inputs.recipe, False
     try:
-        result = recipe.build(inputs)
-        refuse_doubtful_ids(inputs, result)
+        result = without_doubtful_ids(inputs, recipe.build(inputs))
         checks = validate(recipe, result, inputs.policy, suites, inputs.partition)
         accepted = not any(check.blocks for check in checks)
     except Skip as skip:

@@ -146,17 +146,19 @@ class Withdrawals:
                 f"withdrew, list the id as the exports write it. {_ANOTHER_CHILD}"
             )
 
-    def refuse_respelt(self, rows: pd.DataFrame) -> None:
+    def respelt(self, student_ids: pd.Series) -> pd.Series:
         """An export saved by a spreadsheet may say 7 for 007, and so bring the child back."""
         withdrawn = {*self.register.hashes, *self._awaited.keys() - dict(self.listed).keys()}
-        if not withdrawn:
-            return
+        staying = self._staying(_loose(student_ids)) if withdrawn else {}
         respelt = [
             student_id
-            for student_id, loose in self._staying(_loose(rows["student_id"])).items()
+            for student_id, loose in staying.items()
             if not withdrawn.isdisjoint(map(self.register.hash, _spellings(loose)))
         ]
-        for row in rows[rows["student_id"].isin(respelt)].head(1).itertuples():
+        return student_ids.isin(respelt)
+
+    def refuse_respelt(self, rows: pd.DataFrame) -> None:
+        for row in rows[self.respelt(rows["student_id"])].head(1).itertuples():
             raise ConsentError(
                 f"{_place(row)}: a withdrawn child has this id but for leading zeros or case. If "
                 f"a spreadsheet rewrote it, export the file again. {_ANOTHER_CHILD}"

@@ -32,20 +32,27 @@ def copies_of(
     return tuple(copies) if copied == list(sources) else None
 
 
-def refuse_doubtful_ids(inputs: BuildInputs, result: Result) -> None:
-    """Refuse a delivery with an id that may be a withdrawn child's, spelt another way."""
+def without_doubtful_ids(inputs: BuildInputs, result: Result) -> Result:
+    """Refuse a delivery with an id that may be a withdrawn child's, spelt another way.
+
+    A file that is held or set aside must block nothing, so there such a child is left out instead.
+    """
     withdrawals = inputs.resolver.withdrawals
     if not inputs.met or not withdrawals.hashes:
-        return
+        return result
     in_one_term = inputs.recipe.name == ROOT_ASSET
     withdrawals = withdrawals.having_met(pd.concat(inputs.met), in_one_term=in_one_term)
+    tables = dict(result.tables)
     try:
-        for rows in result.tables.values():
+        for name, rows in result.tables.items():
+            if inputs.resolver.catalogue.tables[name].unjudged:
+                tables[name] = rows = rows[~withdrawals.respelt(rows["student_id"])]
             if {"student_id", "source_file", "source_row"} <= set(rows.columns):
                 withdrawals.refuse_respelt(rows)
                 withdrawals.refuse_near_misses(rows["student_id"])
     except ConsentError as doubt:
         raise InputError(str(doubt)) from None
+    return replace(result, tables=tables)
 
 
 def register_matches(inputs: BuildInputs, *, accepted: bool) -> None:

@@ -56,9 +56,7 @@ def test_late_children_are_banded_by_the_pinned_cuts_and_move_nobody(closed):
     closed.change_policy("bands.high_risk_percentile", 20)
 
     assert rebuilt(closed, *TERM_ASSETS) == {
-        ("late_responses", "2025-T3"),
-        ("late_bands", "2025-T3"),
-        ("school_lists", "2025-T3"),
+        (asset, "2025-T3") for asset in CATALOGUE.recipes if asset.startswith(("late_", "school_"))
     }
 
     bands = closed.export("live_bands")
@@ -74,7 +72,9 @@ def test_a_bad_late_file_is_refused_and_the_issued_bands_still_export(closed):
     closed.deliver(LATE, with_cell(late_school(), 0, "score", 5))
 
     assert "2025-T3/late.csv, row 2" in closed.run(*TERM_ASSETS, expect=1).stderr
-    assert closed.export("live_bands").equals(issued)
+    bands = closed.export("live_bands")
+    assert bands.iloc[: len(issued)].equals(issued)
+    assert bands["reason"].iloc[len(issued) :].tolist() == ["set_aside"] * 20
 
 
 def test_reopening_takes_in_what_came_meanwhile(closed):
@@ -85,7 +85,7 @@ def test_reopening_takes_in_what_came_meanwhile(closed):
 
     assert closed.export("live_bands.cuts")["n_students"].tolist() == [60, 40]
     actions = [event.action for event in closed.workspace.store.trail()]
-    assert actions == ["closed", "reopened", "exported"]
+    assert actions == ["exported", "closed", "reopened", "exported"]  # the workbooks came first
 
 
 @pytest.mark.parametrize(
@@ -114,11 +114,11 @@ def test_a_file_that_was_set_aside_at_closing_is_late_once_the_policy_lets_it_in
     site.change_policy("responses.set_aside", [entry])
     site.settle()
     site.close("2025-T3")
-    assert (site.settle(), len(site.children())) == ([], 40)
+    assert (site.settle(), site.table("live_bands")["band"].count()) == ([], 40)
 
     site.set_policy({})
 
-    assert (site.settle(), len(site.children())) == ([], 60)
+    assert (site.settle(), site.table("live_bands")["band"].count()) == ([], 60)
 
 
 def test_a_closed_file_that_a_spreadsheet_saved_again_makes_nobody_late(tmp_path):
@@ -134,6 +134,24 @@ def test_a_closed_file_that_a_spreadsheet_saved_again_makes_nobody_late(tmp_path
     site.withdraw("0007")
     assert "row 58, column student_id: a withdrawn child" in site.settle(validate)[0]
     assert len(site.table("live_bands")) == 39
+
+
+def test_a_set_aside_file_with_a_withdrawn_id_respelt_neither_blocks_nor_lists_it(
+    tmp_path,
+):
+    rows = export(range(50))
+    rows["student_id"] = rows["student_id"].str.removeprefix(ID_MARK)
+    site = Direct.of_one_term(tmp_path, rows[:320])
+    site.deliver(LATE, rows[320:])
+    site.withdraw("0047")
+    site.settle()
+
+    site.deliver(LATE, rows[320:].astype({"student_id": int}))
+    entry = {"file": "2025-T3/late.csv", "reason": "Lost its zeros", "approved_by": "Office"}
+    site.change_policy("responses.set_aside", [entry])
+
+    assert site.settle(validate) == []
+    assert site.children("responses.held") == {str(n) for n in range(40, 50) if n != 47}
 
 
 def test_a_fault_in_a_time_does_not_stop_bands_from_being_closed(site):
