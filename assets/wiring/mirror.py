@@ -65,8 +65,8 @@ def checks_shown(state: State) -> list[Check]:
     """A stored version's results, or else why there is none. `usable_input` comes first."""
     stored = state.version.receipt if state.version and not state.pending else None
     if stored and stored.checks and state.status is Status.CURRENT:
-        lacking = [held for held in stored.basis.inputs if held.is_blocked]
-        texts = [f"It was built without {held.asset} {held.partition}." for held in lacking]
+        lacking = {f"{one.asset} {one.partition}" for one in stored.basis.inputs if one.is_blocked}
+        texts = [f"It was built over blocked inputs: {', '.join(sorted(lacking))}."] * bool(lacking)
         return [Check.of(USABLE_INPUT, texts, blocking=False), *stored.checks[1:]]
     if stored and stored.checks:
         return list(stored.checks)
@@ -171,10 +171,10 @@ class Mirror:
             if recipe.job == "terms" and read.asset in dependencies(recipe)
             if read.when or recipes[read.asset].late or recipes[read.asset].job != recipe.job
         }
-        keys = map(dg.AssetKey, {inbox.DELIVERIES, *optional})
-        for key, last in self.instance.get_latest_materialization_events(list(keys)).items():
-            if last is None:
-                self._materialize(key.to_user_string(), {"note": "No term has to wait for it."})
+        keys = [*map(dg.AssetKey, sorted({inbox.DELIVERIES, *optional}))]
+        latest = self.instance.get_latest_materialization_events(keys)
+        for key in filter(lambda key: not latest.get(key), keys):
+            self._materialize(key.to_user_string(), {"note": "No term has to wait for it."})
 
     def _materialize(self, asset: str, metadata: dict[str, Any]) -> None:
         tags = {"dagster/data_version": INBOX_VERSION}

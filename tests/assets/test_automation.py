@@ -45,6 +45,7 @@ def test_a_term_can_be_picked_at_once_and_is_built_when_it_stops_changing(watche
     watched.site.change_policy("calendar.settle_sec", 1000)
     assert "stop changing" in watched.tick().skip_message
     assert watched.instance.get_dynamic_partitions(TERMS.name) == ["2025-T3"]
+    assert watched.instance.get_latest_materialization_event(dg.AssetKey("roster"))
 
     watched.site.change_policy("calendar.settle_sec", 0)
     watched.queue(watched.requested()[TERM])

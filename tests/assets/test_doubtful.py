@@ -75,7 +75,7 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         instance, assets = ui.instance, f"{ui.url}/assets"
         comes_to_rest(ui, site)
         verdict, cause = last_check(instance, "report_screener", "usable_input", "2025")
-        assert (verdict, "was built without live_bands 2025-T3" in cause) == ("warned", True)
+        assert (verdict, "live_bands 2025-T3" in cause) == ("warned", True)
         shows(
             page, f"{assets}/report_screener?view=checks&checkDetail=usable_input", "usable_input"
         )
@@ -95,7 +95,8 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         assert site.status()["live_bands", "2025-T1"]["status"] == "stale"
         assert last_check(instance, "live_bands", "every_partition_is_current")[0] == "warned"
         assert last_check(instance, "deliveries", "nothing_stale")[0] == "warned"
-        shows(page, f"{assets}/live_bands", "Columns", "From the partition.")
+        shows(page, f"{assets}/live_bands", "Latest check results", "From the partition.")
+        expect(page.get_by_role("img", name="warning_outline").first).to_be_visible()
         expect(page.get_by_text("Row count", exact=True)).to_have_count(0)
         shows(page, f"{assets}/fit_a2", "source files", built_from)
 

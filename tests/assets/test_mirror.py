@@ -89,7 +89,7 @@ def test_what_was_built_without_a_blocked_input_warns_until_that_is_put_right(tm
     site.run("responses", expect=1)
     with open_instance(site.workspace) as instance:
         verdict = last_check(instance, "responses", "usable_input", "2025-T3")
-    assert verdict == ("warned", "It was built without roster 2025.")
+    assert verdict == ("warned", "It was built over blocked inputs: roster 2025.")
 
     shutil.rmtree(site.root / "inbox/roster")
     site.run("responses")

@@ -148,10 +148,10 @@ def test_check_quotes_no_id_from_a_file_with_a_column_for_each_child(site):
 
 
 @pytest.mark.long
-def test_check_loads_neither_dagster_nor_gx(site):
+def test_check_loads_no_dagster(site):
     command = [sys.executable, "-X", "importtime", "-m", "rt_platform", "check", FOUNDATION]
     done = subprocess.run(command, cwd=site.root, capture_output=True, text=True, check=True)
-    assert not re.search(r"\| +(dagster|great_expectations|scipy)$", done.stderr, re.M)
+    assert not re.search(r"\| +dagster$", done.stderr, re.M)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def disagreements(site, instance):
         said = row["reason"] in (cause or "")
         agrees = {
             "current": (colour, version) == ("MATERIALIZED", row["version"])
-            and (usable == "passed" or (usable == "warned" and "was built without" in cause)),
+            and (usable == "passed" or (usable == "warned" and "over blocked inputs" in cause)),
             "blocked": colour == "FAILED" and (said or usable == "passed"),
             "stale": colour == "MATERIALIZED" and usable == "warned" and said,
             "missing": colour != "FAILED" and (colour is None or usable == "warned"),
