@@ -22,7 +22,7 @@ def deliveries(resolver: Resolver, states: Sequence[State]) -> list[Check]:
     """Erases withdrawn children, registers new terms, and checks the whole workspace."""
     stale = [state for state in states if state.status is Status.STALE]
     messages = [
-        resolver.periods.overdue(),
+        list(resolver.periods.overdue().values()),
         unread_files(resolver),
         resolver.withdrawals.unmatched(),
         [state.cause for state in states if state.status is Status.BLOCKED],

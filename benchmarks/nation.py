@@ -1,16 +1,18 @@
 """One term of many schools' files, to their workbooks, beside a plain script."""
 
+import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import pandas as pd
 import typer
 
-from benchmarks.cost import measured
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
@@ -41,9 +43,12 @@ def write_term(root: Path, children: int, files: int) -> None:
 
 
 def cost_of(*command: object) -> dict[str, float]:
-    with measured() as cost:
-        subprocess.run([*map(str, command)], check=True, capture_output=True)
-    return {"CPU-seconds": cost.cpu_sec, "peak MiB": cost.peak_mib}
+    """Of that process alone."""
+    process = subprocess.Popen([*map(str, command)], stdout=DEVNULL, stderr=DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"This failed: {command}")
+    return {"CPU-seconds": used.ru_utime + used.ru_stime, "peak MiB": used.ru_maxrss / 1024}
 
 
 def main(
@@ -52,7 +57,8 @@ def main(
 ) -> None:
     with TemporaryDirectory() as folder:
         many, one = Path(folder, "many"), Path(folder, "one")
-        write_term(many, children, files)
+        with ProcessPoolExecutor(1) as apart:  # or its memory would count as each command's
+            apart.submit(write_term, many, children, files).result()
         first, *others = sorted(shutil.copytree(many, one).glob(f"inbox/responses/{TERM}/*"))
         with first.open("a") as joined:
             for other in others:

@@ -55,9 +55,8 @@ def notify_failure(
 
 
 def notify_overdue(periods: Periods) -> None:
-    for term in periods.policy.calendar.due:
-        if any(message.startswith(term) for message in periods.overdue()):
-            _notify(periods.workspace, "overdue", f"{term} is overdue.", partition=term)
+    for term in periods.overdue():
+        _notify(periods.workspace, "overdue", f"{term} is overdue.", partition=term)
 
 
 def notify_stopped(workspace: Workspace, error: PlatformError) -> None:

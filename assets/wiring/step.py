@@ -36,6 +36,10 @@ class Step:
         context, name = self.context, self.recipe.name
         if self._executor == "in_process" and not runs.owner(context.run):
             runs.claim(context.instance, self.workspace, context.run.run_id)
+        # A cancel comes as one signal, which a library can swallow while it is being imported.
+        run = context.instance.get_run_by_id(context.run.run_id)
+        if run and run.status is dg.DagsterRunStatus.CANCELING:
+            raise dg.DagsterExecutionInterruptedError
         if (state := self._state()) is None:
             context.log.info("Standing down: the inbox or the policy changed during this run.")
             context.instance.add_run_tags(context.run.run_id, {runs.STOOD_DOWN_TAG: "yes"})

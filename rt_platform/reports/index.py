@@ -225,7 +225,7 @@ def _doubts(resolver: Resolver, year: str, states: list[State]) -> Iterator[tupl
     """Each doubt about the year, with what to do about it."""
     if any(state.pending for state in states):
         yield "Some results are out of date, or not built yet.", "Run `rt-platform run`."
-    for overdue in resolver.periods.overdue():
+    for overdue in resolver.periods.overdue().values():
         if overdue.startswith(year):
             yield overdue, "Ask for the overdue export, and put it in the inbox."
     if unread_files(resolver) and year == max(resolver.periods.years):

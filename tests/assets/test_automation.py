@@ -8,7 +8,7 @@ import pytest
 
 from rt_platform.assets.definitions import workspace_definitions
 from rt_platform.assets.hosting.runs import OWNER_TAG
-from rt_platform.assets.wiring import automation
+from rt_platform.assets.wiring import automation, step
 from rt_platform.assets.wiring.automation import NIGHTLY_TAG
 from rt_platform.assets.wiring.launching import run_config
 from rt_platform.assets.wiring.partitions import TERMS
@@ -99,6 +99,20 @@ def test_cancelled_work_that_is_launched_again_and_killed_is_picked_up(watched):
     watched.instance.report_run_failed(watched.queue(request, **again))
 
     assert TERM in watched.requested()
+
+
+def test_a_cancel_whose_signal_was_lost_stops_the_run_at_its_next_step(watched, monkeypatch):
+    def cancelling(*arguments):
+        watched.instance.report_run_canceling(watched.instance.get_runs(limit=1)[0])
+        return build(*arguments)
+
+    build = step.bring_up_to_date
+    monkeypatch.setattr(step, "bring_up_to_date", cancelling)
+
+    result = watched.launch(watched.requested()[TERM])
+
+    assert watched.instance.get_run_by_id(result.run_id).status is dg.DagsterRunStatus.CANCELED
+    assert {asset for asset, _, _ in watched.site.versions()} == {"responses"}
 
 
 def test_a_run_stands_down_for_a_file_that_is_still_arriving(watched):

@@ -59,4 +59,8 @@ def unread_files(resolver: Resolver) -> list[str]:
 def reminders(resolver: Resolver) -> list[str]:
     """Overdue terms, and the policy's entries and list rows that have met nothing."""
     periods = resolver.periods
-    return [*periods.overdue(), *periods.unused_calibrations(), *resolver.withdrawals.unmatched()]
+    return [
+        *periods.overdue().values(),
+        *periods.unused_calibrations(),
+        *resolver.withdrawals.unmatched(),
+    ]

@@ -131,14 +131,14 @@ class Periods:
         source = {pin.cohort for pin in self.pins if (pin.kind, pin.name) == (PinKind.FROZEN, name)}
         return [p for p in self.earlier(reader, Scope.COHORT) if p.cohort in source]
 
-    def overdue(self) -> list[str]:
+    def overdue(self) -> dict[str, str]:
         """A message for each term that has no files and is past its date in the calendar."""
         today = datetime.now(self.policy.calendar.timezone).date()
-        return [
-            f"{term} was due on {day}, and inbox/responses/{term}/ has no files."
+        return {
+            term: f"{term} was due on {day}, and inbox/responses/{term}/ has no files."
             for term, day in self.policy.calendar.due.items()
             if day < today and term not in self.terms
-        ]
+        }
 
     def unused_calibrations(self) -> list[str]:
         """A message for each year that the policy freezes and that has no files."""
