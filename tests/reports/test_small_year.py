@@ -67,6 +67,14 @@ def test_packs_that_flag_the_same_children_are_said_to_agree_and_no_rates_are_se
     assert "At 80%, Pack B finds fewer" in " ".join(b for b in blocks if isinstance(b, str))
 
 
+def test_a_small_year_that_was_closed_without_the_paired_table_points_to_its_exact_page():
+    results = results_of(children_with_pat(1))
+    paired = results["anchor_benchmark.paired"]
+    paired.drop(paired.index, inplace=True)
+
+    assert "The exact page has them." in " ".join(b for b in blocks_of(results) if type(b) is str)
+
+
 @pytest.mark.parametrize(("worse", "status"), [("A", "met"), ("B", "not_met")])
 def test_a_pack_that_flags_most_children_is_clearly_the_worse(worse, status):
     answer = verdict.answer(results_of(children_with_pat(1), RISK | {worse: [0.9, 0.8, 0.7, 0]}))

@@ -173,7 +173,11 @@ def _side_by_side(scoring: str, benchmark: pd.DataFrame, in_use: float) -> Block
 
 def _in_words(scoring: str, whole: pd.DataFrame, paired: pd.DataFrame, in_use: float) -> Blocks:
     """Rounded counts this small would set like results apart, and make unlike ones look alike."""
-    a, b = paired[paired["scoring"] == scoring].sort_values("pack").itertuples()
+    paired = paired[paired["scoring"] == scoring].sort_values("pack")
+    if paired.empty:  # as in a year that was closed without this table
+        yield "Too few children are below P25 for rounded rates. The exact page has them."
+        return
+    a, b = paired.itertuples()
     yield Table(
         f"Children whom both packs judge: {names.inline(SCORINGS[scoring])}.",
         ["Pack", "Threshold"],
