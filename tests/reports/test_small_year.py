@@ -37,7 +37,7 @@ def children_with_pat(seed, n=170):
     )
 
 
-def results_of(children, risk=RISK):
+def results_of(children, risk=RISK, paired_rows=None):
     students = children.drop(columns=["below_p25", "truth_source"])
     students["inconclusive"] = students["inconclusive_reason"].notna()
     ratings = pd.DataFrame({"rating": [1, 2, 3, 4], "decision": "no_flag"})
@@ -49,7 +49,7 @@ def results_of(children, risk=RISK):
     parts = {pack: benchmark(*own, children, POLICY.outcomes) for pack, own in packs.items()}
     tables = {f"anchor_benchmark.{k}": rows for k, rows in stacked_by(parts, "pack").items()}
     tables["anchor_benchmark"] = tables["anchor_benchmark.confusion"]
-    tables["anchor_benchmark.paired"] = paired(packs, children, POLICY.outcomes)
+    tables["anchor_benchmark.paired"] = paired(packs, children, POLICY.outcomes)[:paired_rows]
     return Results(SimpleNamespace(policy=POLICY, lineage=[], table=tables.get))
 
 
@@ -68,9 +68,7 @@ def test_packs_that_flag_the_same_children_are_said_to_agree_and_no_rates_are_se
 
 
 def test_a_small_year_that_was_closed_without_the_paired_table_points_to_its_exact_page():
-    results = results_of(children_with_pat(1))
-    paired = results["anchor_benchmark.paired"]
-    paired.drop(paired.index, inplace=True)
+    results = results_of(children_with_pat(1), paired_rows=0)
 
     assert "The exact page has them." in " ".join(b for b in blocks_of(results) if type(b) is str)
 
