@@ -93,6 +93,6 @@ def test_the_demo_and_the_ui_work_from_a_fresh_install(wheel, tmp_path, version,
     assert "skipped" not in {
         site.status()[fit, "2025.year1"]["status"] for fit in ("fit_j3", "fit_a2")
     }
-    assert len(list(site.root.glob("reports/2025/*.html"))) == 3
+    assert len(list(site.root.glob("reports/2025/*.html"))) == 4
     with running_ui(site, command, cwd=tmp_path) as ui:
         assert len(ui.is_up()) > 40
