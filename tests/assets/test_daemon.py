@@ -79,7 +79,7 @@ def test_the_daemon_agrees_with_status_through_a_year_of_mishaps(tmp_path):
             assert ui.check("responses", "probe_known", "2025-T3").passed
 
             built = then(lambda: shutil.rmtree(site.root / "inbox/responses/2025-T1"))
-            assert "responses" not in built
+            assert built["responses"] == {"2025-T3"}  # which was judged beside the term before
             assert built["fit_a2"] == {"2025.foundation"}
             assert ui.instance.get_dynamic_partitions(TERMS.name) == ["2025-T3"]
             assert len(notices) == 1

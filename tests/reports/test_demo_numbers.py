@@ -134,6 +134,10 @@ WORKED_OUT = {
     ],
     "pack_comparison.flips": [lambda rows, sums: [rows.groupby("flipped")["n"].sum()]],
     "bands_by_speed": [_at_risk],
+    "school_summary": [
+        lambda rows, sums: [rows.groupby("term").sum(numeric_only=True)],
+        lambda rows, sums: [rows.groupby("term")["school_id"].nunique()],
+    ],
     "clean_rt_rows.summary": [_excluded],
     "band_accuracy.scores": [lambda rows, sums: [100 * rows["gain"]]],
 }
@@ -163,8 +167,8 @@ def test_each_in_full_command_gives_its_tables_numbers(finished_site, tmp_path, 
                 yield found[0]
 
     tables = [table for path in pages for table in visit(site.root / path).tables_with_commands()]
-    assert len(pages) == 4 and len(tables) > 40
+    assert len(pages) == 4 + 3 and len(tables) > 40  # the reports, and each term's page of schools
     faults = {table["caption"]: list(untraced(table, table["commands"])) for table in tables}
     assert {caption: numbers for caption, numbers in faults.items() if numbers} == {}
-    (spread,) = (table for table in tables if "Differences between schools" in table["caption"])
-    assert list(untraced(spread, ["rt-platform export pack_comparison.schools"]))
+    regions = next(table for table in tables if "children by region" in table["caption"])
+    assert list(untraced(regions, ["rt-platform export pack_comparison.schools"]))
