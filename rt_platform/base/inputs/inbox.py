@@ -6,7 +6,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path, PurePath
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Withdrawn = Callable[["pd.Series"], "pd.Series"]  # student ids to a mask
+Hide = Callable[[str], str]  # a delivered name to the one that may be shown and stored
 
 # Each kind of input, with the pattern and an example of its subfolders' names.
 _DATED = {
@@ -37,8 +38,13 @@ _path = lru_cache(maxsize=2**14)(Path)
 class SourceFile:
     """A file in the inbox. `name` includes its folder: `2025-T3/export.csv`."""
 
-    name: str
+    delivered: str  # for layouts to match, and nothing else: it may hold a child's id
     path: Path
+    hide: Hide = field(default=str, compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.hide(self.delivered)
 
 
 def is_folder(kind: str, period: str) -> bool:
