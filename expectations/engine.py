@@ -4,13 +4,14 @@ GX's own results quote failing values, which may be ids, so none of them is stor
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import pandas as pd
 
+from rt_platform.base.process import importing
 from rt_platform.expectations.rule import Expect
 
 ROWS_SHOWN = 5
@@ -22,7 +23,7 @@ class Judgement:
 
     passed: bool
     evaluated: bool
-    n_failed: int | None  # None for an expectation on a whole column or table
+    n_failed: int | None  # None if it passed, or is on a whole column or table
     first_rows: list[int]  # positions in the frame
 
 
@@ -30,19 +31,31 @@ class Judgement:
 def gx() -> Any:
     """The library, which takes seconds to import."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations
+    # Half of that time would go on these, which only its tests of a distribution use.
+    with importing("scipy.stats", "altair"):
+        import great_expectations
 
     return great_expectations
 
 
 @cache
-def _batch_definition() -> Any:
+def _context() -> Any:
     context = gx().get_context(mode="ephemeral")
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    frames = context.data_sources.add_pandas("frames").add_dataframe_asset("frame")
-    return frames.add_batch_definition_whole_dataframe("whole")
+    return context
+
+
+def _validator(frame: pd.DataFrame) -> Any:
+    """What a data source would make, less its fingerprint of the frame, which it takes twice."""
+    context = _context()
+    from great_expectations.core.batch import Batch
+    from great_expectations.execution_engine import PandasExecutionEngine
+    from great_expectations.validator.validator import Validator
+
+    batch = Batch(data=frame.reset_index(drop=True))
+    return Validator(PandasExecutionEngine(), data_context=context, batches=[batch])
 
 
 def as_gx(expectation: Expect, **remarks: Any) -> Any:
@@ -73,16 +86,20 @@ def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement
 
 def run_suite(frame: pd.DataFrame, expectations: Sequence[Any]) -> list[Judgement]:
     """Judge a frame by GX's own expectation objects."""
-    batch = _batch_definition().get_batch({"dataframe": frame.reset_index(drop=True)})
-    suite = gx().ExpectationSuite(name="suite")
-    summary = {"result_format": "SUMMARY", "partial_unexpected_count": ROWS_SHOWN}
-    # GX gives its results in an order of its own.
-    suite.expectations = [
-        each.copy(update={"meta": {"index": index}}) for index, each in enumerate(expectations)
-    ]
-    results = batch.validate(suite, result_format=summary).results
-    by_index = {result.expectation_config.meta["index"]: result for result in results}
-    return [_judgement(by_index[index]) for index in range(len(expectations))]
+    validator = _validator(frame)
+
+    def judged(indexes: Iterable[int], **result_format: Any) -> dict[int, Judgement]:
+        # GX gives its results in an order of its own.
+        numbered = [expectations[i].copy(update={"meta": {"index": i}}) for i in indexes]
+        stated = validator.process_expectations_for_validation([e.configuration for e in numbered])
+        results = validator.graph_validate(stated, {"result_format": result_format})
+        return {each.expectation_config.meta["index"]: _judgement(each) for each in results}
+
+    # Listing the rows that fail takes several more passes, even where there are none.
+    found = judged(range(len(expectations)), result_format="BOOLEAN_ONLY")
+    if failed := [index for index, judgement in found.items() if not judgement.passed]:
+        found |= judged(failed, result_format="SUMMARY", partial_unexpected_count=ROWS_SHOWN)
+    return [found[index] for index in range(len(expectations))]
 
 
 def _judgement(result: Any) -> Judgement:
