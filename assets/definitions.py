@@ -7,12 +7,12 @@ import dagster as dg
 
 from rt_platform.assets.hosting import WORKSPACE_VARIABLE
 from rt_platform.assets.hosting.cluster import read_cluster
-from rt_platform.assets.hosting.notices import last_good_calendar
 from rt_platform.assets.wiring.automation import make_automation
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.assets.wiring.own_assets import DEFINITIONS_VARIABLE, load_definitions
 from rt_platform.assets.wiring.partitions import COHORTS, TERMS, YEARS
 from rt_platform.assets.wiring.resources import WorkspaceResource
+from rt_platform.engine.notices import last_good_calendar
 from rt_platform.workspace import Workspace
 
 __all__ = ["COHORTS", "TERMS", "YEARS", "WorkspaceResource", "defs", "workspace_definitions"]

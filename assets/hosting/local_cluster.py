@@ -1,9 +1,7 @@
 """The distributed set-up on one machine: Postgres, Redis and workers, all on 127.0.0.1."""
 
-import logging
 import os
 import secrets
-import signal
 import socket
 import subprocess
 import sys
@@ -11,26 +9,24 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from signal import SIGINT, SIGKILL
 
 import tomli_w
 
 from rt_platform.assets.hosting import CLUSTER_FILE
 from rt_platform.assets.hosting.instance import open_instance
-from rt_platform.assets.hosting.serving import HOST
+from rt_platform.assets.hosting.processes import HOST, PATIENCE_SEC, running
 from rt_platform.base.conda import conda_prefix
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
 PACKAGES = ["postgresql 18.*", "redis-server 8.*"]
-PATIENCE_SEC = 60
 _MARK = "# Written by `rt-platform cluster`, and removed when it stops.\n"
 
-log = logging.getLogger(__name__)
 
-
-def _free_port() -> int:
+def _free_port() -> str:
     with socket.create_server((HOST, 0)) as server:
-        return server.getsockname()[1]
+        return str(server.getsockname()[1])
 
 
 def _not_as_root(*command: str | Path) -> list[str | Path]:
@@ -39,49 +35,35 @@ def _not_as_root(*command: str | Path) -> list[str | Path]:
 
 
 @contextmanager
-def _running(
-    command: Sequence[str | Path], output: Path, stop: signal.Signals
-) -> Iterator[subprocess.Popen[bytes]]:
-    with output.open("ab") as stream:
-        process = subprocess.Popen(command, stdout=stream, stderr=stream, start_new_session=True)
-    try:
-        yield process
-    finally:
-        process.send_signal(stop)
-        try:
-            process.wait(PATIENCE_SEC)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-
-
-def _await(probe: Sequence[str | Path], server: subprocess.Popen[bytes], output: Path) -> None:
+def _server(command: Sequence[object], probe: Sequence[object], output: Path) -> Iterator[None]:
     deadline = time.monotonic() + PATIENCE_SEC
-    while subprocess.run(probe, capture_output=True, check=False).returncode:
-        if server.poll() is not None or time.monotonic() > deadline:
-            raise PlatformError(f"A server did not start. {output} says why.")
-        time.sleep(0.2)
+    with output.open("ab") as log, running(command, SIGINT, stdout=log, stderr=log) as server:
+        while subprocess.run([*map(str, probe)], capture_output=True).returncode:
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise PlatformError(f"A server did not start. {output} says why.")
+            time.sleep(0.2)
+        yield
 
 
 @contextmanager
 def _postgres(programs: Path, folder: Path, password: Path) -> Iterator[str]:
-    data, output, port = folder / "postgres", folder / "postgres.log", str(_free_port())
+    data, port = folder / "postgres", _free_port()
     if not data.exists():
         initdb = _not_as_root(programs / "initdb", "--encoding=UTF8", "--auth=scram-sha-256")
         initdb += ["--username=dagster", f"--pwfile={password}", data]
         subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL)
     command = _not_as_root(programs / "postgres", "-D", data, "-h", HOST, "-p", port, "-k", "")
-    with _running(command, output, signal.SIGINT) as server:
-        _await([programs / "pg_isready", "-h", HOST, "-p", port], server, output)
+    probe = [programs / "pg_isready", "-h", HOST, "-p", port]
+    with _server(command, probe, folder / "postgres.log"):
         yield f"postgresql://dagster:{password.read_text()}@{HOST}:{port}/postgres"
 
 
 @contextmanager
 def _redis(programs: Path, folder: Path, password: Path) -> Iterator[str]:
-    settings, output, port = folder / "redis.conf", folder / "redis.log", str(_free_port())
+    settings, port = folder / "redis.conf", _free_port()
     settings.write_text(f'bind {HOST}\nport {port}\nrequirepass {password.read_text()}\nsave ""\n')
-    with _running([programs / "redis-server", settings], output, signal.SIGTERM) as server:
-        _await([programs / "redis-cli", "-h", HOST, "-p", port, "ping"], server, output)
+    probe = [programs / "redis-cli", "-h", HOST, "-p", port, "ping"]
+    with _server([programs / "redis-server", settings], probe, folder / "redis.log"):
         yield f"redis://:{password.read_text()}@{HOST}:{port}/0"
 
 
@@ -107,7 +89,9 @@ def local_cluster(workspace: Workspace, workers: int) -> Iterator[list[subproces
         settings.write_text(_MARK + tomli_w.dumps(urls))
         open_instance(workspace).dispose()  # makes Dagster's tables before any worker needs them
         command = [sys.executable, "-m", "rt_platform", "worker", "-w", str(workspace.root)]
-        yield [
-            stack.enter_context(_running(command, folder / f"worker-{n}.log", signal.SIGQUIT))
-            for n in range(workers)
+        logs = [
+            stack.enter_context((folder / f"worker-{n}.log").open("ab")) for n in range(workers)
         ]
+        # A step may be killed at any point, and a gentler signal would wait for a whole fit.
+        started = (running(command, SIGKILL, settings, stdout=log, stderr=log) for log in logs)
+        yield [*map(stack.enter_context, started)]

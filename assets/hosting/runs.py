@@ -8,10 +8,10 @@ from pathlib import Path
 import dagster as dg
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting import notices
 from rt_platform.assets.hosting.instance import dagster_home
 from rt_platform.assets.inbox import DELIVERIES
 from rt_platform.base.store.hashing import digest
+from rt_platform.engine import notices
 from rt_platform.engine.graph.planning import Attempt, Work
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.errors import PlatformError

@@ -8,9 +8,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -19,17 +18,14 @@ import yaml
 
 from rt_platform.assets.hosting import REPORTS_URL_VARIABLE, WORKSPACE_VARIABLE
 from rt_platform.assets.hosting.instance import dagster_home, open_instance
-from rt_platform.assets.hosting.notices import last_good_calendar
+from rt_platform.assets.hosting.processes import HOST, running
 from rt_platform.assets.hosting.runs import UI_LOCK, fail_orphaned_runs, served_mark
+from rt_platform.engine.notices import last_good_calendar
 from rt_platform.errors import PlatformError
 from rt_platform.workspace import Workspace
 
-HOST = "127.0.0.1"  # the UI has no login
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 LOCATION = "rt_platform.assets.definitions"
-PATIENCE_SEC = 30
-# Leads the services' process group. Its input closes when `ui` ends, even by `kill -9`.
-_GUARD = 'trap "" INT TERM HUP; read _; rm -rf "$0"; kill -KILL 0'
 
 log = logging.getLogger(__name__)
 
@@ -50,41 +46,22 @@ def _serving_reports(workspace: Workspace) -> Iterator[str]:
         server.shutdown()
 
 
-@contextmanager
-def _services(
-    folder: str, environment: dict[str, str]
-) -> Iterator[Callable[..., subprocess.Popen]]:
-    """Gives a way to start Python modules that, with all their children, end when this does."""
-    guard = subprocess.Popen(["sh", "-c", _GUARD, folder], stdin=subprocess.PIPE, process_group=0)
-    started: list[subprocess.Popen] = []
-
-    def start(module: str, *arguments: object) -> subprocess.Popen:
-        command = [sys.executable, "-m", module, *map(str, arguments)]
-        options = {"env": environment, "cwd": folder, "stdin": subprocess.DEVNULL}
-        started.append(subprocess.Popen(command, process_group=guard.pid, **options))  # type: ignore[call-overload]
-        return started[-1]
-
-    try:
-        yield start
-    finally:
-        os.killpg(guard.pid, signal.SIGTERM)
-        deadline = time.monotonic() + PATIENCE_SEC
-        for service in started:
-            with suppress(subprocess.TimeoutExpired):
-                service.wait(deadline - time.monotonic())
-        guard.communicate()
-
-
 def _run_dagster(port: int, environment: dict[str, str], stop: threading.Event) -> None:
     """One server holds the code, for the webserver and the daemon alike."""
+
+    def start(*arguments: object, leftover: str = "") -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-m", *arguments]
+        service = running(command, signal.SIGTERM, leftover, env=environment, cwd=folder)
+        return stack.enter_context(service)
+
     folder = tempfile.mkdtemp(prefix="rt-platform-")  # a socket's path must be short
     code, locations = Path(folder, "code"), Path(folder, "workspace.yaml")
     location = {"grpc_server": {"socket": str(code), "location_name": LOCATION}}
     locations.write_text(yaml.safe_dump({"load_from": [location]}))
     quiet = ("--log-level", "warning")
-    with _services(folder, environment) as start:
-        server = start("dagster", "code-server", "start", "-m", LOCATION, "--socket", code, *quiet)
-        services = {"code server": server}
+    with ExitStack() as stack:
+        server = ("dagster", "code-server", "start", "-m", LOCATION, "--socket", code, *quiet)
+        services = {"code server": start(*server, leftover=folder)}
         while not stop.wait(0.2):
             for name, service in services.items():
                 if service.poll() is not None:

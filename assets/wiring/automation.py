@@ -9,12 +9,13 @@ import dagster as dg
 from pydantic import BaseModel
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting import notices, runs
+from rt_platform.assets.hosting import runs
 from rt_platform.assets.wiring.mirror import Mirror
 from rt_platform.assets.wiring.partitions import register_partitions
 from rt_platform.assets.wiring.resources import WorkspaceParam
 from rt_platform.base.policy.operations import Calendar
 from rt_platform.base.store.hashing import digest
+from rt_platform.engine import notices
 from rt_platform.engine.graph.building import forget_crashes
 from rt_platform.engine.graph.periods import Periods
 from rt_platform.engine.graph.planning import due

@@ -6,13 +6,13 @@ import dagster as dg
 
 from rt_platform.assets import inbox
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting import notices
 from rt_platform.assets.hosting.runs import SAMPLER_POOL
 from rt_platform.assets.wiring import metadata, mirror
 from rt_platform.assets.wiring.groups import INBOX, ui_group
 from rt_platform.assets.wiring.partitions import PARTITIONS, register_partitions
 from rt_platform.assets.wiring.resources import RESOURCE_KEY, WorkspaceParam
 from rt_platform.assets.wiring.step import Events, Step
+from rt_platform.engine import notices
 from rt_platform.engine.graph.building import USABLE_INPUT, BuildCrashed
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.engine.graph.resolver import Resolver

@@ -20,10 +20,11 @@ from dagster._core.events import AssetMaterializationPlannedData
 
 from rt_platform.assets import inbox
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting import notices, runs
+from rt_platform.assets.hosting import runs
 from rt_platform.assets.wiring.metadata import dependencies
 from rt_platform.assets.wiring.partitions import is_partition
 from rt_platform.base.store.receipt import Check
+from rt_platform.engine import notices
 from rt_platform.engine.graph.building import USABLE_INPUT
 from rt_platform.engine.graph.planning import appearance
 from rt_platform.engine.graph.resolver import Resolver

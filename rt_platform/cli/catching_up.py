@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from rt_platform.assets.catalogue import CATALOGUE
-from rt_platform.assets.hosting import CLUSTER_FILE, notices
+from rt_platform.assets.hosting import CLUSTER_FILE
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import write_durably
+from rt_platform.engine import notices
 from rt_platform.engine.graph.building import forget_crashes
 from rt_platform.engine.graph.overview import reminders, unread_files
 from rt_platform.engine.graph.planning import appearance

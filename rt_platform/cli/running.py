@@ -24,12 +24,12 @@ def run(
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
     from rt_platform.assets.catalogue import CATALOGUE
-    from rt_platform.assets.hosting.notices import notify_stopped
     from rt_platform.cli.catching_up import catch_up
     from rt_platform.cli.run_summary import error_lines, tally, warning_lines, where_to_read
     from rt_platform.engine.graph.overview import reminders, unread_files
     from rt_platform.engine.graph.preview import preview
     from rt_platform.engine.graph.upkeep import after_run, before_run
+    from rt_platform.engine.notices import notify_stopped
     from rt_platform.reports.mirror import mirror_pages
     from rt_platform.workspace import Workspace
 

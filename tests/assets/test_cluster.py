@@ -19,7 +19,7 @@ from rt_platform.assets.hosting.local_cluster import PACKAGES, local_cluster
 from rt_platform.assets.wiring.step import MAX_WORKERS_LOST
 from rt_platform.base.conda import conda_prefix
 from support import webhook
-from support.daemon import COMMAND, eventually, samplers_of
+from support.daemon import COMMAND, eventually, is_alive, samplers_of
 from support.terms import one_of_everything, one_term
 from support.workspaces import Site
 
@@ -48,7 +48,7 @@ def test_workers_give_the_embedded_tables_though_one_is_killed_in_mid_fit(tmp_pa
         )
         sampler = eventually(lambda: samplers_of(site), pause_sec=0.2)[0]
         (victim,) = {w.pid for w in workers} & {parent.pid for parent in sampler.parents()}
-        os.killpg(victim, signal.SIGKILL)
+        os.killpg(os.getpgid(victim), signal.SIGKILL)
         output = run.communicate(timeout=1500)[1]
         assert run.returncode == 0, output
         with open_instance(site.workspace) as instance:
@@ -84,6 +84,20 @@ def test_a_step_that_keeps_killing_its_worker_is_blocked_with_a_notice(tmp_path)
     assert "3 workers died" in site.status()["responses", "2025-T3"]["reason"]
     assert [json.loads(notice)["failed_assets"] for notice in notices] == [["responses"]]
     site.run("responses")
+
+
+@pytest.mark.long
+def test_a_cluster_that_is_killed_outright_leaves_no_server_and_no_settings(tmp_path):
+    site = Site.empty(tmp_path)
+    command = [*COMMAND, "cluster", "-w", site.root, "--workers", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as cluster:
+        assert "is up" in cluster.stdout.readline()
+        servers = psutil.Process(cluster.pid).children(recursive=True)
+        assert {"postgres", "redis-server"} <= {server.name() for server in servers}
+        cluster.kill()
+
+    eventually(lambda: not any(map(is_alive, servers)), patience_sec=60)
+    assert not (site.root / "cluster.toml").exists()
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import json
 import shutil
 import time
-from contextlib import suppress
 
 import dagster as dg
 import pandas as pd
@@ -14,7 +13,7 @@ from rt_platform.assets.hosting.runs import unfinished_runs
 from rt_platform.assets.wiring.automation import NOTHING_DUE
 from rt_platform.assets.wiring.partitions import TERMS
 from support import webhook
-from support.daemon import eventually, running_ui
+from support.daemon import eventually, is_alive, running_ui
 from support.sensing import disagreements
 from support.terms import ID_MARK, export, files_that_mention, with_cell
 from support.workspaces import Site
@@ -94,11 +93,6 @@ def test_the_daemon_agrees_with_status_through_a_year_of_mishaps(tmp_path):
 
     assert ID_MARK not in "".join(notices) + (tmp_path / "ui.log").read_text()
     assert files_that_mention(site.root / "store/dagster", ID_MARK) == []
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.long

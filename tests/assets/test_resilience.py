@@ -33,8 +33,11 @@ def undisturbed(built_once):
     return Site(built_once("undisturbed", lambda root: fresh(root).run(*ASSETS)))
 
 
-def assert_recovers(site, expected):
-    assert verify(site.workspace.store) == []
+def assert_recovers(site, expected, *, half_erased=False):
+    if half_erased:  # the command rightly fails until the next run has finished the erasure
+        assert verify(site.workspace.store) == []
+    else:
+        assert site.command("verify").exit_code == 0
     site.run(*ASSETS)
     assert tables(site) == tables(expected)
     assert site.command("verify").exit_code == 0
@@ -72,7 +75,7 @@ def test_an_erasure_killed_at_any_point_is_finished_by_the_next_run(undisturbed,
         site = withdrawing(f"store-{point[1]}")
         assert run_apart(site, ["responses"], point)[0] == -signal.SIGKILL, point
         assert child(7) not in site.command("export", "responses", "--stale-ok").stdout
-        assert_recovers(site, expected)
+        assert_recovers(site, expected, half_erased=True)
         assert files_that_mention(site.root / "store", child(7)) == []
 
 

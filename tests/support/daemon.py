@@ -133,3 +133,8 @@ def running_ui(site, command=COMMAND, arguments=(), **options):
         finally:
             process.terminate()
             process.wait(120)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE

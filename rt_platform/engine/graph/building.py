@@ -72,7 +72,7 @@ def bring_up_to_date(
             withdrawals = erase_withdrawn(workspace, catalogue)
             store.update_pointer(recipe.name, partition.key, crashed=None)
             resolver = Resolver(workspace, catalogue)
-        resolver.withdrawals = withdrawals  # the very ones that its inputs are free of
+        resolver.grounds.withdrawals = withdrawals  # the very ones that its inputs are free of
         state = resolver.state(recipe.name, partition)
         receipt, crash = None, ""
         if state.basis and state.pending and state.version is None:
@@ -117,9 +117,9 @@ def _release_memory() -> None:
 
 def _publish(resolver: Resolver, recipe: Recipe, partition: Partition, version: Version) -> None:
     """A delivery that has lost children stays unpublished until the policy accepts that."""
-    if resolver.losses(recipe, version, accepted=False):
+    if resolver.grounds.losses(recipe, version, accepted=False):
         return
-    for loss in resolver.losses(recipe, version, accepted=True):
+    for loss in resolver.grounds.losses(recipe, version, accepted=True):
         detail = f"Accepted that {loss.file} keeps {loss.keeps} of its {loss.had} {loss.unit}."
         resolver.store.record("accepted", detail)
     adopt(resolver.periods, recipe, partition, version)
@@ -136,11 +136,10 @@ def _build(
 ) -> Receipt | None:
     """Stage a version in scratch/out, unless one of its files has changed already."""
     catalogue, folder = resolver.catalogue, scratch / "out"
-    is_late = recipe.late and recipe.inbox
-    archived = resolver.closed_term(partition).archived(recipe.name) if is_late else ()
+    archived = resolver.grounds.archived(recipe, partition)
     present = [source for source in basis.sources if source not in archived]
-    files = copies_of(resolver.files(recipe, partition), present, scratch / "in")
-    own = resolver.suites(recipe)
+    files = copies_of(resolver.grounds.files(recipe, partition), present, scratch / "in")
+    own = resolver.grounds.suites(recipe)
     suites = copies_of(own.values(), basis.suites, scratch / "suites")
     if files is None or suites is None:
         return None
@@ -162,12 +161,12 @@ def _build(
         receipt = stage(
             catalogue, trial, basis.model_copy(update={"sources": sources}), result, [], run_id
         )
-        lost = resolver.losses(recipe, Version(trial, receipt), accepted=False)
+        lost = resolver.grounds.losses(recipe, Version(trial, receipt), accepted=False)
         return " ".join(loss.describe() for loss in lost)
 
     held = {}
-    if is_late:
-        in_use = resolver.closed_term(partition).in_use(recipe.name)
+    if recipe.late and recipe.inbox:
+        in_use = resolver.grounds.closed_term(partition).in_use(recipe.name)
         source_of = dict(zip(files, present, strict=True))
         held = held_files(sorted(files, key=lambda file: source_of[file] not in in_use), fault_of)
     result, checks, skipped = judged(tuple(f for f in files if f not in held), *held.items())

@@ -132,7 +132,9 @@ class BuildInputs:
 
     @property
     def policy(self) -> Policy:
-        return restricted(self.resolver.policy(self.recipe, self.partition), self.recipe.policy)
+        return restricted(
+            self.resolver.grounds.policy(self.recipe, self.partition), self.recipe.policy
+        )
 
     @property
     def lineage(self) -> tuple[InputVersion, ...]:
@@ -149,7 +151,7 @@ class BuildInputs:
 
     @property
     def last_scored(self) -> StoredVersion | None:
-        last = self.resolver.last_intact(self.recipe.name, self.partition.key)
+        last = self.resolver.grounds.last_intact(self.recipe.name, self.partition.key)
         if last is None or self.basis.frozen is None or not last.receipt.tables:
             return None
         then, now = last.receipt.basis, self.basis
@@ -158,7 +160,7 @@ class BuildInputs:
 
     @property
     def last_issued(self) -> StoredVersion | None:
-        last = self.resolver.closed_term(self.partition).last_issued(self.recipe.name)
+        last = self.resolver.grounds.closed_term(self.partition).last_issued(self.recipe.name)
         return (
             StoredVersion(self.resolver, self.partition, last)
             if last and not last.faults()
@@ -181,7 +183,7 @@ class BuildInputs:
         return rows[rows["source_file"].isin(kept)]
 
     def twin(self, asset: str) -> StoredVersion | None:
-        last = self.resolver.last_intact(asset, self.partition.key)
+        last = self.resolver.grounds.last_intact(asset, self.partition.key)
         key = self.basis.model_copy(update={"asset": asset}).key
         if last is None or last.key != key or not last.receipt.tables:
             return None

@@ -118,7 +118,7 @@ def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
                 yield f"inbox/{recipe.inbox}/{source.name}"
     for recipe, term in product(resolver.catalogue.recipes.values(), pin.terms):
         if recipe.late and recipe.inbox and term not in still_closed:
-            last = resolver.closed_term(term_partition(term)).last_issued(recipe.name)
+            last = resolver.grounds.closed_term(term_partition(term)).last_issued(recipe.name)
             today = resolver.periods.policy
             for source in absent(inbox, recipe.inbox, last.receipt.basis, today) if last else ():
                 yield f"inbox/{recipe.inbox}/{source.name}"

@@ -10,6 +10,7 @@ from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import decoded
 from rt_platform.base.store.version import Version
+from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 
 _CHILD = ["student_id", "source_file"]
@@ -39,7 +40,12 @@ class Loss:
 
 
 def losses(
-    old: Version, new: Version, policy: Policy, withdrawals: Withdrawals, issued: Version | None
+    catalogue: Catalogue,
+    old: Version,
+    new: Version,
+    policy: Policy,
+    withdrawals: Withdrawals,
+    issued: Version | None,
 ) -> Iterator[Loss]:
     """A child who moved to another file of the same delivery is not lost.
 
@@ -51,13 +57,15 @@ def losses(
     arrived = {name for name in after if after[name] != before.get(name)}
     if not replaced or not arrived:
         return
-    had, has = _in_files(_children(old), replaced), _in_files(_children(new, held=True), arrived)
+    # No gate has judged these tables' ids, so no later file need have them.
+    unjudged = [table.name for table in catalogue.tables.values() if table.unjudged]
+    had, has = _in_files(_children(old, unjudged), replaced), _in_files(_children(new), arrived)
     had = had.drop(_in_files(had, aside).index)
     had = had[~withdrawals.among(had["student_id"])]
     renamed = has.loc[~has["file"].isin(before), "student_id"]
     # A file that is gone, and none of whose children is in a new one, was taken away.
     had = had[had["file"].isin({*after, *had.loc[is_among(had["student_id"], renamed), "file"]})]
-    present = pd.concat([has, _children(issued)]) if issued else has
+    present = pd.concat([has, _children(issued, unjudged)]) if issued else has
     had = had.assign(had=1, keeps=is_among(had["student_id"], present["student_id"]))
     share = policy.redelivery.max_lost_share
     yield from _short(had, share, "children", "student_id")
@@ -78,22 +86,23 @@ def _answers_lost(
     probes = both.assign(had=1, keeps=both["keeps"].notna())
     yield from _short(probes, share, "children's probes", *_SITTING)
     rows = both.dropna(subset="keeps").rename(columns={"n_unique": "had"})
-    yield from _short(rows, share, "scored rows", *_SITTING)
+    yield from _short(rows, share, "scored rows", *_SITTING, once=False)
 
 
-def _short(counts: pd.DataFrame, share: float, unit: str, *key: str) -> Iterator[Loss]:
+def _short(
+    counts: pd.DataFrame, share: float, unit: str, *key: str, once: bool = True
+) -> Iterator[Loss]:
     """One school's member or sheet may be cut short, and be a small share of the whole file."""
     for whole in ("file", "source_file"):
         each = counts.groupby([whole, *key]).agg({"had": "sum", "keeps": "max"})
-        sums = (each.clip(upper=1) if unit != "scored rows" else each).groupby(whole).sum()
+        sums = (each.clip(upper=1) if once else each).groupby(whole).sum()
         short = sums[sums["had"] - sums["keeps"] > share * sums["had"]]
         yield from (Loss(name, int(n), int(kept), unit) for name, n, kept in short.itertuples())
         counts = counts[~counts["file"].isin(short.index)]
 
 
-def _children(version: Version, *, held: bool = False) -> pd.DataFrame:
-    """No gate has judged the ids of `held` children, so no later file need have them."""
-    names = [name for name in version.tables_with(*_CHILD) if held or not name.endswith(".held")]
+def _children(version: Version, but: Collection[str] = ()) -> pd.DataFrame:
+    names = [name for name in version.tables_with(*_CHILD) if name not in but]
     tables = [version.read(name, _CHILD).to_pandas() for name in names]
     pairs = [table.dropna().drop_duplicates().astype("str") for table in tables]
     return pd.concat(pairs or [pd.DataFrame(columns=_CHILD, dtype="str")]).drop_duplicates(

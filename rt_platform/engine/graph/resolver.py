@@ -11,14 +11,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from rt_platform.base.inputs.inbox import SourceFile
-from rt_platform.base.policy.model import Policy
-from rt_platform.base.policy.selection import values_of
 from rt_platform.base.schema.partition import Partition, Scope
-from rt_platform.base.store.hashing import digest, remembered_hash
+from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.pins import Pin, slot
-from rt_platform.base.store.receipt import Basis, InputVersion, Outcome, Source
+from rt_platform.base.store.receipt import Basis, Outcome
 from rt_platform.base.store.trail import Address
 from rt_platform.base.store.version import Version
 from rt_platform.engine.graph.basis import (
@@ -29,19 +26,11 @@ from rt_platform.engine.graph.basis import (
 )
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.engine.graph.late import ClosedTerm, as_used
-from rt_platform.engine.graph.periods import ROOT_ASSET, Periods, term_partition
+from rt_platform.engine.graph.grounds import Grounds
+from rt_platform.engine.graph.periods import ROOT_ASSET, Periods
 from rt_platform.engine.graph.recipe import Need, Read, Recipe
-from rt_platform.engine.graph.redelivery import Loss, losses
 from rt_platform.engine.graph.state import State, Status, what_changed
-from rt_platform.errors import (
-    ConsentError,
-    DamagedError,
-    InputError,
-    NotCurrentError,
-    PlatformError,
-)
-from rt_platform.sampling.program import Program
+from rt_platform.errors import ConsentError, DamagedError, InputError, PlatformError
 from rt_platform.workspace import Workspace
 
 _STATUS_OF = {
@@ -59,14 +48,15 @@ class Resolver:
         self.catalogue = catalogue
         self.store = workspace.store
         self.periods = Periods(workspace)
+        self.grounds = Grounds(catalogue, self.periods, lambda t: self.state(ROOT_ASSET, t).version)
         # By table, the versions that the loader has read through this snapshot.
         self.loaded: dict[str, set[Address]] = defaultdict(set)
         self._newly_intact: list[Path] = []
         self._states: dict[tuple[str, Partition], State] = {}
 
-    @cached_property
+    @property
     def withdrawals(self) -> Withdrawals:
-        return Withdrawals.read(self.workspace, self.periods.policy.withdrawn)
+        return self.grounds.withdrawals
 
     def state(self, asset: str, partition: Partition) -> State:
         if (asset, partition) not in self._states:
@@ -119,12 +109,6 @@ class Resolver:
         reads = self._reads(recipe, partition)
         return [(read, state) for read in reads for state in self._input_states(read, partition)]
 
-    def _input_versions(
-        self, recipe: Recipe, partition: Partition, reads: Iterable[Read]
-    ) -> tuple[InputVersion, ...]:
-        states = {read: self._input_states(read, partition) for read in reads}
-        return input_versions(self.catalogue, self.store, recipe, partition, states)
-
     def _input_states(self, read: Read, partition: Partition) -> list[State]:
         return [self._state_as_input(read, upstream) for upstream in self._covered(read, partition)]
 
@@ -137,36 +121,9 @@ class Resolver:
         if read.need is Need.LAST_GOOD and (state.status is Status.BLOCKED or state.withheld):
             log = self.store.publications(read.asset, partition.key)
             stands = state.withheld or (log and log[-1].key)  # or it lapsed before it was blocked
-            last = self.last_intact(read.asset, partition.key) if stands else None
+            last = self.grounds.last_intact(read.asset, partition.key) if stands else None
             return replace(state, version=last)
         return state
-
-    def basis_today(self, recipe: Recipe, partition: Partition) -> Basis:
-        """What today's code would build from, also where a closure holds an older version."""
-        try:
-            return self._basis(recipe, partition)
-        except NoBasis as obstacle:
-            why = obstacle.fields["reason"]
-            raise NotCurrentError(
-                f"{recipe.name} {partition.key} cannot be made: {why} Run `rt-platform run`."
-            ) from None
-
-    def policy(self, recipe: Recipe, partition: Partition) -> Policy:
-        policy = self.periods.policy_for(partition)
-        if recipe.late and recipe.inbox:  # a late file may need today's layout, or a decision
-            today = self.periods.policy
-            update = {"responses": today.responses, "redelivery": today.redelivery}
-            return policy.model_copy(update=update)
-        return policy
-
-    def files(self, recipe: Recipe, partition: Partition) -> tuple[SourceFile, ...]:
-        if recipe.inbox and recipe.late:
-            return self.closed_term(partition).late_files()
-        return self.workspace.inbox.files(recipe.inbox, partition.key) if recipe.inbox else ()
-
-    def closed_term(self, term: Partition) -> ClosedTerm:
-        issued = self.state(ROOT_ASSET, term).version
-        return ClosedTerm(self.periods, term, issued, self.withdrawals)
 
     def footing(self, assets: Iterable[str], partition: str) -> str:
         """A digest of the files, policy values and closures that these assets finally rest on.
@@ -177,23 +134,9 @@ class Resolver:
         for state in self.with_upstream(sorted(assets), partition):
             recipe = self.catalogue.recipes[state.asset]
             with suppress(NoBasis, PlatformError):
-                is_idle = recipe.late and not self.periods.closure(state.partition)
-                if not (is_idle or self._pin_of(recipe, state.partition)):
-                    grounds.add(self._own_basis(recipe, state.partition).key)
+                if not self._pin_of(recipe, state.partition):
+                    grounds.add(self.grounds.basis(recipe, state.partition).key)
         return digest(sorted(grounds | pinned))
-
-    @cached_property
-    def own_suites(self) -> dict[str, SourceFile]:
-        """The user's Great Expectations suites, by the table that each is named for."""
-        paths = sorted(self.workspace.suites.glob("[!.]*.json"))
-        return {path.stem: SourceFile(f"{path.parent.name}/{path.name}", path) for path in paths}
-
-    def suites(self, recipe: Recipe) -> dict[str, SourceFile]:
-        """The user's suite for each of a recipe's tables. Late rows meet the issued table's."""
-        found = {table.name: self.own_suites.get(table.name) for table in recipe.tables}
-        if recipe.late and not found[recipe.name]:
-            found[recipe.name] = self.own_suites.get(recipe.extends or ROOT_ASSET)
-        return {table: suite for table, suite in found.items() if suite}
 
     def _reads(self, recipe: Recipe, partition: Partition) -> tuple[Read, ...]:
         """A frozen model does not wait for what it was fitted on."""
@@ -247,7 +190,7 @@ class Resolver:
         self._intact.add(self._newly_intact)
 
     def _unpinned(self, recipe: Recipe, partition: Partition) -> State:
-        basis = self._basis(recipe, partition)
+        basis = self.basis(recipe, partition)
         pointer = self.store.pointer(recipe.name, partition.key)
         if pointer.crashed == basis.key:
             return State(recipe.name, partition, Status.BLOCKED, pointer.crash_reason, basis)
@@ -264,80 +207,29 @@ class Resolver:
             if closure and state.status is Status.BLOCKED and recipe.is_held_by_closing:
                 return replace(state, reason=f"{state.reason} To mend it, reopen {closure.name}.")
             return state
-        if version and (lost := self.losses(recipe, version, accepted=False)):
+        if version and (lost := self.grounds.losses(recipe, version, accepted=False)):
             reason = " ".join(loss.describe() for loss in lost[:5])
             return State(recipe.name, partition, Status.BLOCKED, reason, basis)
-        last = self._last_good(recipe.name, partition.key)
+        last = self.grounds.last_good(recipe.name, partition.key)
         if last is None:
             return State(recipe.name, partition, Status.MISSING, "", basis, version)
         reason = "; ".join(what_changed(last.receipt.basis, basis)[:5]) or "it was reopened"
         return State(recipe.name, partition, Status.STALE, f"{reason}.", basis, version)
-
-    def _last_good(self, asset: str, partition: str) -> Version | None:
-        """Damage to it must not stop its successor from being built."""
-        with suppress(DamagedError):
-            return self.store.last_published(asset, partition)
-        return None
-
-    def last_intact(self, asset: str, partition: str) -> Version | None:
-        last = self._last_good(asset, partition)
-        return last if last and not last.faults() else None
-
-    def losses(self, recipe: Recipe, version: Version, *, accepted: bool) -> list[Loss]:
-        """The files of a delivery that have lost children since its last good version."""
-        last = self.last_intact(*version.address[:2]) if recipe.inbox else None
-        if last is None or version.receipt.outcome is not Outcome.PUBLISHED:
-            return []
-        policy = self.periods.policy
-        term = term_partition(version.receipt.basis.partition)
-        issued = self.state(ROOT_ASSET, term).version if recipe.late else None
-        found = losses(as_used(last), version, policy, self.withdrawals, issued)
-        return [loss for loss in found if loss.is_accepted(policy) == accepted]
 
     @staticmethod
     def _stored(partition: Partition, basis: Basis, version: Version) -> State:
         status = _STATUS_OF[version.receipt.outcome]
         return State(basis.asset, partition, status, version.receipt.reason, basis, version)
 
-    def _basis(self, recipe: Recipe, partition: Partition) -> Basis:
-        if recipe.late and not self.periods.closure(partition):
-            raise NoBasis(Status.SKIPPED, "the term is open, so no file is late.")
-        if partition.scope is Scope.COHORT and not partition.year_level:
-            self._input_versions(recipe, partition, [Read(ROOT_ASSET)])
-            raise NoBasis(Status.SKIPPED, "the cohort has no rows.")
-        reads = self._reads(recipe, partition)
+    def basis(self, recipe: Recipe, partition: Partition) -> Basis:
+        """What today's code would build from, also where a closure holds an older version."""
+        self.grounds.skip_if_idle(recipe, partition)
+        is_empty = partition.scope is Scope.COHORT and not partition.year_level
+        reads = (Read(ROOT_ASSET),) if is_empty else self._reads(recipe, partition)
         if recipe.reads and not reads:
             raise NoBasis(Status.SKIPPED, "the policy does not ask for it.")
-        inputs = self._input_versions(recipe, partition, reads)
-        return self._own_basis(recipe, partition).model_copy(update={"inputs": inputs})
-
-    def _own_basis(self, recipe: Recipe, partition: Partition) -> Basis:
-        """All of a basis but the other assets that it reads."""
-        sources = _hashed(self.files(recipe, partition))
-        if recipe.late and recipe.inbox:
-            archived = self.closed_term(partition).archived(recipe.name)
-            sources = tuple(sorted([*sources, *archived], key=lambda source: source.name))
-        if recipe.inbox and sources:
-            self.withdrawals.require_readable()
-        elif recipe.inbox:
-            kind = "late files" if recipe.late else "files"
-            raise NoBasis(Status.SKIPPED, f"inbox/{recipe.inbox}/{partition.key}/ has no {kind}.")
-        return Basis(
-            asset=recipe.name,
-            partition=partition.key,
-            code_version=recipe.code_version,
-            stan=_stan_hashes(recipe.program) if recipe.program else {},
-            policy=values_of(self.policy(recipe, partition), recipe.policy),
-            sources=sources,
-            suites=_hashed(self.suites(recipe).values()),
-            withdrawals=self.withdrawals.digest if recipe.inbox else None,
-            frozen=frozen_version(self.periods, recipe, partition) if recipe.freezable else None,
-        )
-
-
-def _hashed(files: Iterable[SourceFile]) -> tuple[Source, ...]:
-    return tuple(Source(name=file.name, sha256=remembered_hash(file.path)) for file in files)
-
-
-def _stan_hashes(program: Program) -> dict[str, str]:
-    return {name: remembered_hash(program.folder / name) for name in program.files}
+        states = {read: self._input_states(read, partition) for read in reads}
+        inputs = input_versions(self.catalogue, self.store, recipe, partition, states)
+        if is_empty:
+            raise NoBasis(Status.SKIPPED, "the cohort has no rows.")
+        return self.grounds.basis(recipe, partition).model_copy(update={"inputs": inputs})

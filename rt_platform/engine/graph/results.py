@@ -156,7 +156,9 @@ def _late_rows(
         for state in resolver.overlapping([late.name], within):
             if state.status is Status.SKIPPED:
                 continue
-            if state.unusable and not resolver.closed_term(state.partition).last_issued(late.name):
+            if state.unusable and not resolver.grounds.closed_term(state.partition).last_issued(
+                late.name
+            ):
                 log.warning("Late children are left out. %s", state.describe())
                 continue
             versions = usable_versions(resolver, [state], stale_ok=stale_ok)

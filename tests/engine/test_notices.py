@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rt_platform.assets.hosting import notices
+from rt_platform.engine import notices
 from support import webhook
 from support.sensing import last_check, sensors
 from support.workspaces import Site
