@@ -34,7 +34,7 @@ _MAX_LINE = 2**25
 
 def read_delimited(part: Part, wanted: Wanted) -> list[Source]:
     n_lines, is_ended = part.lines
-    header = under_first_layout(wanted.candidates(part.name), partial(_header, part))
+    header = under_first_layout(wanted.candidates(part.delivered), partial(_header, part))
     accept(header, part.name)
     limits.hold_rows(part.name, n_lines - header.row, len(header.items))
     with _text(part, header.wanted) as text:

@@ -32,7 +32,7 @@ def read_parquet(part: Part, wanted: Wanted) -> list[Source]:
                 raise limits.too_wide(part.name)
             limits.hold_rows(part.name, parquet.metadata.num_rows)
             find = partial(best_header, rows=[names])
-            header = accept(under_first_layout(wanted.candidates(part.name), find), part.name)
+            header = accept(under_first_layout(wanted.candidates(part.delivered), find), part.name)
             limits.hold_rows(part.name, parquet.metadata.num_rows, len(header.items))
             return [Source(part.name, header, list(_batches(parquet, header, part.name)))]
         except (pa.ArrowException, OSError, ValueError) as error:

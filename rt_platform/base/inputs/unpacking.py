@@ -28,7 +28,9 @@ class Part:
     """One file's bytes. A member is named after its archive: `2025-T3/export.zip/a.csv`."""
 
     name: str
+    delivered: str  # the same, with any child's id that it holds; for layouts to match
     suffix: str  # of its format
+    size: int  # in bytes; of a .gz file, as packed
     open: Callable[[], Any]
     is_packed: bool = False
 
@@ -96,34 +98,37 @@ def unpacked(file: SourceFile) -> Iterator[list[Part]]:
         limits.hold_bytes(file.name, size)
         if suffix == ".zip":
             with ZipFile(file.path) as archive:
-                yield _members(archive, file.name)
+                yield _members(archive, file)
         elif suffix == ".gz":
             inner = _suffix(file.name[: -len(suffix)]) or ".csv"
-            yield [Part(file.name, inner, partial(gzip.open, file.path), is_packed=True)]
+            unzip = partial(gzip.open, file.path)
+            yield [Part(file.name, file.delivered, inner, size, unzip, is_packed=True)]
         else:
-            yield [Part(file.name, suffix, partial(file.path.open, "rb"))]
+            yield [Part(file.name, file.delivered, suffix, size, partial(file.path.open, "rb"))]
 
 
-def _members(archive: ZipFile, name: str) -> list[Part]:
-    members = {}
+def _members(archive: ZipFile, file: SourceFile) -> list[Part]:
+    name, hide, members = file.name, file.hide, {}
     for member in archive.infolist():
         path = _path(member)
         steps = [step for step in path.split("/") if step not in (".", "..", "")]
         if path.endswith("/") or any(map(is_stray, steps)):
             continue
-        place = "/".join([name, *steps])
+        place = "/".join([file.delivered, *steps])
         if member.flag_bits & _HAS_PASSWORD:
-            raise InputError(f"{place}: it has a password. Unpack it, and deliver its files.")
+            raise InputError(f"{hide(place)}: it has a password. Unpack it, and deliver its files.")
         if place in members:
-            raise InputError(f"{place}: two members have this name. Pack the right one alone.")
+            raise InputError(
+                f"{hide(place)}: two members have this name. Pack the right one alone."
+            )
         members[place] = member
     if not members:
         raise _empty(name)
     # No more is ever unpacked from a member than the size that it states.
     limits.hold_bytes(name, sum(member.file_size for member in members.values()))
     return [
-        Part(place, _suffix(place) or ".csv", partial(archive.open, member), is_packed=True)
-        for place, member in sorted(members.items())
+        Part(hide(at), at, _suffix(at) or ".csv", each.file_size, partial(archive.open, each), True)
+        for at, each in sorted(members.items())
     ]
 
 

@@ -44,7 +44,7 @@ def read_workbook(part: Part, wanted: Wanted) -> list[Source]:
             f"{part.name}: it is not a whole .xlsx workbook. If it was cut short, copy it again; "
             "if it has a password or another format, save it as an ordinary .xlsx or .csv file."
         )
-    return _sources(sheets, part.name, wanted)
+    return _sources(sheets, part, wanted)
 
 
 def _sheets(stream: IO[bytes], file: str) -> Iterator[Sheet]:
@@ -74,8 +74,9 @@ def _sheets(stream: IO[bytes], file: str) -> Iterator[Sheet]:
             yield Sheet(tab.name, index + 1, is_visible, values, markup, package.is_calculated)
 
 
-def _sources(sheets: list[Sheet], file: str, wanted: Wanted) -> list[Source]:
-    headers = {s: under_first_layout(wanted.candidates(file), partial(_header, s)) for s in sheets}
+def _sources(sheets: list[Sheet], part: Part, wanted: Wanted) -> list[Source]:
+    file, layouts = part.name, list(wanted.candidates(part.delivered))
+    headers = {sheet: under_first_layout(layouts, partial(_header, sheet)) for sheet in sheets}
     names = _names(headers, file)
     # Once any sheet's layout names the sheets to read, no other layout reads the rest.
     naming = [header.wanted for header in headers.values() if header.wanted.layout.sheets]
