@@ -16,6 +16,7 @@ from rt_platform.analysis.screener.school_tables import SCHOOL_SUMMARY
 from rt_platform.base.schema.result import Skip
 from rt_platform.base.store.records import write_durably
 from rt_platform.engine.exporting import writing
+from rt_platform.engine.graph.basis import NoBasis
 from rt_platform.engine.graph.loader import BuildInputs, StoredVersion
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
@@ -57,8 +58,8 @@ def made_today(resolver: Resolver, state: State, root: Path, unbuilt_too: bool =
     """Keep a report's page under this folder as today's code makes it, even in a closed year."""
     recipe = resolver.catalogue.recipes[state.asset]
     try:
-        basis = resolver.basis_today(recipe, state.partition)
-    except PlatformError:
+        basis = resolver.basis(recipe, state.partition)
+    except (NoBasis, PlatformError):
         return Entry.absent(state)
 
     def make() -> tuple[bytes, Notes]:
