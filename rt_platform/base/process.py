@@ -1,6 +1,8 @@
 """Cuts what Python itself spends on importing large libraries and on finding memory."""
 
+import ctypes
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +10,21 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import LazyLoader
 from typing import Any
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc's malloc.h numbers them
+_MIB = 2**20
+
+
+def reuse_freed_memory() -> None:
+    """Keep the memory of one column for the next, and share it between NumPy and Arrow.
+
+    By default glibc hands it back at once, and the kernel then clears each page again. A build
+    still releases it when it ends. Call this before Arrow is imported.
+    """
+    if hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        libc.mallopt(_MMAP_THRESHOLD, 32 * _MIB)
+        libc.mallopt(_TRIM_THRESHOLD, 512 * _MIB)
 
 
 @dataclass(frozen=True, eq=False)
