@@ -3,9 +3,10 @@
 import io
 import math
 import textwrap
-from functools import lru_cache
-from itertools import repeat
-from typing import IO
+from functools import cache, lru_cache, partial
+from typing import IO, Any
+
+from xlsxwriter import Workbook
 
 from rt_platform.reports.screener import workbook_wording as wording
 from rt_platform.reports.screener.workbook_contents import (
@@ -16,84 +17,117 @@ from rt_platform.reports.screener.workbook_contents import (
     Book,
     Sheet,
 )
-from rt_platform.reports.screener.workbook_xml import PLAIN, WRAPPED, Page, Style, Workbook
 
 SUMMARY, GUIDE = "School summary", "How to read this"
 # Widths are in characters.
 GUIDE_WIDTHS, SUMMARY_WIDTH, NARROWEST_LIST = (32, 84), 13, 105
 # Longer texts wrap, or a class's page would print too small.
 WIDEST = {NAME: 22, CHANGE: 17, "Caution": 19, "Second look": 17, "Profile": 18, PROFILE_NOTE: 60}
-LINE_POINTS, TITLE_POINTS = 15, 19
+LINE_POINTS, MARGIN_INCHES, A4 = 15, 0.5, 9
 _FILLS = {entry.label: entry.fill for entry in (*wording.RESULTS.values(), wording.NO_LONGER)}
-_TITLE, _SHARE = Style(bold=True, size=14), Style(per_cent=True)
-_HEADER, _HEADING = Style(bold=True, rule="bottom", wrap=True), Style(bold=True, rule="top")
 
 
-def _paragraph(page: Page, text: str) -> None:
-    page.add_across(text, _height(text, sum(page.widths)))
+class _Writer:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.book = Workbook(stream, {"in_memory": True})
+        self.style = cache(self._new_style)
 
+    def _new_style(self, fill: str = "", **properties: Any) -> Any:
+        filled = {"bg_color": f"#{fill}"} if fill else {}
+        return self.book.add_format({"valign": "top", **filled, **properties})
 
-def _term_list(made: Workbook, school: str, sheet: Sheet) -> None:
-    page = made.page(sheet.term, _widths(sheet))
-    page.add([f"{school}: {sheet.term}"], [_TITLE], TITLE_POINTS)
-    for remark in sheet.remarks:
-        _paragraph(page, remark)
-    page.add([], [])
-    page.add(sheet.columns, repeat(_HEADER), 2 * LINE_POINTS)
-    page.header = len(page.rows)
-    # So that each teacher can be given their own page.
-    page.breaks = [page.header + start for start in sheet.page_starts[1:]]
-    values, styles, heights = [], [], [0.0] * len(sheet.columns[BAND])
-    for name, texts in sheet.columns.items():
-        values.append([text or None for text in texts])
-        plain = WRAPPED if name in WIDEST else PLAIN
-        filled = _FILLS.keys() & texts if name in (BAND, CHANGE) else ()
-        fills = {text: plain._replace(fill=_FILLS[text]) for text in filled}
-        styles.append(map(fills.get, texts, repeat(plain)))
-        for row, text in enumerate(texts if name in WIDEST else ()):
-            if len(text) > WIDEST[name]:  # LibreOffice would not fit a row itself
-                heights[row] = max(heights[row], _height(text, WIDEST[name]))
-    for cells in zip(zip(*values, strict=True), zip(*styles, strict=True), heights, strict=True):
-        page.add(*cells)
+    def page(self, name: str, title: str) -> Any:
+        page = self.book.add_worksheet(name)
+        page.hide_gridlines(2)
+        page.set_landscape()
+        page.set_paper(A4)
+        page.fit_to_pages(1, 0)
+        page.set_margins(*[MARGIN_INCHES] * 4)
+        page.set_footer("&CConfidential. Page &P of &N", {"margin": MARGIN_INCHES / 2})
+        page.ignore_errors({"number_stored_as_text": "A1:C1048576"})
+        page.write_string(0, 0, title, self.style(bold=True, font_size=14))
+        return page
 
+    def paragraph(self, page: Any, row: int, text: str, widths: list[float]) -> None:
+        style = self.style(text_wrap=True)
+        page.merge_range(row, 0, row, len(widths) - 1, "", style)
+        page.write_string(row, 0, text, style)
+        page.set_row(row, _height(text, sum(widths)))
 
-def _summary(made: Workbook, book: Book) -> None:
-    headers = wording.SUMMARY_HEADER[1:]
-    page = made.page(SUMMARY, [SUMMARY_WIDTH + 3, *[SUMMARY_WIDTH] * len(headers)])
-    page.add([f"{book.school}: beside all schools"], [_TITLE], TITLE_POINTS)
-    _paragraph(page, wording.ABOVE_THE_SUMMARY)
-    styles = [_HEADER._replace(wrap=False), *[_HEADER._replace(right=True)] * len(headers)]
-    for standing in book.standings:
-        page.add([], [])
-        page.add([standing.term, *headers], styles, 2 * LINE_POINTS)
-        for row in standing.rows:
-            page.add(row, [_SHARE if isinstance(figure, float) else PLAIN for figure in row])
-        for remark in standing.remarks:
-            _paragraph(page, remark)
+    def term_list(self, school: str, sheet: Sheet) -> None:
+        page = self.page(sheet.term, f"{school}: {sheet.term}")
+        header, widths = len(sheet.remarks) + 2, _widths(sheet)
+        for row, remark in enumerate(sheet.remarks, start=1):
+            self.paragraph(page, row, remark, widths)
+        for column, (name, texts) in enumerate(sheet.columns.items()):
+            style = partial(self.style, text_wrap=name in WIDEST)
+            page.set_column(column, column, widths[column], style())
+            page.write_string(header, column, name, self.style(bold=True, bottom=1, text_wrap=True))
+            filled = _FILLS.keys() & texts if name in (BAND, CHANGE) else ()
+            styles = {text: style(_FILLS[text]) for text in filled}
+            for row, text in enumerate(texts, start=header + 1):
+                if text:
+                    page.write_string(row, column, text, styles.get(text))
+        heights = {header: 2.0 * LINE_POINTS}
+        for name in WIDEST.keys() & sheet.columns.keys():  # LibreOffice would not fit a row itself
+            for row, text in enumerate(sheet.columns[name], start=header + 1):
+                if len(text) > WIDEST[name]:
+                    heights[row] = max(heights.get(row, 0), _height(text, WIDEST[name]))
+        for row, height in heights.items():
+            page.set_row(row, height)
+        corner = header + len(sheet.columns[BAND]), len(widths) - 1
+        ruled = {"type": "no_errors", "format": self.style(bottom=1, bottom_color="#C8C8C8")}
+        page.conditional_format(header + 1, 0, *corner, ruled)
+        starts = [header + 1 + start for start in sheet.page_starts[1:]]
+        page.set_h_pagebreaks(starts)  # so that each teacher can be given their own page
+        page.freeze_panes(header + 1, 0)
+        page.autofilter(header, 0, *corner)
+        page.repeat_rows(0, header)
 
+    def summary(self, book: Book) -> None:
+        page = self.page(SUMMARY, f"{book.school}: beside all schools")
+        widths: list[float] = [
+            SUMMARY_WIDTH + 3,
+            *[SUMMARY_WIDTH] * len(wording.SUMMARY_HEADER[1:]),
+        ]
+        page.set_column(0, 0, widths[0])
+        page.set_column(1, len(widths) - 1, SUMMARY_WIDTH)
+        self.paragraph(page, 1, wording.ABOVE_THE_SUMMARY, widths)
+        row, share = 3, self.style(num_format="0%")
+        for standing in book.standings:
+            heading = self.style(bold=True, bottom=1, text_wrap=True, align="right")
+            page.write_string(row, 0, standing.term, self.style(bold=True, bottom=1))
+            page.write_row(row, 1, wording.SUMMARY_HEADER[1:], heading)
+            page.set_row(row, 2 * LINE_POINTS)
+            for level, *figures in standing.rows:
+                page.write_string(row := row + 1, 0, level)
+                for column, figure in enumerate(figures, start=1):
+                    page.write(row, column, figure, share if isinstance(figure, float) else None)
+            for remark in standing.remarks:
+                self.paragraph(page, row := row + 1, remark, widths)
+            row += 2
 
-def _guide(made: Workbook, book: Book) -> None:
-    """Advice for a child with no band is given only to a school that has such a child."""
-    page = made.page(GUIDE, GUIDE_WIDTHS, portrait=True)
-    shown = {label for sheet in book.sheets for label in sheet.columns[BAND]}
-    results = [
-        e for c, e in wording.RESULTS.items() if c in wording.SHORT_BANDS or e.label in shown
-    ]
-
-    def heading(text: str) -> None:
-        page.add([], [])
-        page.add([text, ""], repeat(_HEADING))
-
-    page.add([GUIDE], [_TITLE], TITLE_POINTS)
-    _paragraph(page, wording.PURPOSE)
-    heading("How not to use it")
-    for misuse in wording.MISUSES:
-        _paragraph(page, misuse)
-    for title, entries in {"Bands": tuple(results), **wording.MARKS}.items():
-        heading(title)
-        for label, meaning, fill in entries:
-            height = _height(meaning, GUIDE_WIDTHS[1])
-            page.add([label.format(3), meaning], [Style(fill=fill), WRAPPED], height)
+    def guide(self, book: Book) -> None:
+        """Advice for a child with no band is given only to a school that has such a child."""
+        page, widths = self.page(GUIDE, GUIDE), [*map(float, GUIDE_WIDTHS)]
+        page.set_portrait()
+        for column, width in enumerate(widths):
+            page.set_column(column, column, width)
+        shown = {label for sheet in book.sheets for label in sheet.columns[BAND]}
+        results = [
+            e for c, e in wording.RESULTS.items() if c in wording.SHORT_BANDS or e.label in shown
+        ]
+        heading = self.style(bold=True, top=1)
+        self.paragraph(page, 1, wording.PURPOSE, widths)
+        page.write_row(row := 3, 0, ["How not to use it", None], heading)
+        for misuse in wording.MISUSES:
+            self.paragraph(page, row := row + 1, misuse, widths)
+        for title, entries in {"Bands": tuple(results), **wording.MARKS}.items():
+            page.write_row(row := row + 2, 0, [title, None], heading)
+            for entry in entries:
+                page.write_string(row := row + 1, 0, entry.label.format(3), self.style(entry.fill))
+                page.write_string(row, 1, entry.meaning, self.style(text_wrap=True))
+                page.set_row(row, _height(entry.meaning, widths[1]))
 
 
 @lru_cache(maxsize=1024)
@@ -118,10 +152,11 @@ def _widths(sheet: Sheet) -> list[float]:
 
 
 def write_school_workbook(book: Book, stream: IO[bytes]) -> None:
-    made = Workbook()
+    """It is made in memory, so that no id lies in a temporary folder."""
+    writer = _Writer(made := io.BytesIO())
     for sheet in book.sheets:
-        _term_list(made, book.school, sheet)
-    _summary(made, book)
-    _guide(made, book)
-    made.write(packed := io.BytesIO())
-    stream.write(packed.getvalue())
+        writer.term_list(book.school, sheet)
+    writer.summary(book)
+    writer.guide(book)
+    writer.book.close()
+    stream.write(made.getvalue())
