@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rt_platform.base.inputs import cells
-from rt_platform.base.inputs.coded import is_among, recode
+from rt_platform.base.inputs.coded import is_among, recode, run_starts
 from rt_platform.base.inputs.enrolments import Roster
 from rt_platform.base.inputs.inbox import Withdrawn
 from rt_platform.base.policy.model import Policy
@@ -22,7 +22,8 @@ def in_other_year_level(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     enrolled = roster.current.set_index("student_id")["year_level"]
     if enrolled.empty:
         return conform_all(HELD, []).assign(delivered_as="")
-    sat = rows[[*WHO, "probe", *ORIGIN]].dropna(subset=["student_id", "year_level", "probe"])
+    keys = ["student_id", "year_level", "probe"]
+    sat = rows[[*WHO, "probe", *ORIGIN]].iloc[run_starts(rows, keys)].dropna(subset=keys)
     sat = sat.drop_duplicates(["student_id", "probe"])
     sat["enrolled"] = recode(sat["student_id"], lambda ids: ids.map(enrolled).astype("string"))
     sat = decoded(sat)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers
+from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers, run_starts
 
 RESPONSE = ("student_id", "probe", "item_id")
 # A repeat that matches in these is a duplicate, whatever its time.
@@ -43,10 +43,12 @@ def students(rows: pd.DataFrame, subgroups: Sequence[str]) -> pd.DataFrame:
     """Each student's commonest year level, school and subgroups; ties go to the first by name."""
     traits = ["year_level", "school_id", *subgroups]
     keys = ["student_id", *traits]
-    counts = rows.groupby(keys, observed=True, dropna=False).size().rename("n_rows").reset_index()
-    found = counts[["student_id"]].dropna().drop_duplicates().set_index("student_id")
+    starts = run_starts(rows, keys)
+    runs = rows[keys].iloc[starts].assign(n_rows=np.diff(starts, append=len(rows)))
+    found = runs[["student_id"]].dropna().drop_duplicates().sort_values("student_id")
     for trait in traits:
-        totals = counts.groupby(["student_id", trait], observed=True)["n_rows"].sum()
+        totals = runs.groupby(["student_id", trait], observed=True)["n_rows"].sum()
         ranked = totals.sort_values(ascending=False, kind="stable").reset_index()
-        found[trait] = ranked.drop_duplicates("student_id").set_index("student_id")[trait]
-    return found.reset_index()
+        commonest = ranked[["student_id", trait]].drop_duplicates("student_id")
+        found = found.merge(commonest, how="left", on="student_id")
+    return found

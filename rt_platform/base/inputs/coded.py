@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.frames import group_numbers as group_numbers
+
 
 def codes(column: pd.Series) -> np.ndarray:
     """Each row's place among the categories, or -1 where it is null."""
@@ -47,17 +49,16 @@ def first_that_applies(tests: dict[str, Any], index: pd.Index) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(places, list(tests)), index=index)
 
 
-def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """One number for each combination of these categorical columns, in their sorted order."""
-    numbers = np.zeros(len(frame), dtype=np.int64)
+def run_starts(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """The places of the rows that differ from the row before, in any of these columns.
+
+    A child's rows come together, so this leaves far fewer to search for repeats or to count.
+    """
+    is_start = np.arange(len(frame)) == 0
     for name in columns:
-        size = len(distinct(frame[name])) + 1
-        if numbers.max(initial=0) >= np.iinfo(np.int64).max // size:
-            numbers = np.unique(numbers, return_inverse=True)[1]
-        numbers *= size
-        numbers += codes(frame[name])
-        numbers += 1
-    return numbers
+        places = codes(frame[name])
+        is_start[1:] |= places[1:] != places[:-1]
+    return np.flatnonzero(is_start)
 
 
 def matches(column: pd.Series, pattern: str) -> np.ndarray:

@@ -88,9 +88,11 @@ def _split(stretch: str, header: Header) -> list[pa.Array]:
                     column_names=names, use_threads=False, block_size=len(content) + 1
                 ),
                 pyarrow.csv.ParseOptions(delimiter=header.separator, ignore_empty_lines=False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
             )
-            return [column.combine_chunks() for column in table.columns]
+            return [column.chunk(0) for column in table.combine_chunks().columns]
     return []
 
 

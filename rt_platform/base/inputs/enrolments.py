@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rt_platform.base.inputs.coded import is_among, recode
+from rt_platform.base.inputs.coded import is_among, recode, run_starts
 from rt_platform.base.inputs.schools import one_spelling
 from rt_platform.base.policy.operations import Calendar
+from rt_platform.base.schema.frames import decoded
 
 COMPARED = ("year_level", "school_id")
 _NOBODY = pd.DataFrame(columns=["student_id", *COMPARED, "class_id"], dtype="str")
@@ -65,7 +66,7 @@ def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     """
     names = ["source_file", "student_id", *COMPARED]
     named = rows[names].iloc[: len(rows) if len(roster.enrolments) else 0]
-    named = named.drop_duplicates().astype("str")
+    named = decoded(named.iloc[run_starts(named, names)].drop_duplicates()).astype("str")
     named["school_id"] = one_spelling(named["school_id"], roster.enrolments["school_id"])
     named = named[is_among(named["student_id"], roster.enrolments["student_id"])]
     counts = []

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -29,18 +30,30 @@ def columns_of(table: Table, names: list[str]) -> list[Column]:
     return [declared.get(name) or replace(SUBGROUP, name=name) for name in names]
 
 
+def _as_text(values: pd.Series) -> pd.Series:
+    """`astype("str")` would make a Python string for each row of a categorical."""
+    if not isinstance(coded := values.array, pd.Categorical):
+        return values.astype("str")
+    texts = coded.categories.astype("str").array.take(coded.codes, allow_fill=True)
+    return pd.Series(texts, values.index, name=values.name, copy=False)
+
+
 def _typed(values: pd.Series, column: Column, encoded: bool) -> pd.Series:
     if column.kind != "text":
         # A stray null keeps a nullable type, so that the schema check reports it.
         types = _NULLABLE_TYPES if column.nullable or values.hasnans else _PLAIN_TYPES
         return values.astype(types[column.kind])
     if not encoded:
-        return values.astype("str")
+        return _as_text(values)
     # Unused categories go: one could be the id of a child whose rows were removed.
     coded = values.astype("category").array
-    used = np.bincount(coded.codes + 1, minlength=len(coded.categories) + 1)[1:] > 0
-    coded = coded.rename_categories(coded.categories.astype("str"))
-    return pd.Series(coded.set_categories(coded.categories[used].sort_values()), values.index)
+    used, texts = np.zeros(len(coded.categories) + 1, dtype=bool), coded.categories
+    used[coded.codes] = True
+    if texts.dtype != "str":
+        coded = coded.rename_categories(texts := texts.astype("str"))
+    if not (used[:-1].all() and texts.is_monotonic_increasing):
+        coded = coded.set_categories(texts[used[:-1]].sort_values())
+    return pd.Series(coded, values.index)
 
 
 def typed(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
@@ -51,13 +64,30 @@ def typed(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
+    """One number for each combination of these columns, in their sorted order with nulls last."""
+    numbers = np.zeros(len(frame), dtype=np.int64)
+    for name in columns:
+        coded = frame[name].astype("category").array
+        size = len(coded.categories) + 1
+        if numbers.max(initial=0) >= np.iinfo(np.int64).max // size:
+            numbers = np.unique(numbers, return_inverse=True)[1]
+        numbers *= size
+        numbers += coded.codes
+        numbers[coded.codes < 0] += size
+    return numbers
+
+
 def conform(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     """The declared columns, typed, in key order: equal content then gives an equal frame."""
     names = list(table.column_names)
     if table.has_subgroups:
         names += [name for name in frame.columns if name not in names]
     frame = typed(table, frame[names].reset_index(drop=True))
-    return frame.sort_values(list(table.key), ignore_index=True) if table.key else frame
+    if not table.key:
+        return frame
+    order = np.argsort(group_numbers(frame, table.key), kind="stable")
+    return frame.take(order).reset_index(drop=True)
 
 
 def conform_all(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
@@ -67,7 +97,7 @@ def conform_all(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
 
 def decoded(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with plain text in place of its categoricals."""
-    return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
+    return frame.assign(**{name: _as_text(frame[name]) for name in frame.select_dtypes("category")})
 
 
 def arrow_schema(table: Table, names: list[str]) -> pa.Schema:
@@ -86,10 +116,10 @@ def column_digest(values: pd.Series) -> str:
     if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
         codes, distinct = values.factorize()
         state.update(json.dumps(distinct.tolist()).encode())
-        state.update(codes.astype("<i4").tobytes())
+        state.update(codes.astype("<i4"))
     else:
         missing = values.isna().to_numpy()
-        present = values[~missing].astype("int64" if values.dtype.kind == "M" else "float64")
+        present = values.array[~missing].astype("int64" if values.dtype.kind == "M" else "float64")
         state.update(missing.tobytes())
-        state.update(present.to_numpy("<f8").tobytes())
+        state.update(np.ascontiguousarray(present, "<f8"))
     return state.hexdigest()[:32]

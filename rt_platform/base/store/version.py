@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -85,16 +86,19 @@ class Version:
 
 def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:
     """Digests by year level and column, so that a reader depends on what it reads alone."""
-    rows: dict[str, slice | pd.Series] = {"": slice(None)}
+    rows: dict[str, slice | np.ndarray] = {"": slice(None)}
     if by_year_level:
         levels = frame["year_level"]
-        rows = {str(level): levels == level for level in sorted(levels.dropna().unique())}
+        rows = {str(each): (levels == each).to_numpy() for each in sorted(levels.dropna().unique())}
         if levels.hasnans:
-            rows[""] = levels.isna()
+            rows[""] = levels.isna().to_numpy()
     return {
         level: Slice(
             rows=len(frame.index[chosen]),
-            columns={name: column_digest(frame[name][chosen]) for name in frame.columns},
+            columns={
+                name: column_digest(pd.Series(values.array[chosen], copy=False))
+                for name, values in frame.items()
+            },
         )
         for level, chosen in rows.items()
     }
@@ -113,7 +117,7 @@ def write_contents(
 
 
 def write_table(rows: pa.Table, path: Path) -> None:
-    pq.write_table(rows, path, compression="zstd")
+    pq.write_table(rows, path, compression="zstd", write_statistics=False)
 
 
 def hash_contents(folder: Path) -> dict[str, str]:
