@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from rt_platform.base.process import importing
+from rt_platform.expectations.remembering import remembering
 from rt_platform.expectations.rule import Expect
 
 ROWS_SHOWN = 5
@@ -68,6 +69,7 @@ def as_gx(expectation: Expect, **remarks: Any) -> Any:
     return kind(**expectation.arguments, **remarks)
 
 
+@remembering
 def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement]:
     """Judge every row by each expectation, in order."""
     if not expectations:
