@@ -14,7 +14,7 @@ from rt_platform.assets.achievement.bands import live_bands, score_m0
 from rt_platform.assets.achievement.rows import read_responses
 from rt_platform.assets.enrolments import read_term_roster
 from rt_platform.assets.rt_contract import responses
-from rt_platform.base.inputs.cells import loose_ids
+from rt_platform.base.inputs.cells import spelt_as
 from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.base.schema.columns import ORIGIN, SOURCE_FILE
 from rt_platform.base.schema.frames import conform_all, decoded
@@ -78,7 +78,6 @@ def late_responses(inputs: Inputs) -> Result:
     rows = late_sittings.without_copies(rows.join(attempts, on=m0.SITTING), sat, copied, known)
     newcomers = rows[~rows["student_id"].isin(known)].dropna(subset="student_id")
     newcomers = newcomers.drop_duplicates("student_id")
-    spellings = dict(zip(loose_ids(known.drop_duplicates()), known.drop_duplicates(), strict=True))
     rows, unused = late_sittings.beside_earlier_rows(rows, decoded(earlier))
     rows = conform_all(_ROWS, [rows])
 
@@ -100,9 +99,7 @@ def late_responses(inputs: Inputs) -> Result:
             "group_scores": soundness.scores_beside_others(
                 sat, policy, inputs.partition.key, issued
             ),
-            "newcomers": newcomers.assign(
-                issued_as=loose_ids(newcomers["student_id"]).map(spellings)
-            ),
+            "newcomers": newcomers.assign(issued_as=spelt_as(newcomers["student_id"], known)),
             "unused": _first_rows(unused).assign(why=late_sittings.CORRECTION),
         },
         notes={"files held": len(faults)},

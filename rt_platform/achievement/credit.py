@@ -38,5 +38,9 @@ def continuous_probes(policy: Policy) -> list[str]:
 def credit(rows: pd.DataFrame, policy: Policy) -> pd.Series:
     """Each row's points: a continuous score counts 0, 0.5 or 1; a row not scorable is blank."""
     cuts, score = policy.bands.partial_credit, rows["score"]
-    stepped = np.digitize(score, [cuts.half_from, cuts.full_from]) / 2
-    return score.mask(rows["probe"].isin(continuous_probes(policy)), stepped).where(scorable(rows))
+    is_continuous = rows["probe"].isin(continuous_probes(policy)).to_numpy()
+    credits = score.to_numpy(float, copy=True)
+    steps = np.digitize(credits[is_continuous], [cuts.half_from, cuts.full_from])
+    credits[is_continuous] = steps / 2
+    credits[~scorable(rows).to_numpy(bool)] = np.nan
+    return pd.Series(credits, rows.index, name=score.name, copy=False)

@@ -5,10 +5,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.distinct import numbered
 from rt_platform.achievement.m0 import add_up
-from rt_platform.base.policy.achievement import LEAST_WRONG_IN_A_STALL
+from rt_platform.base.inputs.coded import first_that_applies
+from rt_platform.base.policy.achievement import is_cut_short
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
+from rt_platform.base.schema.frames import decoded
 
 VERSION = ["year_level", "version"]
 SLOWEST = 0.1  # the quantile of items reached that stands for a slow child
@@ -32,10 +35,14 @@ def mark_left_out(
         version: _least_reach(own, bands.stopped_share)
         for version, own in reference.groupby(VERSION)
     }
-    is_stopped, had_stopped = (
-        each["group_reach"] < pd.MultiIndex.from_frame(each[VERSION]).map(least_reach).astype(float)
-        for each in (probes, reference)
-    )
+
+    def stopped(each: pd.DataFrame) -> pd.Series:
+        versions, version = numbered(each, VERSION)
+        least = [least_reach.get(key, np.nan) for key in versions.itertuples(index=False)]
+        return each["group_reach"] < np.array(least)[version]
+
+    had_stopped = stopped(reference)
+    is_stopped = had_stopped if probes is reference else stopped(probes)
     sound = reference[~had_stopped].groupby(VERSION)
     usual = {
         "n_sat": reference.groupby(VERSION).size(),
@@ -52,11 +59,11 @@ def mark_left_out(
     is_common = (sat["n_sat"] >= bands.min_students) | (sat["n_sat"] > sat["n_children"] / 2)
     is_rare = ~is_common & ~pd.MultiIndex.from_frame(sat[VERSION]).isin(list(with_fixed_cuts))
     expected = _expected_reach(sat.assign(median=sat["median"].mask(is_rare | is_stopped)), policy)
-    has_stalled = (sat["n_scorable"] >= LEAST_WRONG_IN_A_STALL) & (sat["raw_score"] == 0)
-    is_cut_short = (sat["n_attempted"] < bands.cut_short_share * expected) & ~has_stalled
-    reason = np.select([is_stopped, is_rare, is_cut_short], [STOPPED, RARE, CUT_SHORT], "")
+    least = bands.cut_short_share * expected
+    is_short = is_cut_short(sat["n_attempted"], least, sat["n_scorable"], sat["raw_score"])
+    reasons = {STOPPED: is_stopped, RARE: is_rare, CUT_SHORT: is_short}
     return probes.assign(
-        left_out=pd.Series(reason, probes.index, str).replace("", np.nan),
+        left_out=decoded(first_that_applies(reasons, probes.index).to_frame()).squeeze("columns"),
         usual_n_scorable=sat["usual_n_scorable"],
     )
 

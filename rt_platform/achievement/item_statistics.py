@@ -1,16 +1,13 @@
-"""What needs no model to tell of each item, among the children who reached it.
-
-`rows` are one year level's `a2_rows`.
-"""
+"""What needs no model to tell of each item, among the children who reached it."""
 
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.a2.rows import a2_rows, numbered
-from rt_platform.base.inputs.coded import constant, group_numbers
+from rt_platform.achievement.credit import assessed, credit
+from rt_platform.achievement.distinct import numbered, places
+from rt_platform.base.inputs.coded import group_numbers
 from rt_platform.base.intervals import wilson
 from rt_platform.base.policy.model import Policy
-from rt_platform.base.schema.columns import PERSON
 
 WRONG_KEY = "likely_wrong_key"
 KEY = ["term", "probe", "item_id"]
@@ -26,32 +23,42 @@ def credits(rows: pd.DataFrame) -> np.ndarray:
 
 
 def item_statistics(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each item's counts and correlation, and whether its key looks wrong."""
-    items, item = numbered(rows, KEY)
-    person, _ = pd.factorize(group_numbers(rows, PERSON))
-    credit, n_others = credits(rows), np.bincount(person)[person] - 1
-    has_others = n_others > 0
-    rest = (np.bincount(person, credit)[person] - credit)[has_others] / n_others[has_others]
-    items = items.astype(str).assign(
-        n=np.bincount(item),
-        p_correct=np.bincount(item, credit) / np.bincount(item),
-        r_rest=correlations(item[has_others], credit[has_others], rest, len(items)),
-        median_position=rows["position"].astype(float).groupby(item).median(),
-    )
-    return items.assign(flag=pd.Series(WRONG_KEY, items.index).where(_key_looks_wrong(items)))
+    """Each item's counts and correlation, and whether its key looks wrong, in each term of one
+    year level's `a2_rows`.
+    """
+    return _statistics(rows, credits(rows), "term")
 
 
 def term_items(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
-    """`item_statistics` for every year level of a term."""
-    rows = a2_rows(responses.assign(term=constant("", len(responses))), policy)
-    rows = rows.dropna(subset=["student_id", "probe", "item_id"])
-    found = [
-        item_statistics(own).assign(year_level=level)
-        for level, own in rows.groupby(responses["year_level"], observed=True)
-    ]
-    if not found:
-        return pd.DataFrame(columns=["year_level", *KEY, "n", "flag"], dtype=str).astype({"n": int})
-    return pd.concat(found, ignore_index=True)
+    """`item_statistics` for every year level of a term.
+
+    The rows may be yet to pass their rules. One with a blank id or a score out of range is left to
+    those, and says nothing of its item.
+    """
+    rows = responses[["year_level", "student_id", "probe", "item_id"]]
+    credited = credit(responses, policy)
+    is_sound = rows.notna().all(axis="columns") & responses["score"].between(0, 1)
+    used = (assessed(responses, policy) & is_sound & credited.notna()).to_numpy(bool)
+    rows = rows.assign(position=responses["position"])[used]
+    return _statistics(rows, credited.to_numpy()[used], "year_level")
+
+
+def _statistics(rows: pd.DataFrame, credited: np.ndarray, within: str) -> pd.DataFrame:
+    items, item = numbered(rows, [within, "probe", "item_id"])
+    person = places(group_numbers(rows, [within, "student_id"]))
+    n, n_others = np.bincount(item), (np.bincount(person) - 1)[person]
+    has_others = slice(None) if n_others.all() else n_others > 0
+    rest = (np.bincount(person, credited)[person] - credited)[has_others] / n_others[has_others]
+    by_item = pd.Categorical.from_codes(item, range(len(items)))
+    positions = rows["position"].astype(float).groupby(by_item, observed=False)
+    items = items.astype(str).assign(
+        n=n,
+        p_correct=np.bincount(item, credited) / n,
+        r_rest=correlations(item[has_others], credited[has_others], rest, len(items)),
+        median_position=positions.median().to_numpy(),
+    )
+    is_wrong = _key_looks_wrong(items, within)
+    return items.assign(flag=pd.Series(WRONG_KEY, items.index, "str").where(is_wrong))
 
 
 def correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> np.ndarray:
@@ -62,13 +69,13 @@ def correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> 
     return xy / np.sqrt(np.where(np.minimum(xx, yy) > 1e-12, xx * yy, np.nan))
 
 
-def _key_looks_wrong(items: pd.DataFrame) -> pd.Series:
+def _key_looks_wrong(items: pd.DataFrame, within: str) -> pd.Series:
     """Abler children clearly do worse; or the item is far harder than those around it, and abler
     children do no better. An item that is only hard still favours them.
     """
     items = items[items["n"] >= LEAST_CHILDREN].sort_values("median_position", kind="stable")
     n, r = items["n"], items["r_rest"]
-    around = items.groupby(["term", "probe"])["p_correct"].transform(
+    around = items.groupby([within, "probe"])["p_correct"].transform(
         lambda p: p.rolling(NEIGHBOURS, center=True, min_periods=3).median()
     )
     is_far_harder = wilson(items["p_correct"], n)[1] < around - FAR_BELOW

@@ -4,7 +4,7 @@ import pandas as pd
 
 from rt_platform.achievement.forms import CUT_SHORT, STOPPED, mark_left_out
 from rt_platform.achievement.m0 import SITTING, Scores
-from rt_platform.base.policy.achievement import LEAST_WRONG_IN_A_STALL
+from rt_platform.base.policy.achievement import is_cut_short
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
 from rt_platform.base.schema.frames import decoded
@@ -62,8 +62,7 @@ def with_issued_probes(
     )
     # As in an open term, an attempt is set beside the usual one, whatever else the child sat.
     n, least = judged["n_scorable"], policy.bands.cut_short_share * judged["usual_n_scorable"]
-    has_stalled = (n >= LEAST_WRONG_IN_A_STALL) & (judged["raw_score"] == 0)
-    new = (judged["left_out"] == STOPPED) | ((n < least) & ~has_stalled)
+    new = (judged["left_out"] == STOPPED) | is_cut_short(n, least, n, judged["raw_score"])
     old = then["left_out"].isin([STOPPED, CUT_SHORT])
     has_whole = new.index.isin(old.index[~old])
     is_again = is_resit.reindex(new.index, fill_value=False)

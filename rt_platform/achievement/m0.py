@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, credit, reached
-from rt_platform.achievement.distinct import distinct_rows
+from rt_platform.achievement.distinct import distinct_rows, numbered
 from rt_platform.achievement.tables import M0_ITEMS, M0_PROBES
 from rt_platform.achievement.versions import find_versions, version_sat
 from rt_platform.base.policy.model import Policy
@@ -55,9 +55,11 @@ def score_m0(
 
 def add_up(children: pd.DataFrame, probes: pd.DataFrame, name: str) -> pd.DataFrame:
     """The children with their sums over these probes, and the form that the column `name` gives."""
-    sums = probes.groupby(CHILD)[SUMS].sum()
-    sat = probes.groupby([*CHILD, name]).size().unstack(fill_value=0) > 0
-    sums["form"] = _forms(sat) if len(sat) else pd.Series(dtype=str)
+    (sums, child), (names, which) = numbered(probes, CHILD), numbered(probes, [name])
+    sat = np.zeros((len(sums), len(names)), dtype=bool)
+    sat[child, which] = True
+    sums = sums.join(probes[SUMS].groupby(child).sum()).set_index(CHILD)
+    sums["form"] = _forms(sat, names[name]) if len(sat) else pd.Series(dtype=str)
     totals = children[[*CHILD, "school_id"]].join(sums, on=CHILD).fillna(dict.fromkeys(SUMS, 0))
     return totals.assign(reached_accuracy=totals["raw_score"] / totals["n_scorable"])
 
@@ -75,28 +77,33 @@ def _by_probe(
             each[(each["year_level"] == level) & (each["probe"] == probe)]
             for each in (known, wrong_keys)
         )
+        (children, child), (sat, item) = (numbered(own, [key]) for key in ("student_id", "item_id"))
+        item_ids = sat["item_id"].astype("str")
         if versions.empty:
-            versions = find_versions(own, probe).assign(year_level=level, probe=probe)
+            versions = find_versions(child, item, item_ids, probe)
+            versions = versions.assign(year_level=level, probe=probe)
             versions["wrong_key"] = versions["item_id"].isin(doubted["item_id"])
             items.append(versions)
         dropped = versions.loc[versions["wrong_key"].fillna(False), "item_id"]
-        counted = own["credit"].mask(own["item_id"].isin(dropped))
-        credits = counted.groupby(own["student_id"], observed=True)
-        sums = credits.agg(raw_score="sum", n_attempted="size", n_scorable="count")
-        sums["version"] = version_sat(own, probe, versions)
-        probes.append(sums.reset_index().assign(year_level=level, probe=probe, group_reach=np.nan))
+        counts = own["credit"].notna().to_numpy() & ~item_ids.isin(dropped).to_numpy()[item]
+        sums = children.assign(
+            raw_score=np.bincount(child, np.where(counts, own["credit"], 0)),
+            n_attempted=np.bincount(child),
+            n_scorable=np.bincount(child, counts),
+            version=version_sat(child, item, item_ids, probe, versions),
+        )
+        probes.append(sums.assign(year_level=level, probe=probe, group_reach=np.nan))
     return conform_all(M0_PROBES, probes), conform_all(M0_ITEMS, items)
 
 
-def _forms(sat: pd.DataFrame) -> pd.Series:
-    first, form_of_child = distinct_rows(sat.to_numpy())
-    names = np.array([form_name(sat.columns[form]) for form in sat.to_numpy()[first]])
-    return pd.Series(names[form_of_child], index=sat.index, dtype=str)
+def _forms(sat: np.ndarray, probes: pd.Series) -> pd.Index:
+    first, form_of_child = distinct_rows(sat)
+    return pd.Index([form_name(probes[form]) for form in sat[first]]).take(form_of_child)
 
 
 def _with_main_school(rows: pd.DataFrame) -> pd.DataFrame:
     """Each child, and the school with most of their rows; for a tie, the first by id."""
-    sizes = rows.groupby([*CHILD, "school_id"], observed=True, dropna=False).size()
-    sizes = sizes.where(sizes.index.get_level_values("school_id").notna(), 0)
-    ranked = sizes.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
-    return ranked.drop_duplicates(CHILD).astype(str).sort_values(CHILD, ignore_index=True)
+    schools, school = numbered(rows, [*CHILD, "school_id"])
+    sizes = np.bincount(school) * schools["school_id"].notna().to_numpy()
+    ranked = schools.iloc[np.argsort(-sizes, kind="stable")]
+    return decoded(ranked.drop_duplicates(CHILD).sort_index(ignore_index=True))

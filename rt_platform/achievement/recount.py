@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from rt_platform.achievement.distinct import numbered
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import CHILD
+from rt_platform.base.schema.frames import decoded
 
 
 def recounted(
@@ -21,6 +23,7 @@ def recounted(
     is_stepped = rows["probe"].isin([name for name, probe in probes.items() if probe.continuous])
     steps = 0.5 * (score >= cuts.half_from) + 0.5 * (score >= cuts.full_from)
     points = np.where(is_counted, np.where(is_stepped, steps, score), 0)
-    sums = rows[CHILD].assign(recount=points).groupby(CHILD, observed=True).sum().reset_index()
-    both = sums.astype(dict.fromkeys(CHILD, str)).merge(scores[[*CHILD, "raw_score"]], "outer")
+    children, child = numbered(rows, CHILD)
+    sums = decoded(children).assign(recount=np.bincount(child, np.nan_to_num(points)))
+    both = sums.merge(scores[[*CHILD, "raw_score"]], "outer")
     return both.fillna({"recount": -1, "raw_score": -1})

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, scorable
+from rt_platform.achievement.distinct import places
 from rt_platform.base.inputs.coded import codes, distinct, group_numbers
 from rt_platform.base.policy.model import Policy
 
@@ -30,7 +31,7 @@ def sittings_of(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     first = np.empty(number.max(initial=-1) + 1, dtype=int)
     first[number[::-1]] = used[::-1]
     first[number[counts][::-1]] = used[counts][::-1]
-    found = responses.iloc[first].reindex(columns=["student_id", *PROBE, *PLACES])
+    found = responses.reindex(columns=["student_id", *PROBE, *PLACES]).iloc[first]
     found = found.astype("category").reset_index(drop=True)
     found = found.assign(
         n_scored=np.bincount(number, counts).astype(int),
@@ -43,7 +44,7 @@ def sittings_of(responses: pd.DataFrame, policy: Policy) -> pd.DataFrame:
 
 def members(sittings: pd.DataFrame, keys: list[str]) -> np.ndarray:
     """A number for each sitting's probe and group of this kind; −1 if that is no group."""
-    number, _ = pd.factorize(group_numbers(sittings, [*PROBE, *keys]))
+    number = places(group_numbers(sittings, [*PROBE, *keys]))
     is_group = (np.bincount(number)[number] >= LEAST_IN_A_GROUP) & sittings[keys[-1]].notna()
     return np.where(is_group, number, -1)
 

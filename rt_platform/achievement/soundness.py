@@ -40,8 +40,8 @@ def scores_beside_others(
     """
     sums = ["n_children", "n_scored", "points"]
     groups = _by_group(sittings, sums[1:])
-    level = decoded((sittings if issued is None else issued)[[*PROBE, *sums[1:]]])
-    totals = groups[PROBE].join(level.assign(n_children=1).groupby(PROBE).sum(), on=PROBE)[sums]
+    level = (sittings if issued is None else issued).assign(n_children=1).groupby(PROBE)[sums].sum()
+    totals = groups[PROBE].join(decoded(level.reset_index()).set_index(PROBE), on=PROBE)[sums]
     others = totals - groups[sums] if issued is None else totals
     accuracy = (others["points"] / others["n_scored"]).where(
         others["n_children"] >= LEAST_IN_A_GROUP
@@ -68,16 +68,18 @@ def repeats_of_earlier_terms(
     classes, and a retest does not, so `n_sent_again` counts only children whose class is back.
     """
     key = ["student_id", "probe", "checksum"]
-    now = decoded(sittings[key]).reset_index(names="sitting")
+    now = sittings.loc[sittings["checksum"].isin(earlier["checksum"]), key]
+    now = decoded(now).reset_index(names="sitting")
     same = now.merge(decoded(earlier[earlier["checksum"].isin(now["checksum"])]), on=key)
     same = same.sort_values("term").drop_duplicates("sitting", keep="last").set_index("sitting")
     then = decoded(earlier[earlier["term"].isin(same["term"].unique())])
-    then = then.assign(is_back=is_among(then["student_id"], now["student_id"]))
+    then = then.assign(is_back=is_among(then["student_id"], sittings["student_id"]))
     place = ["term", "year_level", "school_id", "class_id"]
     back = then.groupby(place, dropna=False)["is_back"].mean().reset_index()
     same["back"] = same[place].merge(back, how="left")["is_back"].to_numpy()
     is_whole = (same["back"] >= policy.bands.final_share) | same["school_id"].isna()
 
+    sittings = sittings if len(same) else sittings[:0]
     probe = group_numbers(sittings, PROBE)
     n_alike = sittings.groupby([probe, "checksum"])["checksum"].transform("size")
     is_rare = (n_alike - 1) <= COMMON_ANSWERS * n_alike.groupby(probe).transform("size")
@@ -88,7 +90,6 @@ def repeats_of_earlier_terms(
         n_sent_again=is_telling & sittings.index.isin(same.index[is_whole]),
         earlier_term=same["term"],
     )
-    counted = counted if len(same) else counted[:0]
     groups = _by_group(counted, ["n_telling", "n_same", "n_sent_again"], "earlier_term")
     groups = groups[groups["n_same"] > 0]
     return groups.assign(
@@ -112,7 +113,7 @@ def keys_by_probe(
     own = sittings[["points", "n_scored"]]
     rest = own.groupby(codes(sittings["student_id"])).transform("sum") - own
     accuracy, others = (each["points"] / each["n_scored"] for each in (own, rest))
-    by_probe = decoded(sittings[[*PROBE, "source_file"]]).assign(others=others).groupby(PROBE)
+    by_probe = sittings[[*PROBE, "source_file"]].assign(others=others).groupby(PROBE)
     probes = by_probe.agg(
         source_file=("source_file", "first"),
         n_files=("source_file", "nunique"),
@@ -120,7 +121,7 @@ def keys_by_probe(
     )
     both = others.notna()
     r = correlations(by_probe.ngroup()[both], accuracy[both], others[both], len(probes))
-    probes = probes.assign(r_others=r).join(counts, how="inner").reset_index()
+    probes = decoded(probes.assign(r_others=r).reset_index()).merge(counts.reset_index(), on=PROBE)
     is_judged = (probes["n_both"] >= LEAST_CHILDREN) & ~keys_accepted(probes, policy, term)
     z = np.arctanh(probes["r_others"].clip(-0.999, 0.999)) * np.sqrt((probes["n_both"] - 3).abs())
     return probes.assign(

@@ -9,10 +9,13 @@ MIN_ITEM_SHARE = 0.03
 MAX_VERSIONS = 8  # with more, each child's items are taken to be drawn from one pool
 
 
-def find_versions(rows: pd.DataFrame, probe: str) -> pd.DataFrame:
-    """The items of each version in one probe's reached rows. The commonest has the probe's name."""
-    child, _ = pd.factorize(rows["student_id"], sort=True)
-    item, item_ids = pd.factorize(rows["item_id"], sort=True)
+def find_versions(
+    child: np.ndarray, item: np.ndarray, item_ids: pd.Series, probe: str
+) -> pd.DataFrame:
+    """The items of each version in one probe's reached rows. The commonest has the probe's name.
+
+    Each row has its child's number, and its item's place in `item_ids`.
+    """
     found: list[np.ndarray] = []
     unplaced = np.ones(child.max() + 1, dtype=bool)
     while unplaced.any() and len(found) < MAX_VERSIONS:
@@ -25,19 +28,20 @@ def find_versions(rows: pd.DataFrame, probe: str) -> pd.DataFrame:
     for rank, number in enumerate(pd.Series(sat).value_counts(sort=True).index, start=1):
         reached = np.bincount(item[sat[child] == number], minlength=len(item_ids))
         name = probe if rank == 1 else f"{probe} (version {rank})"
-        columns = {"version": name, "item_id": item_ids.astype(str), "n_students": reached}
+        columns = {"version": name, "item_id": item_ids, "n_students": reached}
         versions.append(pd.DataFrame(columns)[found[number]])
     return pd.concat(versions, ignore_index=True)
 
 
-def version_sat(rows: pd.DataFrame, probe: str, items: pd.DataFrame) -> pd.Series:
+def version_sat(
+    child: np.ndarray, item: np.ndarray, item_ids: pd.Series, probe: str, items: pd.DataFrame
+) -> pd.Index:
     """By child, the version that has most of their items, among those of `find_versions`."""
-    child, ids = pd.factorize(rows["student_id"], sort=True)
-    overlaps = {f"{probe} (other items)": np.zeros(len(ids))} | {
-        str(name): _overlap(child, rows["item_id"].isin(own).to_numpy(), len(own))
+    overlaps = {f"{probe} (other items)": np.zeros(child.max() + 1)} | {
+        str(name): _overlap(child, item_ids.isin(own).to_numpy()[item], len(own))
         for name, own in items.groupby("version")["item_id"]
     }
-    return pd.Series(np.array(list(overlaps))[np.argmax(list(overlaps.values()), axis=0)], ids)
+    return pd.Index(list(overlaps)).take(np.argmax(list(overlaps.values()), axis=0))
 
 
 def _overlap(child: np.ndarray, is_own: np.ndarray, n_own: int) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.base.inputs.coded import group_numbers
-from rt_platform.base.policy.achievement import LEAST_WRONG_IN_A_STALL
+from rt_platform.base.policy.achievement import is_cut_short
 
 _SITTING = ["student_id", "probe"]
 
@@ -29,8 +29,8 @@ def superseded(
     # A child's fullest attempt stands for them, so that crashes do not lower the median.
     fullest = n.groupby(sitting).transform("max").where(~pd.Index(sitting).duplicated())
     usual = fullest.where(fullest > 0).groupby(group_numbers(attempts, ["year_level", "probe"]))
-    has_stalled = (n >= LEAST_WRONG_IN_A_STALL) & (attempts["points"] == 0)
-    is_short = ~((n > 0) & (n >= cut_short_share * usual.transform("median"))) & ~has_stalled
+    least = cut_short_share * usual.transform("median").fillna(np.inf)
+    is_short = is_cut_short(n, least, n, attempts["points"]) | (n == 0)
     order = np.lexsort((attempts["attempt"], n.where(is_short, 0), ~is_short))
     gives_way = np.empty(len(attempts), dtype=bool)
     gives_way[order] = pd.Index(sitting[order]).duplicated(keep="last")

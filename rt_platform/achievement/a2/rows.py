@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rt_platform.achievement.credit import assessed, continuous_probes, credit, scorable
-from rt_platform.achievement.distinct import distinct_rows
+from rt_platform.achievement.distinct import distinct_rows, numbered
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.sampling.cohort import calibration_rows
@@ -33,12 +33,6 @@ def calibration_sample(rows: pd.DataFrame, policy: Policy) -> pd.DataFrame:
     """All the rows, or a large cohort's sample. It misses no probe of any term."""
     _, pair = numbered(rows, ["probe", "term"])
     return calibration_rows(rows.assign(family=pair), policy.calibration.max_persons)
-
-
-def numbered(rows: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """The distinct values of `key` in order, and each row's place among them."""
-    groups = rows.groupby(key, observed=True)
-    return groups.size().index.to_frame(index=False), groups.ngroup().to_numpy()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from scipy.special import ndtri, softmax
 
 from rt_platform.achievement.a2.calibration import A2Calibration
 from rt_platform.achievement.a2.lattice import lattice_normal, transition
-from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, numbered, probe_patterns
+from rt_platform.achievement.a2.rows import ITEM, ProbePatterns, Scores, probe_patterns
+from rt_platform.achievement.distinct import numbered
 from rt_platform.base.cores import side_by_side
 from rt_platform.base.schema.columns import PERSON
 

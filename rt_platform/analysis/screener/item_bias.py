@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rt_platform.achievement.a2.rows import numbered
+from rt_platform.achievement.distinct import numbered
 from rt_platform.achievement.item_statistics import credits
 from rt_platform.analysis.screener.item_tables import ITEM_DIF, LARGE, MODERATE, NEGLIGIBLE
 from rt_platform.base.intervals import Z

@@ -5,7 +5,8 @@ import pandas as pd
 from rt_platform.achievement import tables as issued
 from rt_platform.achievement.tables import AT_RISK
 from rt_platform.analysis.screener import list_tables as listed
-from rt_platform.base.inputs.cells import loose_ids
+from rt_platform.base.inputs.cells import loose_ids, spelt_as
+from rt_platform.base.inputs.coded import is_among
 from rt_platform.base.inputs.schools import one_spelling
 
 FEWEST_ELSEWHERE = 10  # children; with fewer, their share says little and shows too much
@@ -40,7 +41,7 @@ def school_lists(bands: pd.DataFrame, roster: pd.DataFrame, unread: pd.Series) -
         region=placed["region"].groupby(schools).transform("first"),
         status=status,
         band_source=screened["band_source"].where(has_band),
-        on_roster=ids.isin(roster["student_id"]) if len(roster) else None,
+        on_roster=is_among(ids.to_series(), roster["student_id"]) if len(roster) else None,
         not_assessed=status == listed.NOT_ASSESSED,
         **dict.fromkeys(["second_look", *listed.PROFILE_COLUMNS]),
     ).reset_index()
@@ -83,7 +84,9 @@ def like_children(rows: pd.DataFrame) -> pd.DataFrame:
 
 def unscreened(bands: pd.DataFrame, roster: pd.DataFrame) -> pd.DataFrame:
     """The roster's rows that no band has, each beside any like id that the roster lacks."""
-    strangers = bands.loc[~bands["student_id"].isin(roster["student_id"]), "student_id"]
-    rows = roster[~roster["student_id"].isin(bands["student_id"])]
-    spellings = dict(zip(loose_ids(strangers), strangers, strict=True))
-    return rows.assign(screened_as=loose_ids(rows["student_id"]).map(spellings))
+    screened, listed_ids = bands["student_id"], roster["student_id"]
+    strangers, rows = (
+        screened[~is_among(screened, listed_ids)],
+        roster[~is_among(listed_ids, screened)],
+    )
+    return rows.assign(screened_as=spelt_as(rows["student_id"], strangers))

@@ -72,6 +72,12 @@ def loose_ids(ids: pd.Series) -> pd.Series:
     )
 
 
+def spelt_as(ids: pd.Series, known: pd.Series) -> pd.Series:
+    """For each id, the `known` one that differs from it only by retyping, if there is one."""
+    known = known.drop_duplicates()
+    return loose_ids(ids).map(dict(zip(loose_ids(known), known, strict=True)))
+
+
 def numbers(frame: pd.DataFrame, column: str, layouts: Layouts) -> Parsed:
     """Finite numbers. The decimal mark is settled for each `source_file` on its own."""
     marks = {file: layout.decimal for file, layout in layouts.items()}

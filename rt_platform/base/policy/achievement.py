@@ -1,12 +1,23 @@
 """Achievement scores, live bands and not-reached items."""
 
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, model_validator
 
 from rt_platform.base.policy.section import Name, Section, Share, Term, Text
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 LEAST_WRONG_IN_A_STALL = 2  # so many answers, all wrong, are evidence and not a crash
+
+
+def is_cut_short(
+    reached: "pd.Series", least: "pd.Series", scored: "pd.Series", points: "pd.Series"
+) -> "pd.Series":
+    """A sitting reached fewer items than the `least` of a whole one, and was not a stall."""
+    has_stalled = (scored >= LEAST_WRONG_IN_A_STALL) & (points == 0)
+    return (reached < least) & ~has_stalled
 
 
 class PartialCredit(Section):
