@@ -54,7 +54,8 @@ def band_term(
     probes = mark_left_out(scores.probes, scores.probes, _versions(fixed), policy)
     ranked = _ranked(probes)
     if earlier is not None:
-        earlier = earlier.assign(normal_score=_earlier_scores(earlier))
+        # A first term need not import SciPy.
+        earlier = earlier.assign(normal_score=_earlier_scores(earlier) if len(earlier) else np.nan)
     year = YearLevels.of(ranked, scores.children, enrolled, earlier, policy.bands, term)
     cuts = set_cuts(ranked, probes.head(0), fixed.cuts, policy.bands, year)
     children = counted_scores(scores.children, probes)

@@ -62,10 +62,8 @@ def mark_left_out(
     least = bands.cut_short_share * expected
     is_short = is_cut_short(sat["n_attempted"], least, sat["n_scorable"], sat["raw_score"])
     reasons = {STOPPED: is_stopped, RARE: is_rare, CUT_SHORT: is_short}
-    return probes.assign(
-        left_out=decoded(first_that_applies(reasons, probes.index).to_frame()).squeeze("columns"),
-        usual_n_scorable=sat["usual_n_scorable"],
-    )
+    marked = probes.assign(left_out=first_that_applies(reasons, probes.index))
+    return decoded(marked).assign(usual_n_scorable=sat["usual_n_scorable"])
 
 
 def counted_scores(children: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame:
