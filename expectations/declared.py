@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.schema.frames import group_numbers
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.expectations.engine import judge
 from rt_platform.expectations.rule import Expect, among, at_least, between, expect, not_null
@@ -71,7 +72,7 @@ def declaration_faults(frames: Mapping[Table, pd.DataFrame]) -> list[str]:
     for table, frame in frames.items():
         for column in table.columns:
             profiles[f"{table.name}: {column.name}"] = _profile(column, frame[column.name])
-        repeats = frame.duplicated(list(table.key)).sum() if table.key else 0
+        repeats = (np.diff(np.sort(group_numbers(frame, table.key))) == 0).sum() if table.key else 0
         profiles[f"{table.name}: the key, which must be unique,"] = {"n_not_allowed": repeats}
     names, rows = list(profiles), [_FAULTLESS | profile for profile in profiles.values()]
     judgements = judge(pd.DataFrame(rows), list(_SUITE.values()))

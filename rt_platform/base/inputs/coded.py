@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rt_platform.base.schema.frames import group_numbers as group_numbers
 
@@ -73,5 +75,5 @@ def constant(text: str, length: int) -> pd.Categorical:
 
 def is_among(texts: pd.Series, others: pd.Series | pd.Index) -> pd.Series:
     """`isin` for thousands of `others`, which pandas would pass to Arrow one at a time."""
-    places = pd.Index(others.unique()).astype("str").get_indexer(texts)
-    return pd.Series(places >= 0, texts.index)
+    own, listed = (pa.array(each.astype("str")) for each in (texts, pd.Index(others.unique())))
+    return pd.Series(np.array(pc.is_in(own, listed), dtype=bool), texts.index)

@@ -73,8 +73,7 @@ def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
         if numbers.max(initial=0) >= np.iinfo(np.int64).max // size:
             numbers = np.unique(numbers, return_inverse=True)[1]
         numbers *= size
-        numbers += coded.codes
-        numbers[coded.codes < 0] += size
+        numbers += np.where(coded.codes < 0, size - 1, coded.codes)
     return numbers
 
 
@@ -108,6 +107,14 @@ def to_arrow(table: Table, frame: pd.DataFrame) -> pa.Table:
     schema = arrow_schema(table, list(frame.columns))
     arrays = [pa.array(frame[f.name], from_pandas=True).cast(f.type) for f in schema]
     return pa.table(arrays, schema=schema)
+
+
+def from_arrow(table: Table, rows: pa.Table) -> pd.DataFrame:
+    """Typed. Arrow decodes the text: as categories, pandas would search each column for repeats."""
+    if not table.dictionary_encoded:
+        plain = (f.with_type(pa.large_string()) if f.type == _TEXT else f for f in rows.schema)
+        rows = rows.cast(pa.schema(plain))
+    return typed(table, rows.to_pandas())
 
 
 def column_digest(values: pd.Series) -> str:
