@@ -44,7 +44,8 @@ def try_file(workspace: Workspace, path: Path, folder: str | None = None) -> Fin
     policy = workspace.read_policy()
     kind, period, name = _destination(path, folder)
     try:
-        delivery = read_files([source_file(path, name)], Wanted.of(kind, policy))
+        hide = workspace.inbox.hiding(kind, [(path, name)])
+        delivery = read_files([source_file(path, name, hide)], Wanted.of(kind, policy))
     except InputError as error:
         refusals = error.each if isinstance(error, Refusals) else [error]
         return Findings([line for each in refusals for line in _refusal(each)], passed=False)

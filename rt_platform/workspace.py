@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 from rt_platform.base.inputs.inbox import FOLDERS, Inbox
+from rt_platform.base.inputs.naming import hiding
 from rt_platform.base.policy.loading import load_policy, parse_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.template import render_policy
@@ -47,7 +49,7 @@ class Workspace:
 
     @property
     def inbox(self) -> Inbox:
-        return Inbox(self.root / "inbox")
+        return Inbox(self.root / "inbox", partial(hiding, self.store, self.policy_path))
 
     @property
     def store(self) -> Store:
@@ -73,4 +75,16 @@ class Workspace:
         return self.root / "expectations"
 
     def read_policy(self) -> Policy:
-        return load_policy(self.policy_path)
+        """Its entries name files as they are shown, since receipts and pins keep them."""
+        policy = load_policy(self.policy_path)
+        hide = self.inbox.hide
+        for entries in (
+            policy.responses.set_aside,
+            policy.responses.accepted,
+            policy.redelivery.accepted,
+        ):
+            entries[:] = [
+                entry.model_copy(update={"file": hide(entry.file)}) if entry.file else entry
+                for entry in entries
+            ]
+        return policy

@@ -76,6 +76,7 @@ _COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
         auditing.history,
         auditing.diff,
         auditing.audit,
+        auditing.locate,
         auditing.verify,
         suites.suites,
     ),

@@ -21,7 +21,7 @@ from rt_platform.cli.options import (
     resolve,
     time_option,
 )
-from rt_platform.errors import ConsentError, DamagedError
+from rt_platform.errors import ConsentError, DamagedError, PlatformError
 
 if TYPE_CHECKING:
     from rt_platform.engine.audit.releases import Released
@@ -134,6 +134,23 @@ def audit(
         typer.echo(folder / f"{name}.{suffix}")
 
 
+def locate(
+    name: Annotated[str, typer.Argument(help="A name as it is shown, or the alias in it.")],
+    workspace: WorkspaceOption = HERE,
+) -> None:
+    """Give the path of a file that is named for a child, and so is shown under an alias."""
+    from rt_platform.base.inputs.naming import located
+    from rt_platform.workspace import Workspace
+
+    opened = Workspace.open(workspace)
+    if not (paths := list(located(opened.inbox, opened.store, name))):
+        raise PlatformError(
+            "No file in the inbox has that alias. Give a name with one, such as child-kqzmwbtxrd. "
+            "An archived file is found by its SHA-256, which `rt-platform audit` gives."
+        )
+    typer.echo("\n".join(paths))
+
+
 def verify(workspace: WorkspaceOption = HERE) -> None:
     """Re-hash the store against its receipts, and search it and restricted/ for the withdrawn."""
     from rt_platform.engine.audit import verifying
@@ -151,6 +168,6 @@ def verify(workspace: WorkspaceOption = HERE) -> None:
         typer.echo("\n".join(f"{folder} holds a withdrawn child." for folder in holding))
         raise ConsentError(
             "No command gives those rows out. `rt-platform run` erases them, but for any file that "
-            "you made or edited yourself."
+            "you made or edited yourself. An archive that cannot be opened is named too."
         )
     typer.echo(f"All {len(store.version_folders())} versions match their receipts.")

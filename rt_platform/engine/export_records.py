@@ -1,13 +1,21 @@
 """What exports leave on disk: their drafts, their ledgers, and the children whom they hold."""
 
+import gzip
+import io
 import logging
+import lzma
 import os
 import re
 import shutil
+import tarfile
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import IO, cast
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 import pyarrow as pa
@@ -15,14 +23,17 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
-from rt_platform.base.inputs.delivery import read_delivery
-from rt_platform.base.inputs.inbox import WITHDRAWN, SourceFile
+from rt_platform.base.inputs.inbox import WITHDRAWN
+from rt_platform.base.inputs.naming import ids_in
+from rt_platform.base.inputs.unpacking import Part
+from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.store.hashing import digest, hash_file
 from rt_platform.base.store.memo import Memo
 from rt_platform.base.store.records import write_durably
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.errors import DamagedError, InputError
+from rt_platform.engine.graph.stored_names import Renaming
+from rt_platform.errors import DamagedError
 from rt_platform.workspace import Workspace
 
 LEDGER = ".rt-platform-exports.json"
@@ -104,40 +115,76 @@ def sweep_drafts(workspace: Workspace) -> None:
             path.unlink(missing_ok=True)
 
 
+def _unpacked(name: str, content: bytes) -> Iterator[tuple[str, bytes]]:
+    """A file, or each file within an archive, however deep."""
+    stream = io.BytesIO(content)
+    if content.startswith(b"\x1f\x8b"):
+        yield from _unpacked(name.removesuffix(".gz"), gzip.decompress(content))
+    elif name.lower().endswith(".zip"):
+        with ZipFile(stream) as archive:
+            for member in archive.infolist():
+                yield from _unpacked(member.filename, archive.read(member))
+    elif name.lower().endswith((".tar", ".tgz", ".tar.xz", ".tar.bz2")):
+        with tarfile.open(fileobj=stream) as tar:
+            for entry in filter(tarfile.TarInfo.isfile, tar):
+                yield from _unpacked(entry.name, cast(IO[bytes], tar.extractfile(entry)).read())
+    else:
+        yield name, content
+
+
+def _holds(path: Path, renaming: Renaming) -> bool:
+    """An archive that is damaged or has a password cannot be shown to be free of anyone."""
+    try:
+        return renaming.withdrawals.among(children_in(path)).any() or any(
+            renaming.is_in(name, io.BytesIO(content))
+            for name, content in _unpacked(path.name, path.read_bytes())
+        )
+    except (FileNotFoundError, PermissionError):
+        return False
+    except (
+        BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ):
+        return True
+
+
 def children_in(path: Path) -> pd.Series:
+    found = [_children(*each) for each in _unpacked(path.name, path.read_bytes())]
+    return pd.concat([pd.Series(dtype="str"), *found])
+
+
+def _children(name: str, content: bytes) -> pd.Series:
     """The ids in a Parquet file, workbook or CSV file, whatever its name. Any other has none."""
-    ids = pd.Series(dtype="str")
+    ids, stream = pd.Series(dtype="str"), io.BytesIO(content)
     with suppress(ValueError, KeyError, OSError, pa.ArrowException):
-        with path.open("rb") as stream:
-            kind = stream.read(4)
-        if kind == b"PAR1":
-            column = pq.ParquetFile(path).read(["student_id"])["student_id"]
+        if content.startswith(b"PAR1"):
+            column = pq.ParquetFile(stream).read(["student_id"])["student_id"]
             ids = column.unique().to_pandas().astype("str")
-        elif kind == b"PK\x03\x04":
-            ids = pd.Series([child for child, _ in children_on_sheets(path)], dtype="str")
+        elif content.startswith(b"PK\x03\x04"):
+            ids = pd.Series([child for child, _ in children_on_sheets(stream)], dtype="str")
         else:
             options = {"dtype": "str", "na_filter": False, "encoding_errors": "replace"}
-            ids = pd.read_csv(path, compression=None, usecols=["student_id"], **options)[
-                "student_id"
-            ]
+            ids = pd.read_csv(stream, usecols=["student_id"], **options)["student_id"]
             ids = ids.drop_duplicates()
             ids = pd.concat([ids, ids.str.removeprefix("'")])  # which keeps "-A1" from a formula
-    if ids.empty and path.suffix.lower() == ".csv":
-        with suppress(InputError, OSError):  # as a spreadsheet may have saved it again
-            rows = read_delivery(
-                [SourceFile(path.name, path)], Layout(), WITHDRAWN, ("student_id",)
-            )
-            ids = rows["student_id"].astype("str")
+    if ids.empty and name.lower().endswith(".csv"):  # as a spreadsheet may have saved it again
+        part = Part(name, name, ".csv", len(content), partial(io.BytesIO, content))
+        ids = pd.Series(sorted(ids_in(part, Wanted(Layout(), WITHDRAWN, ()))), dtype="str")
     return ids
 
 
-def children_on_sheets(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+def children_on_sheets(workbook: Path | IO[bytes]) -> Iterator[tuple[str, dict[str, str]]]:
     """Each id in a workbook, with its row by header. A file that is no workbook has none."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     sheets = []
-    with suppress(OSError, CalamineError), path.open("rb") as stream:
-        book = CalamineWorkbook.from_filelike(stream)
+    with suppress(OSError, CalamineError):
+        book = CalamineWorkbook.from_object(workbook)
         sheets = [
             book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in book.sheet_names
@@ -161,17 +208,22 @@ def _is_abandoned(workspace: Workspace, path: Path) -> bool:
     return bool(_LONE_DRAFT.fullmatch(path.name))
 
 
+def _under(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """All that is in a folder, or in one that it links to. Links may lead in a circle."""
+    if folder.resolve() not in entered:
+        entered.add(folder.resolve())
+        for path in sorted(folder.glob("*")):
+            yield from _under(path, entered) if path.is_dir() else [path]
+
+
 def files_holding(
     workspace: Workspace, withdrawals: Withdrawals, memo: Memo | None = None
 ) -> list[Path]:
     """Every file under restricted/ that holds a withdrawn child, whoever wrote it."""
-    paths = sorted(workspace.restricted.rglob("*")) if withdrawals.hashes else []
+    paths = sorted(_under(workspace.restricted, set())) if withdrawals.hashes else []
+    renaming = Renaming(workspace.store, withdrawals)
     unseen = [path for path in paths if path.is_file() and not (memo and memo.has(path))]
-    holding = [
-        path
-        for path in unseen
-        if _is_abandoned(workspace, path) or withdrawals.among(children_in(path)).any()
-    ]
+    holding = [path for path in unseen if _is_abandoned(workspace, path) or _holds(path, renaming)]
     if memo:
         memo.add(set(unseen) - set(holding))
     return holding
@@ -193,7 +245,7 @@ def exports_among(workspace: Workspace, paths: list[Path]) -> list[Path]:
 
 def remove_withdrawn(workspace: Workspace, withdrawals: Withdrawals) -> None:
     """Delete each export under restricted/ that holds a withdrawn child. Hold the store's lock."""
-    memo = Memo(workspace.store.root, "given_out", withdrawals.digest)
+    memo = Memo(workspace.store.root, "given_out_with_names", withdrawals.digest)
     holding = files_holding(workspace, withdrawals, memo)
     exports = exports_among(workspace, holding)
     for path in exports:

@@ -5,7 +5,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -84,10 +84,11 @@ def shown(path: PurePath | str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def source_file(path: Path, name: str) -> SourceFile:
+def source_file(path: Path, delivered: str, hide: Hide = str) -> SourceFile:
     """Refuse whatever is no file that can be read, before anything tries to."""
     if os.path.isfile(path) and os.access(path, os.R_OK):
-        return SourceFile(name, path)
+        return SourceFile(delivered, path, hide)
+    name = hide(delivered)
     if os.path.islink(path) and not os.path.exists(path):
         raise InputError(
             f"{name}: it is a link to something that is not there. Mend or remove the link."
@@ -98,13 +99,28 @@ def source_file(path: Path, name: str) -> SourceFile:
 @dataclass(frozen=True)
 class Inbox:
     root: Path
+    # From a kind of input and the paths and names of some of its files.
+    hiding: Callable[[str, Sequence[tuple[Path, str]]], Hide] = lambda *_: str
 
     def files(self, kind: str, period: str = "") -> tuple[SourceFile, ...]:
         """One term's or year's files; for withdrawals, which have no period, all of them."""
-        return tuple(source_file(path, name) for path, name in self.entries(kind, period))
+        return tuple(source_file(*entry) for entry in self.entries(kind, period))
 
-    def entries(self, kind: str, period: str = "") -> list[tuple[Path, str]]:
-        """The path and name of each, whether or not it can be read."""
+    def entries(self, kind: str, period: str = "") -> list[tuple[Path, str, Hide]]:
+        """What `source_file` makes each from, whether or not it can be read."""
+        listed = self.listed(kind, period)
+        hide = self.hiding(kind.partition("/")[0], listed) if listed else str
+        return [(path, name, hide) for path, name in listed]
+
+    def hide(self, name: str) -> str:
+        """How a term's or year's file is shown. It need not be in the inbox any more."""
+        period = name.partition("/")[0]
+        for kind in (kind for kind in _DATED if is_folder(kind, period)):
+            name = self.hiding(kind, self.listed(kind, period))(name)
+        return name
+
+    def listed(self, kind: str, period: str = "") -> list[tuple[Path, str]]:
+        """The path and the delivered name of each."""
         named_from = f"{self.root / kind if period else self.root}/"
         paths = _files(self.root / kind / period)
         return [(_path(path), shown(path.removeprefix(named_from))) for path in paths]
@@ -117,8 +133,13 @@ class Inbox:
 
     def misplaced(self) -> list[str]:
         """A message for each file that no asset would read."""
-        paths = (Path(path.removeprefix(f"{self.root}/")) for path in _files(self.root))
-        return [message for path in paths if (message := _misplacement(path))]
+        places = (path.removeprefix(f"{self.root}/") for path in _files(self.root))
+        remedies = {place: remedy for place in places if (remedy := _misplacement(place))}
+        return [
+            f"inbox/{hide(name)} is not read. {remedy}"
+            for place, remedy in remedies.items()
+            for _, name, hide in self.entries(place)
+        ]
 
     def last_change(self, year: str) -> float:
         """When a file of the year was last added, written or removed."""
@@ -134,13 +155,12 @@ def _last_change(folders: Iterable[Path]) -> float:
     return max((os.stat(path).st_ctime for path in paths), default=0)
 
 
-def _misplacement(path: Path) -> str | None:
-    kind, *rest = path.parts
+def _misplacement(place: str) -> str | None:
+    kind, *rest = place.split("/")
     if kind == WITHDRAWN and rest:
         return None
     if kind not in _DATED:
-        return f"inbox/{shown(path)} is not read. Move it under one of: {', '.join(FOLDERS)}."
+        return f"Move it under one of: {', '.join(FOLDERS)}."
     if len(rest) > 1 and is_folder(kind, rest[0]):
         return None
-    folder = f"inbox/{kind}/{_DATED[kind][1]}/"
-    return f"inbox/{shown(path)} is not read. Move it to a folder named like {folder}."
+    return f"Move it to a folder named like inbox/{kind}/{_DATED[kind][1]}/."

@@ -5,27 +5,16 @@ from pathlib import Path
 
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.pins import Pin
-from rt_platform.base.store.pointer import POINTER, Pointer
-from rt_platform.base.store.receipt import Receipt
+from rt_platform.base.store.pointer import Pointer
 from rt_platform.base.store.records import Record
 from rt_platform.base.store.store import Store
-from rt_platform.base.store.trail import Event
 from rt_platform.base.store.version import RECEIPT, Version
 from rt_platform.engine.audit.lineage import parents
 from rt_platform.engine.export_records import files_holding
 from rt_platform.engine.graph.consent import Withdrawals
-from rt_platform.engine.graph.erasure import search
-from rt_platform.engine.graph.register import REGISTER, Register
+from rt_platform.engine.graph.erasure import RECORDS, renamed_records, search
 from rt_platform.errors import DamagedError
 from rt_platform.workspace import Workspace
-
-_RECORDS: dict[str, type[Record]] = {
-    f"versions/*/*/{POINTER}": Pointer,
-    "pins/*/*.json": Pin,
-    "erased/*/*/*.json": Receipt,
-    "trail/*.json": Event,
-    REGISTER: Register,
-}
 
 
 def verify(store: Store) -> list[str]:
@@ -34,20 +23,21 @@ def verify(store: Store) -> list[str]:
     with store.lock():
         for folder in store.version_folders():
             faults += _or_damage(_version_faults(store, folder))
-        for pattern, kind in _RECORDS.items():
+        for pattern, kind in RECORDS.items():
             for path in sorted(store.root.glob(pattern)):
                 faults += _or_damage(_record_faults(store, path, kind))
     return faults
 
 
 def holding_withdrawn(workspace: Workspace) -> list[Path]:
-    """The versions, and the files under restricted/, that still hold a withdrawn child."""
+    """The versions, records and files under restricted/ that still hold a withdrawn child."""
     with workspace.store.lock():
         withdrawals = Withdrawals.read(workspace)
         withdrawals.require_readable()
         folders = workspace.store.version_folders() if withdrawals.hashes else []
-        versions = [version.folder for version in search(folders, withdrawals).holding]
-        return versions + files_holding(workspace, withdrawals)
+        versions = [each.folder for each in search(workspace.store, folders, withdrawals).holding]
+        records = [path for path, _ in renamed_records(workspace.store, withdrawals)]
+        return versions + records + files_holding(workspace, withdrawals)
 
 
 def _or_damage(faults: Iterator[str]) -> list[str]:

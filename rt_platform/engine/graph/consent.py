@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -21,17 +21,16 @@ from rt_platform.base.inputs.inbox import (
     SourceFile,
     is_folder,
     is_stray,
-    shown,
     source_file,
 )
 from rt_platform.base.policy.layouts import Layouts
 from rt_platform.base.store.hashing import digest, remembered_hash
 from rt_platform.base.store.records import now
-from rt_platform.engine.graph.register import REFUSED, Register, read_register, write_register
+from rt_platform.base.store.register import Register, spellings
+from rt_platform.engine.graph.register import REFUSED, read_register, write_register
 from rt_platform.errors import ConsentError, DamagedError, InputError, PolicyError
 from rt_platform.workspace import Workspace
 
-LONGEST_PADDED_ID = 16
 _NAMED_AS_A_LIST = re.compile(r"withdr[ae]w|consent|opt(ed)?[-_ ]?out", re.IGNORECASE)
 _KEEPS_SOME_ROWS = re.compile(r"^[^#\n]*\bkeep\b(?! *= *\{\})", re.MULTILINE)
 _ANOTHER_CHILD = "If they are two children, confirm the one who stays: rt-platform reinstate ID."
@@ -61,13 +60,14 @@ class Withdrawals:
             register, faults = Register(revision=None), [str(damage)]
         faults += _misplaced_lists(workspace)
         listed, lists = [], set()
-        for path, name in workspace.inbox.entries(WITHDRAWN):
+        for path, delivered, hide in workspace.inbox.entries(WITHDRAWN):
+            name = hide(delivered)
             try:
                 if layout is None:
                     raise InputError(f"{name} is not read until policy.toml is mended.")
-                file = source_file(path, name)
+                file = source_file(path, delivered, hide)
                 rows, blanks = _read_list(
-                    file, remembered_hash(path), layout.model_dump_json(exclude_unset=True)
+                    file, (name, remembered_hash(path)), layout.model_dump_json(exclude_unset=True)
                 )
                 listed += rows
                 for place in blanks:
@@ -153,7 +153,7 @@ class Withdrawals:
         respelt = [
             student_id
             for student_id, loose in staying.items()
-            if not withdrawn.isdisjoint(map(self.register.hash, _spellings(loose)))
+            if not withdrawn.isdisjoint(map(self.register.hash, spellings(loose)))
         ]
         return student_ids.isin(respelt)
 
@@ -203,7 +203,7 @@ def reinstate(workspace: Workspace, student_id: str) -> bool:
         key, loose = register.hash(student_id), _loose(pd.Series([student_id]))[student_id]
         was_withdrawn = key in withdrawals.hashes
         looks_withdrawn = any(row.loose == loose for row in listed) or any(
-            register.hash(spelling) in withdrawals.hashes - {key} for spelling in _spellings(loose)
+            register.hash(spelling) in withdrawals.hashes - {key} for spelling in spellings(loose)
         )
         if not was_withdrawn and not looks_withdrawn:
             raise ConsentError(
@@ -243,7 +243,7 @@ def _misplaced_lists(workspace: Workspace) -> list[str]:
 
 def _names_under(workspace: Workspace, path: Path) -> list[str]:
     place = path.relative_to(workspace.inbox.root)
-    return [n for _, n in workspace.inbox.entries(str(place))] if path.is_dir() else [shown(place)]
+    return [hide(name) for _, name, hide in workspace.inbox.entries(str(place))]
 
 
 def _layout(workspace: Workspace) -> Layouts | None:
@@ -268,7 +268,9 @@ def _place(row: Any) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _read_list(file: SourceFile, _sha256: str, layout: str) -> tuple[list[ListRow], list[str]]:
+def _read_list(
+    file: SourceFile, _name_and_hash: object, layout: str
+) -> tuple[list[ListRow], list[str]]:
     """A list's rows, and the places of those with no id. Every step of a run asks for them."""
     cells = read_delivery([file], Layouts.model_validate_json(layout), WITHDRAWN, ("student_id",))
     blank, loose = cells["student_id"].isna(), _loose(cells["student_id"])
@@ -283,12 +285,3 @@ def _loose(student_ids: pd.Series) -> dict[str, str]:
     """Each id, and what it is without its leading zeros or case."""
     distinct = pd.Series(student_ids.dropna().unique(), dtype="str")
     return dict(zip(distinct.tolist(), loose_ids(distinct).tolist(), strict=True))
-
-
-def _spellings(loose: str) -> Iterator[str]:
-    """What an id may have been before it was retyped. The register has only hashes to try."""
-    yield loose
-    if loose.isdigit():
-        yield from (loose.zfill(width) for width in range(len(loose) + 1, LONGEST_PADDED_ID + 1))
-    else:
-        yield from (loose.upper(), loose.title())

@@ -12,7 +12,13 @@ import pyarrow.parquet as pq
 
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.memo import Memo
+from rt_platform.base.store.pins import Pin
+from rt_platform.base.store.pointer import POINTER, Pointer
+from rt_platform.base.store.receipt import Receipt
+from rt_platform.base.store.records import Record
+from rt_platform.base.store.register import REGISTER, Register
 from rt_platform.base.store.store import Store
+from rt_platform.base.store.trail import Event
 from rt_platform.base.store.version import Version
 from rt_platform.engine.export_records import remove_withdrawn
 from rt_platform.engine.graph.catalogue import Catalogue
@@ -20,8 +26,17 @@ from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.periods import ROOT_ASSET
 from rt_platform.engine.graph.redaction import redacted
 from rt_platform.engine.graph.register import write_register
+from rt_platform.engine.graph.stored_names import Renaming
 from rt_platform.errors import DamagedError
 from rt_platform.workspace import Workspace
+
+RECORDS: dict[str, type[Record]] = {
+    f"versions/*/*/{POINTER}": Pointer,
+    "pins/*/*.json": Pin,
+    "erased/*/*/*.json": Receipt,
+    "trail/*.json": Event,
+    REGISTER: Register,
+}
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +56,8 @@ class Search:
         return pd.concat([pd.Series(dtype="str"), *self.children.values()]).drop_duplicates()
 
 
-def search(folders: list[Path], withdrawals: Withdrawals) -> Search:
-    found, terms = Search(withdrawals), []
+def search(store: Store, folders: list[Path], withdrawals: Withdrawals) -> Search:
+    found, terms, renaming = Search(withdrawals), [], Renaming(store, withdrawals)
     for folder in folders:
         version = _if_intact(folder)
         if version is None:
@@ -53,6 +68,8 @@ def search(folders: list[Path], withdrawals: Withdrawals) -> Search:
         if withdrawals.among(ids).any():
             found.holding.append(version)
             terms += [ids] * (version.receipt.basis.asset == ROOT_ASSET)
+        elif renaming.is_in_version(version):
+            found.holding.append(version)
     for ids in terms:
         found.withdrawals = found.withdrawals.having_met(ids, in_one_term=True)
     found.withdrawals = found.withdrawals.having_met(found.met)
@@ -73,9 +90,9 @@ def erase_withdrawn(
         if withdrawals.digest is None and not withdrawals.register.unmatched:
             withdrawals.require_readable()
             return withdrawals
-        memo = Memo(store.root, "searched", withdrawals.digest)
+        memo = Memo(store.root, "searched_with_names", withdrawals.digest)
         unseen = [folder for folder in store.version_folders() if not memo.has(folder)]
-        found = search(unseen, withdrawals)
+        found = search(store, unseen, withdrawals)
         write_register(workspace, found.withdrawals.register)
         if unseen:
             store.sweep()
@@ -83,10 +100,23 @@ def erase_withdrawn(
             remove_withdrawn(workspace, found.withdrawals)
         if found.holding or found.suspect:
             _erase(workspace, catalogue, found)
+        if found.holding or search_exports:
+            for path, record in renamed_records(store, withdrawals):
+                record.write(path)
         found.withdrawals.require_readable()
         found.withdrawals.refuse_near_misses(found.met)
         memo.add(folder for folder in found.children if folder.exists())
     return found.withdrawals
+
+
+def renamed_records(store: Store, withdrawals: Withdrawals) -> Iterator[tuple[Path, Record]]:
+    """Each record outside the versions that names a file for a withdrawn child, as it should be."""
+    renaming = Renaming(store, withdrawals)
+    for pattern, kind in RECORDS.items() if withdrawals.hashes else ():
+        for path in filter(renaming.is_in_file, store.root.glob(pattern)):
+            with suppress(DamagedError):
+                if (renamed := renaming.record(record := kind.read(path))) is not record:
+                    yield path, renamed
 
 
 def _if_intact(folder: Path) -> Version | None:

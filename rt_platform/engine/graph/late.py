@@ -44,7 +44,8 @@ class ClosedTerm:
     def late_files(self) -> tuple[SourceFile, ...]:
         files = self.periods.workspace.inbox.files(ROOT_ASSET, self.term.key)
         known = self._taken_in_whole(self.issued) if self.issued and files else set()
-        return tuple(file for file in files if remembered_hash(file.path) not in known)
+        late = (file for file in files if remembered_hash(file.path) not in known)
+        return tuple(sorted(late, key=lambda file: file.name))  # as a basis lists them
 
     def last_issued(self, asset: str) -> Version | None:
         """A late asset's last published version, if it still stands under the term's closure."""

@@ -12,7 +12,7 @@ from rt_platform.errors import ConsentError
 
 def preview(resolver: Resolver, assets: Sequence[str], within: str | None) -> Iterator[str]:
     store, withdrawals = resolver.store, resolver.withdrawals
-    found = search(store.version_folders() if withdrawals.hashes else [], withdrawals)
+    found = search(store, store.version_folders() if withdrawals.hashes else [], withdrawals)
     for version in found.holding:
         yield f"Would erase withdrawn children from {' '.join(version.address)}."
     exports = exports_among(resolver.workspace, files_holding(resolver.workspace, withdrawals))

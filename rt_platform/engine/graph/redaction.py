@@ -17,6 +17,7 @@ from rt_platform.base.store.records import now
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version, hash_contents, slices_of, write_table
 from rt_platform.engine.graph.consent import Withdrawals
+from rt_platform.engine.graph.stored_names import TEXT_FILES, Renaming
 from rt_platform.errors import DamagedError
 
 WITHDRAWN = "withdrawn"
@@ -24,16 +25,19 @@ WITHDRAWN = "withdrawn"
 
 def redacted(store: Store, version: Version, withdrawals: Withdrawals) -> Version:
     """Store a copy that lacks the children's rows, and keeps every cut, count and draw."""
-    receipt = version.receipt
+    renaming = Renaming(store, withdrawals)
+    receipt = renaming.record(version.receipt)
     changes = {"withdrawals": withdrawals.digest, "redacted_from": version.key}
     basis = receipt.basis.model_copy(update=changes)
     with store.scratch("redaction", basis.key) as scratch:
         folder, tables = scratch / "out", dict(receipt.tables)
         folder.mkdir()
-        for name, rows in _changed_tables(store, version, withdrawals):
+        changed = dict(_changed_tables(store, version, withdrawals))
+        for name in {*changed, *renaming.tables_of(version)}:
+            rows = renaming.table(changed[name] if name in changed else version.read(name))
             write_table(_recoded(rows), folder / f"{name}.parquet")
             tables[name] = slices_of(rows.to_pandas(), by_year_level=set(tables[name]) != {""})
-        _copy_the_rest(version, folder)
+        _copy_the_rest(version, folder, renaming)
         made = {"key": basis.key, "basis": basis, "created_at": now(), "tables": tables}
         made |= {"files": hash_contents(folder), "built_as": store.as_built(*version.address)}
         return store.add(folder, receipt.model_copy(update=made))
@@ -111,7 +115,11 @@ def _recoded(rows: pa.Table) -> pa.Table:
     return pa.table(columns, schema=rows.schema)
 
 
-def _copy_the_rest(version: Version, folder: Path) -> None:
+def _copy_the_rest(version: Version, folder: Path, renaming: Renaming) -> None:
     for name in version.receipt.files:
-        if not (folder / name).exists():
+        if name.endswith(TEXT_FILES):
+            (folder / name).write_bytes(
+                renaming.text(version.file(name).read_bytes().decode()).encode()
+            )
+        elif not (folder / name).exists():
             shutil.copyfile(version.file(name), folder / name)

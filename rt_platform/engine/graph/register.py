@@ -1,33 +1,15 @@
-"""The withdrawals that a workspace has taken in, as salted hashes. They outlast their lists."""
+"""Reading and writing the two copies of the register of withdrawals."""
 
-import hashlib
 import logging
-import secrets
-from datetime import datetime
 from pathlib import Path
 
-from pydantic import Field
-
-from rt_platform.base.store.records import Record
+from rt_platform.base.store.register import REGISTER, Register
 from rt_platform.errors import DamagedError
 from rt_platform.workspace import Workspace
 
-REGISTER = "withdrawn.json"
 REFUSED = ""  # in place of a list's name: the row was a near miss, and binds only while listed
 
 log = logging.getLogger(__name__)
-
-
-class Register(Record):
-    salt: str = Field(default_factory=lambda: secrets.token_hex(16))
-    hashes: tuple[str, ...] = ()  # the ids that have matched a child
-    unmatched: dict[str, str] = {}  # those that have not, each with its list
-    distinct: tuple[str, ...] = ()  # children who stay, though their id is like a withdrawn one
-    reinstated_at: datetime | None = None  # when a withdrawal was last undone
-    revision: int | None = 0  # None stands in for a damaged register, and is never written
-
-    def hash(self, student_id: str) -> str:
-        return hashlib.sha256(f"{self.salt}{student_id}".encode()).hexdigest()
 
 
 def _paths(workspace: Workspace) -> list[Path]:

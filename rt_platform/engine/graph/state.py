@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rt_platform.base.inputs.aliases import ALIAS
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.store.pins import slot
 from rt_platform.base.store.receipt import Basis
@@ -62,6 +63,9 @@ class State:
 def what_changed(old: Basis, new: Basis) -> list[str]:
     """The differences between two bases of one asset, in a user's words."""
     old_files, new_files = ({s.name: s.sha256 for s in (*b.sources, *b.suites)} for b in (old, new))
+    # A name that has gained an alias must not be given as it was.
+    hidden = {sha256 for name, sha256 in new_files.items() if ALIAS in name}
+    old_files = {n: sha for n, sha in old_files.items() if n in new_files or sha not in hidden}
     old_inputs, new_inputs = (
         {f"{i.table} {i.partition}": (i.content, i.absent, i.reason) for i in b.inputs}
         for b in (old, new)
