@@ -11,6 +11,7 @@ from typing import Any
 
 import typer
 
+from rt_platform.base.process import reuse_freed_memory
 from rt_platform.cli import (
     auditing,
     checking,
@@ -96,6 +97,7 @@ def main() -> None:
         sys.exit("rt-platform does not run on Windows itself. Install it in WSL, and run it there.")
     # Arrays here are small or memory-bound, and the samplers want every core.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    reuse_freed_memory()
     # Dagster and GX keep a million objects alive, which the default would rescan all the time.
     gc.set_threshold(50_000, 20, 20)
     atexit.register(gc.freeze)  # or Python would walk them all once more, only to exit
