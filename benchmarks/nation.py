@@ -17,12 +17,15 @@ from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
 TERM = "2025-T3"
+TIME_ALLOWED = 1.87  # times the usual limits: 40,000 children then give 1.85 million rows
 RUN = [sys.executable, "-m", "rt_platform", "run", "--select", "school_workbooks", "-w"]
 
 
 def write_term(root: Path, children: int, files: int) -> None:
     """A simulated term and its roster, dealt into so many schools, each with a file."""
-    policy = simulate_workspace(root, children // 2, terms=[TERM], file_format="parquet")
+    policy = simulate_workspace(
+        root, children // 2, terms=[TERM], file_format="parquet", time_allowed=TIME_ALLOWED
+    )
     Workspace.create(root, policy)
     inbox = root / "inbox"
     rows = pd.concat(map(pd.read_parquet, sorted(inbox.glob(f"responses/{TERM}/*"))))
@@ -52,8 +55,8 @@ def cost_of(*command: object) -> dict[str, float]:
 
 
 def main(
-    children: Annotated[int, typer.Argument()] = 40_000,
-    files: Annotated[int, typer.Argument()] = 600,
+    children: Annotated[int, typer.Argument(help="In both year levels together.")] = 40_000,
+    files: Annotated[int, typer.Argument(help="One for each school.")] = 600,
 ) -> None:
     with TemporaryDirectory() as folder:
         many, one = Path(folder, "many"), Path(folder, "one")

@@ -55,7 +55,8 @@ def importing(*seldom_used: str) -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(finder)
-        gc.freeze()
-        gc.unfreeze()
+        if not gc.get_freeze_count():  # or this would undo the caller's own freezing
+            gc.freeze()
+            gc.unfreeze()
         if was_collecting:
             gc.enable()
