@@ -67,6 +67,15 @@ class Events(SqliteEventLogStorage):
     def index_connection(self) -> Any:
         return self.run_connection("index")
 
+    @cached_property
+    def tables(self) -> frozenset[str]:
+        with self.index_connection() as connection:
+            return frozenset(sqlalchemy.inspect(connection).get_table_names())
+
+    def has_table(self, table_name: str) -> bool:
+        """Dagster asks at each event, and would open the file anew."""
+        return table_name in self.tables
+
     def dispose(self) -> None:
         super().dispose()
         for engine in self.kept.values():

@@ -10,7 +10,7 @@ from rt_platform.base.schema.partition import Scope
 from rt_platform.base.schema.result import Result
 from rt_platform.engine.graph.recipe import Inputs, Need, Read, recipe
 from rt_platform.errors import InputError
-from rt_platform.outcomes import agreement, reconciliation
+from rt_platform.outcomes import mentions, reconciliation
 from rt_platform.outcomes.evidence import eligibility, student_evidence
 from rt_platform.outcomes.growth import GROWTH_POLICY, carried
 from rt_platform.outcomes.rates import tally
@@ -43,7 +43,7 @@ def outcome_evidence(inputs: Inputs) -> Result:
     students = student_evidence(gated, inputs.table("teacher_ratings"))
     direction = rating_direction(students, gated)
     schools = ("school " + direction["school_id"].astype("str")).fillna("all schools")
-    named = agreement.mentions({name: inputs.table(name) for name in NAMED_STUDENTS})
+    named = mentions.stacked({name: inputs.table(name) for name in NAMED_STUDENTS})
     return result_of(
         "outcome_evidence",
         students,
@@ -53,7 +53,7 @@ def outcome_evidence(inputs: Inputs) -> Result:
             "rating_direction": direction,
         },
         rating_direction=direction.assign(schools=schools),
-        year_levels=agreement.year_level_agreement(named),
+        year_levels=mentions.year_level_agreement(named),
         pat_types=pat_types_of(gated),
     )
 
@@ -78,8 +78,8 @@ def outcome_eligibility(inputs: Inputs) -> Result:
             "needed to count the year's students. Mend them, or deliver a roster."
         )
     delivered = {"roster": roster, **{name: inputs.table(name) for name in NAMED_STUDENTS}}
-    delivered["responses"] = agreement.latest_sittings(inputs.table("responses.students"))
-    named = agreement.mentions(delivered)
+    delivered["responses"] = mentions.latest_sittings(inputs.table("responses.students"))
+    named = mentions.stacked(delivered)
     others = named if roster.empty else roster
     students = eligibility(evidence, others)
     counts = tally(students["reason"], REASONS)
@@ -92,8 +92,8 @@ def outcome_eligibility(inputs: Inputs) -> Result:
             "students from": "every input" if roster.empty else "the roster",
             "blocked terms whose year levels were not compared": ", ".join(blocked) or "none",
         },
-        year_levels=agreement.year_level_agreement(named),
-        ids=agreement.id_agreement(named),
+        year_levels=mentions.year_level_agreement(named),
+        ids=mentions.id_agreement(named),
         off_roster=named[named["student_id"].isin(evidence["student_id"][~on_roster])].assign(
             on_roster=False
         ),

@@ -84,7 +84,7 @@ def make_asset(recipe: Recipe) -> dg.AssetsDefinition:
 @dg.asset(
     group_name=INBOX,
     description=inbox.deliveries.__doc__,
-    metadata=metadata.code_reference(inbox.__name__, inbox.DELIVERIES),
+    metadata=metadata.code_reference(inbox.DELIVERIES, inbox.deliveries),
     check_specs=[
         dg.AssetCheckSpec(name, asset=inbox.DELIVERIES, description=text)
         for name, text in inbox.CHECKS.items()

@@ -53,11 +53,11 @@ def dependencies(recipe: Recipe) -> set[str]:
     return {read.asset for read in needed}.intersection(CATALOGUE.inputs[recipe.name])
 
 
-def _origins(recipe: Recipe, column: Column) -> list[dg.TableColumnDep]:
+def _origins(recipe: Recipe, inputs: set[str], column: Column) -> list[dg.TableColumnDep]:
     carried = [
         (read.table, column.name)
         for read in recipe.reads
-        if read.asset in dependencies(recipe)
+        if read.asset in inputs
         and column.name in (read.columns or CATALOGUE.tables[read.table].column_names)
     ]
     origins = {(table.partition(".")[0], name) for table, name in column.derived_from or carried}
@@ -79,31 +79,24 @@ def description(recipe: Recipe) -> str:
     return "\n".join([link + recipe.description + also, "", "What a row is:", *grains])
 
 
-def code_reference(module: str, name: str) -> dict[str, Any]:
-    """Where a module defines a name, as a function or a variable. Nothing, if it does not."""
-    path = Path(str(sys.modules[module].__file__)).resolve()
-    source = path.read_text(encoding="utf-8")
-    if not (found := re.search(rf"^(def {name}\(|{name}(: \w+)? = )", source, re.MULTILINE)):
-        return {}
-    line = source.count("\n", 0, found.start()) + 1
-    place = dg.LocalFileCodeReference(file_path=str(path), line_number=line)
-    return {"dagster/code_references": dg.CodeReferencesMetadataValue(code_references=[place])}
-
-
-def _declaration(recipe: Recipe) -> dict[str, Any]:
-    references = (
-        code_reference(name, recipe.name)
-        for name, module in list(sys.modules.items())
-        if name.startswith("rt_platform.assets.") and vars(module).get(recipe.name) is recipe
-    )
-    return next(filter(None, references), {})
+def code_reference(name: str, declared: object) -> dict[str, Any]:
+    """Where a module of assets/ defines it, as a function or a variable."""
+    for module in [m for key, m in sys.modules.items() if key.startswith("rt_platform.assets.")]:
+        if vars(module).get(name) is declared:
+            path = Path(str(module.__file__)).resolve()
+            for n, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
+                if line.startswith((f"def {name}(", f"{name} = ", f"{name}: ")):
+                    place = dg.LocalFileCodeReference(file_path=str(path), line_number=n)
+                    found = dg.CodeReferencesMetadataValue(code_references=[place])
+                    return {"dagster/code_references": found}
+    return {}
 
 
 def declared_metadata(recipe: Recipe) -> dict[str, Any]:
-    main, *parts = recipe.tables
-    lineage = {column.name: _origins(recipe, column) for column in main.columns}
+    (main, *parts), inputs = recipe.tables, dependencies(recipe)
+    lineage = {column.name: _origins(recipe, inputs, column) for column in main.columns}
     return {
-        **_declaration(recipe),
+        **code_reference(recipe.name, recipe),
         "dagster/column_schema": _schema(main),
         "dagster/column_lineage": dg.TableColumnLineage(lineage),
         "policy keys": ", ".join(recipe.policy) or "none",

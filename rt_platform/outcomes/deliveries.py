@@ -22,7 +22,7 @@ from rt_platform.base.policy.names import plain
 from rt_platform.base.policy.outcomes import MISSING_TYPE
 from rt_platform.base.schema.columns import ORIGIN
 from rt_platform.base.schema.result import Result
-from rt_platform.outcomes.agreement import place
+from rt_platform.outcomes.mentions import place
 from rt_platform.outcomes.norms import distance_days, stated_norms
 from rt_platform.outcomes.tables.deliveries import (
     DUPLICATE,

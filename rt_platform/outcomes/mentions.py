@@ -12,7 +12,7 @@ def place(rows: pd.DataFrame) -> pd.Series:
     return rows["source_file"].astype("str") + ", row " + rows["source_row"].astype("str")
 
 
-def mentions(delivered: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def stacked(delivered: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The students that each input names, stacked, with the `input` and `place` of each."""
     named = [
         rows.assign(input=name, place=rows["place"] if "place" in rows else place(rows))
