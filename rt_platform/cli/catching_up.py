@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rt_platform.assets.catalogue import CATALOGUE
 from rt_platform.assets.hosting import CLUSTER_FILE
+from rt_platform.base.process import importing
 from rt_platform.base.store.hashing import digest
 from rt_platform.base.store.records import write_durably
 from rt_platform.engine import notices
@@ -34,7 +35,8 @@ def catch_up(resolver: Resolver, assets: Sequence[str], within: str | None) -> N
     if noted and noted == _summary(resolver, assets, within):
         return
 
-    from rt_platform.assets.wiring.launching import run_what_is_due
+    with importing():
+        from rt_platform.assets.wiring.launching import run_what_is_due
 
     note.unlink(missing_ok=True)
     forget_crashes(resolver, states)

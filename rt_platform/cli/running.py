@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rt_platform.base.process import importing
 from rt_platform.cli.options import HERE, PartitionOption, WorkspaceOption, known_asset, resolve
 from rt_platform.cli.serving import DefinitionsOption
 from rt_platform.errors import DamagedError, PlatformError, PolicyError
@@ -23,7 +24,8 @@ def run(
     ] = False,
 ) -> None:
     """Bring assets up to date. What is current is not redone."""
-    from rt_platform.assets.catalogue import CATALOGUE
+    with importing():
+        from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.cli.catching_up import catch_up
     from rt_platform.cli.run_summary import error_lines, tally, warning_lines, where_to_read
     from rt_platform.engine.graph.overview import reminders, unread_files

@@ -12,7 +12,7 @@ from rt_platform.base.inputs.inbox import SourceFile
 from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.selection import restricted
-from rt_platform.base.schema.frames import arrow_schema, typed
+from rt_platform.base.schema.frames import arrow_schema, from_arrow
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Basis, InputVersion, Source
@@ -51,7 +51,7 @@ def load(
             piece = piece.add_column(place, name, value)
         pieces.append(piece)
         resolver.loaded[table.name].add(version.address)
-    return typed(table, pa.concat_tables(pieces, promote_options="permissive").to_pandas())
+    return from_arrow(table, pa.concat_tables(pieces, promote_options="permissive"))
 
 
 def no_rows(catalogue: Catalogue, table: Table, columns: Sequence[str] = ()) -> pa.Table:
