@@ -79,7 +79,7 @@ RULES = (
     ),
     Rule(
         name="nobody_must_sit_again",
-        assets=("live_bands",),
+        assets=("school_lists",),  # which, unlike a closed term's bands, take in a late resit
         description="No child is without a band because all their probes ended early.",
         frame="reasons",
         expectations=never("reason", [SIT_AGAIN]),

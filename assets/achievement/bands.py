@@ -92,11 +92,7 @@ def live_bands(inputs: Inputs) -> Result:
             "live_bands.scale": cuts.scale,
             "live_bands.earlier": year.children,
         },
-        evidence={
-            "fixed_cuts": matches,
-            "year_levels": year.counts,
-            "reasons": banded.value_counts(["year_level", "reason"]).reset_index(),
-        },
+        evidence={"fixed_cuts": matches, "year_levels": year.counts},
         notes=_notes(banded),
     )
 

@@ -38,7 +38,7 @@ _WHY_HELD = {"responses": "set_aside_reason", "late_responses": "fault"}
         *release.LIST_READS,
     ),
     policy=ENROLMENT_POLICY,
-    code_version=2,
+    code_version=3,
     closable=False,
 )
 def school_lists(inputs: Inputs) -> Result:
@@ -59,6 +59,7 @@ def school_lists(inputs: Inputs) -> Result:
         evidence={
             "issued": both[["band", "band_listed"]].fillna("none"),
             "unscreened": lists.unscreened(bands, roster),
+            "reasons": listed.value_counts(["year_level", "reason"]).reset_index(),
             "sources": pd.DataFrame(sorted(sources), columns=["source", "partition", "status"]),
         },
         notes={f"children {s.replace('_', ' ')}": int(counts.get(s, 0)) for s in STATUSES},

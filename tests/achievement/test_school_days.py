@@ -8,9 +8,13 @@ import pandas as pd
 import pytest
 from scipy.stats import percentileofscore
 
+from rt_platform.achievement.item_statistics import term_items
 from rt_platform.achievement.tables import AT_RISK
+from rt_platform.base.policy.model import Policy
 from rt_platform.simulation import mishaps
 from rt_platform.simulation.school_days import TIDY
+from support.achievement import responses
+from support.bands import sat
 from support.contract import TERM
 from support.school_days import (
     APPROVED,
@@ -137,11 +141,9 @@ def test_a_wrongly_keyed_item_counts_for_nobody_until_it_is_accepted(tmp_path, r
 
 def test_a_stopped_class_must_sit_again_and_is_ranked_with_nobody(tmp_path, rows):
     term = term_of(tmp_path, exported(days=replace(TIDY, stopped_classes=1)))
-    warned = term.failures("responses", "score_m0", "live_bands")
-    assert "13" in warned["nobody_must_sit_again"].messages[0]
     bands, absent = bands_of(term), bands_of(term_of(tmp_path, rows[~in_class(rows)]))
     stopped = bands.drop(absent.index)
-    assert set(stopped["reason"]) == {"sit_again"} and stopped["band"].isna().all()
+    assert stopped["reason"].tolist() == ["sit_again"] * 13 and stopped["band"].isna().all()
     assert bands["percentile"][absent.index].equals(absent["percentile"])
 
 
@@ -239,3 +241,12 @@ def test_a_retest_of_children_whom_teachers_pick_flags_far_more_than_a_quarter(t
     retest = exported(days=replace(TIDY, retested=0.2))
     bands = bands_of(term_of(tmp_path, retest, previous=before))
     assert len(bands) == 30 and at_risk(bands).mean() > 0.5
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("score", [120, -120, 1e30])
+def test_a_score_out_of_range_is_left_to_its_rule_and_judges_no_item(score):
+    sound = sat("MQ1-10", np.arange(40) % 21)
+    items = term_items(responses(sound.assign(score=[score, *sound["score"][1:]])), Policy())
+    assert items["n"].tolist() == [39] + [40] * 19
+    assert items["p_correct"][0] == sound["score"][sound["position"] == 1].sum() / 39

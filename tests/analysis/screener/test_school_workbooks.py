@@ -162,6 +162,22 @@ def test_a_bad_late_file_holds_back_its_own_children_alone(site):
     assert site.rewritten(validate) == set()
 
 
+def test_a_closed_term_stops_warning_of_children_once_they_have_sat_again(site):
+    def warned():
+        assert site.settle(validate) == []
+        states = site.resolver.states(["live_bands", "late_bands", "school_lists"])
+        texts = [text for s in states if s.version for text in s.version.receipt.warnings]
+        return [text for text in texts if "must sit again" in text]
+
+    whole = site.sat("east")
+    site.send("east", whole[whole["position"] == 1])
+    assert "must sit again: 10." in warned()[0]
+    site.close(TERM)
+    site.send("resit", whole.assign(attempt=2))
+    assert warned() == []
+    assert set(site.sheet("east")["Band"]) <= BANDS
+
+
 @pytest.mark.parametrize("readable", [True, False])
 def test_a_school_whose_file_is_set_aside_is_told_that_its_results_are_held(site, readable):
     name = f"{TERM}/{'third' if readable else 'East'}.csv"
