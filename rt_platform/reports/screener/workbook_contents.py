@@ -2,8 +2,10 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,20 +59,19 @@ def books(
     `everyone` has all schools' lists for these terms and the earlier ones.
     """
     rows, everyone = _with_result(rows.reset_index(drop=True)), _with_result(everyone)
-    cells = _cells(rows, everyone, child_names)
-    columns = {name: cells[name].fillna("").to_numpy(object) for name in cells}
-    earlier = {_title(term): term for term in everyone["term"].unique()}
-    facts = _facts(rows)
-    place, standings = _places(rows, cells), _standings(everyone, rows["term"].unique())
+    cells, page = _cells(rows, child_names), _page(rows)
+    columns = {name: _texts(cells[name]) for name in cells}
+    history = _History(everyone, rows["student_id"])
+    facts = _facts(rows, page)
+    place, standings = _places(rows, cells, page), _standings(everyone, rows["term"].unique())
 
     def sheet(at: np.ndarray) -> Sheet:
-        term, pages = facts["term"][at[0]], facts["page"][at]
-        shown = {
-            name: values
-            for name, column in columns.items()
-            if earlier.get(name, "") < term
-            and (any(values := column[at].tolist()) or name in _ALWAYS)
-        }
+        term, pages, shown = facts["term"][at[0]], facts["page"][at], {}
+        for name, column in columns.items():
+            if any(values := column[at].tolist()) or name in _ALWAYS:
+                shown[name] = values
+            if name == CHANGE:
+                shown |= history.columns(at, before=term)
         remarks = [wording.SIMULATED] * simulated + _remarks({k: v[at] for k, v in facts.items()})
         starts = np.flatnonzero(np.r_[True, pages[1:] != pages[:-1]])
         return Sheet(_title(term), remarks, shown, starts.tolist())
@@ -88,6 +89,29 @@ def books(
     return {name: book(at) for name, at in files.items()}
 
 
+class _History:
+    """The band of each row's child in every term, at a byte each."""
+
+    words = np.array(["", *wording.SHORT_BANDS.values()], dtype=object)
+
+    def __init__(self, everyone: pd.DataFrame, ids: pd.Series) -> None:
+        self.child, children = ids.factorize()
+        term, terms = everyone["term"].factorize(sort=True)
+        self.terms = list(terms)
+        self.bands = np.zeros((len(children) + 1, len(terms)), np.int8)  # the last is for others
+        band = pd.Index(list(wording.SHORT_BANDS)).get_indexer(everyone["band"]) + 1
+        self.bands[children.get_indexer(everyone["student_id"]), term] = band
+
+    def columns(self, at: np.ndarray, before: str) -> dict[str, list[str]]:
+        """For each earlier term in which any of these rows' children had one, the latest first."""
+        bands = self.bands[self.child[at], : bisect_left(self.terms, before)]
+        return {
+            _title(self.terms[term]): self.words[bands[:, term]].tolist()
+            for term in np.flatnonzero(bands.any(axis=0))[::-1]
+        }
+
+
+@cache
 def _title(term: str) -> str:
     return f"{names.term(term)}, {term[:4]}"
 
@@ -104,11 +128,19 @@ def _with_result(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _spelt(values: pd.Series, spell: Any) -> pd.Series:
-    return values.map({value: spell(value) for value in values.dropna().unique()}).astype("str")
+    codes, distinct = values.factorize()
+    spellings = pd.array(list(map(spell, distinct)), dtype="str")
+    return pd.Series(spellings.take(codes, allow_fill=True), values.index)
 
 
-def _cells(rows: pd.DataFrame, everyone: pd.DataFrame, child_names: pd.Series) -> pd.DataFrame:
-    """Every column that a sheet may have, in order."""
+def _texts(values: pd.Series) -> np.ndarray:
+    """Python's strings, with "" for a blank. Rows that are alike share one."""
+    codes, distinct = values.factorize()
+    return np.append(distinct.to_numpy(object), "")[codes]
+
+
+def _cells(rows: pd.DataFrame, child_names: pd.Series) -> pd.DataFrame:
+    """Every column that a sheet may have, in order, but for the earlier terms' bands."""
     ids, at_risk = rows["student_id"], rows["band"].isin(AT_RISK)
     was_at_risk, run = rows["band_before"].isin(AT_RISK), rows["terms_at_risk"].fillna(0)
     change = pd.Series(None, rows.index, dtype="str").case_when(
@@ -119,11 +151,6 @@ def _cells(rows: pd.DataFrame, everyone: pd.DataFrame, child_names: pd.Series) -
             (was_at_risk & rows["band"].isna(), wording.LAST_TIME.label),
         ]
     )
-    past = everyone[everyone["term"] < rows["term"].max()].dropna(subset="band")
-    history = {
-        _title(str(term)): ids.map(then.set_index("student_id")["band"].map(wording.SHORT_BANDS))
-        for term, then in reversed(list(past.groupby("term")))
-    }
     # A mark was made against M0's band, and says nothing of another.
     is_marked = rows["second_look"].fillna(False) & (rows["band_source"] != listed.FROM_RISK)
     looks = {True: wording.MAY_BE_STRONGER.label, False: wording.MAY_NEED_SUPPORT.label}
@@ -138,7 +165,6 @@ def _cells(rows: pd.DataFrame, everyone: pd.DataFrame, child_names: pd.Series) -
             NAME: ids.map(child_names),
             BAND: _spelt(rows["result"], lambda code: wording.RESULTS[code].label),
             CHANGE: change,
-            **history,
             "Caution": _spelt(rows["caution"], lambda code: wording.CAUTIONS[code].label),
             "Second look": at_risk.map(looks).where(is_marked),
             "Profile": profile + " (" + rows["profile_families"] + ")",
@@ -159,13 +185,13 @@ def _page(rows: pd.DataFrame) -> pd.Series:
     return ("0" + padded + rows["class_id"]).fillna("1" + classless)
 
 
-def _places(rows: pd.DataFrame, cells: pd.DataFrame) -> np.ndarray:
+def _places(rows: pd.DataFrame, cells: pd.DataFrame, page: pd.Series) -> np.ndarray:
     """Each row's rank. On a page, those who have been at risk for longest come first."""
     keys = pd.DataFrame(
         {
-            "page": _page(rows),
+            "page": page,
             "run": -rows["terms_at_risk"].fillna(0),
-            "result": _spelt(rows["result"], list(wording.RESULTS).index).astype(int),
+            "result": pd.Index(list(wording.RESULTS)).get_indexer(rows["result"]),
             "is_unchanged": cells[CHANGE].isna(),
             "is_unmarked": cells["Second look"].isna(),
             "name": cells[NAME].str.lower(),
@@ -176,17 +202,15 @@ def _places(rows: pd.DataFrame, cells: pd.DataFrame) -> np.ndarray:
     return np.argsort(keys.sort_values(list(keys)).index.to_numpy())
 
 
-def _facts(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+def _facts(rows: pd.DataFrame, page: pd.Series) -> dict[str, np.ndarray]:
     """What a sheet's pages and remarks are decided on."""
     provisional = rows["year_level"].where(rows["provisional"].fillna(False))
-    facts = {
-        "page": _page(rows),
-        "provisional": _spelt(provisional, names.level).fillna(""),
-        "is_from_risk": rows["band_source"] == listed.FROM_RISK,
-        "has_roster": rows["on_roster"].notna(),
+    texts = {"page": page, "provisional": _spelt(provisional, names.level)}
+    texts |= {name: rows[name] for name in ("term", "school", "result")}
+    return {name: _texts(values) for name, values in texts.items()} | {
+        "is_from_risk": (rows["band_source"] == listed.FROM_RISK).to_numpy(),
+        "has_roster": rows["on_roster"].notna().to_numpy(),
     }
-    facts |= {name: rows[name] for name in ("term", "school", "result")}
-    return {name: values.to_numpy() for name, values in facts.items()}
 
 
 def _remarks(facts: dict[str, np.ndarray]) -> list[str]:

@@ -39,7 +39,7 @@ def write_lists(
     folder: Path,
 ) -> int:
     """Write these rows' files. `everyone` has all schools' rows, for these and earlier terms."""
-    latest = everyone.sort_values("term", ascending=False)["school_id"]
+    latest = everyone[["term", "school_id"]].sort_values("term", ascending=False)["school_id"]
     rows, everyone = (
         each.assign(school_id=one_spelling(each["school_id"], latest)).reset_index(drop=True)
         for each in (rows, everyone)
