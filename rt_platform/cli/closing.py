@@ -39,12 +39,19 @@ def freeze(
     from rt_platform.assets.catalogue import CATALOGUE
     from rt_platform.engine.graph import pinning
 
-    opened = resolve(workspace).workspace
-    pin = pinning.freeze(opened, CATALOGUE, cohort, name, times=not achievement_only)
+    resolver = resolve(workspace)
+    pin = pinning.freeze(resolver.workspace, CATALOGUE, cohort, name, times=not achievement_only)
     if pin.unfrozen:
         typer.echo(f"These are left out, and are fitted as usual: {', '.join(pin.unfrozen)}.")
-    typer.echo(f"Froze {len(pin.versions)} results. To score from them, add to policy.toml:\n")
-    typer.echo(f'[calibration.frozen]\n"{cohort}" = "{name}"')
+    year = next(int(each.year) for each in resolver.periods.cohorts if each.cohort == cohort)
+    typer.echo(
+        f"Froze {len(pin.versions)} results. To score from them, put either line or both under "
+        "[calibration.frozen] in policy.toml:\n"
+    )
+    if not resolver.periods.policy.calibration.frozen:  # TOML refuses a second heading
+        typer.echo("[calibration.frozen]")
+    typer.echo(f'"{cohort}" = "{name}"  # for its own late schools and later terms')
+    typer.echo(f'"{year + 1}" = "{name}"  # for next year, which a release needs')
 
 
 def reinstate(student_id: str, workspace: WorkspaceOption = HERE) -> None:

@@ -70,13 +70,17 @@ def hiding(store: Store, policy: Path, kind: str, files: Sequence[tuple[Path, st
     )
 
 
+def with_members(path: Path, name: str) -> list[str]:
+    """A file's delivered name, or those of its members if it is an archive."""
+    with suppress(InputError), unpacked(source_file(path, name)) as parts:
+        return [part.delivered for part in parts]
+    return [name]
+
+
 def located(inbox: Inbox, store: Store, shown: str) -> Iterator[str]:
     """Where each file or member is whose name has the id that an alias in this text stands for."""
     for path, name in inbox.listed(""):
-        members = [name]
-        with suppress(InputError), unpacked(source_file(path, name)) as parts:
-            members = [part.name for part in parts]
-        for member in members:
+        for member in with_members(path, name):
             if any(alias_of(word, store) in shown for word in words(member)):
                 yield f"{inbox.root}/{member}"
 

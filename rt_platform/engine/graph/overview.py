@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rt_platform.base.inputs.inbox import is_stray, shown
+from rt_platform.engine.graph.idle_layouts import idle_layouts
 from rt_platform.engine.graph.resolver import Resolver
 from rt_platform.engine.graph.state import State, Status
 
@@ -62,5 +63,6 @@ def reminders(resolver: Resolver) -> list[str]:
     return [
         *periods.overdue().values(),
         *periods.unused_calibrations(),
+        *idle_layouts(resolver),
         *resolver.withdrawals.unmatched(),
     ]

@@ -82,3 +82,13 @@ def test_achievement_alone_is_frozen_and_the_speed_models_are_fitted_as_usual(tm
     assert frozen_as(site, "centre") == {"2025.foundation": "spring"}
     assert frozen_as(site, "pace") == {"2025.foundation": None}
     assert len(site.table("pace")) == 1
+
+
+def test_the_lines_that_freeze_suggests_can_be_pasted_and_include_next_years(site):
+    path = site.workspace.policy_path
+    lines = site.command("freeze", "2025", "spring").stdout.partition("\n\n")[2]
+    path.write_text(lines)
+    assert site.workspace.read_policy().calibration.frozen == {"2025": "spring", "2026": "spring"}
+
+    site.settle()
+    assert "[calibration.frozen]\n" not in site.command("freeze", "2025", "autumn").stdout

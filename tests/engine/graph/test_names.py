@@ -138,7 +138,7 @@ def test_late_files_that_are_named_for_children_are_banded(site):
 
 def test_a_withdrawal_erases_names_that_were_stored_whole(empty, monkeypatch):
     monkeypatch.setattr("rt_platform.assets.catalogue.CATALOGUE", SMALL)
-    with monkeypatch.context() as earlier:  # as release 0.2 named files and sheets
+    with monkeypatch.context() as earlier:  # as release 0.1.0 named files and sheets
         earlier.setattr("rt_platform.workspace.hiding", lambda *_: str)
         earlier.setattr("rt_platform.base.inputs.workbook._may_name_a_child", lambda *_: False)
         empty.deliver(NORTH, export())
