@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from rt_platform.errors import PolicyError
 
 def load_policy(path: Path) -> Policy:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _policy_in(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise PolicyError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -23,7 +24,11 @@ def load_policy(path: Path) -> Policy:
             f"{path.name} is not valid TOML: {error}. Mend that line. Curly quotes and no-break "
             "spaces, pasted from a document, are common causes."
         ) from None
-    return parse_policy(values)
+
+
+@lru_cache(maxsize=4)  # each step reads the file several times
+def _policy_in(text: str) -> Policy:
+    return parse_policy(tomllib.loads(text))
 
 
 def parse_policy(values: Mapping[str, Any]) -> Policy:

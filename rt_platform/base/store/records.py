@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -61,7 +62,11 @@ class Record(Part):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        content = path.read_bytes()
+        return cls._parsed(path, path.read_bytes())
+
+    @classmethod
+    @lru_cache(maxsize=512)  # each step asks again for the receipts of all that is upstream
+    def _parsed(cls, path: Path, content: bytes) -> Self:
         seal_length = len(_seal(b""))
         if content[:seal_length] != _seal(content[seal_length:]):
             raise DamagedError(f"{path} has changed since it was written.")
