@@ -7,6 +7,7 @@ from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.columns import PERSON
 from rt_platform.base.schema.result import Skip
 from support.achievement import Bench, StoredFit, responses, simulate_terms
+from support.sampling import SHORT_FITS
 
 T1, T3, T4 = "2025-T1", "2025-T3", "2025-T4"
 YEAR = {
@@ -69,8 +70,8 @@ def test_growth_is_recovered_across_a_change_of_probes_and_the_items_are_unbiase
 def test_a_blunt_number_line_shrinks_growth_only_in_the_rasch_model():
     probes = ["AADD", "BNL0-20", "MQ1-20"]
     rows = simulate_terms(800, {T1: (0, probes), T4: (0.8, probes)}, line_slope=0.5)[0]
-    assert growth(built(rows)[0]) == pytest.approx([0.8], abs=0.08)
-    assert growth(built(rows, Policy(a2={"discrimination_sd": 0}))[0])[0] < 0.7
+    assert growth(built(rows, Policy(**SHORT_FITS))[0]) == pytest.approx([0.8], abs=0.08)
+    assert growth(built(rows, Policy(a2={"discrimination_sd": 0}, **SHORT_FITS))[0])[0] < 0.7
 
 
 def test_one_right_or_wrong_probe_is_too_little_to_give_a_number_line_its_discrimination():

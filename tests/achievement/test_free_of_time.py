@@ -120,6 +120,6 @@ def test_a_broken_time_column_blocks_the_clean_rows_and_lets_the_bands_through(
 ):
     site = Site.empty(tmp_path)
     site.deliver(f"responses/{TERM}/export.csv", broken)
-    site.run("live_bands", "clean_rt_rows", expect=1)
+    site.build("live_bands", "clean_rt_rows", expect=1)
     assert site.status()["clean_rt_rows", TERM]["status"] == "blocked"
     assert site.export("live_bands")["band"].tolist() == original["band"].tolist()

@@ -1,4 +1,4 @@
-"""Each fault of the RT contract, through `rt-platform run`."""
+"""Each fault of the RT contract, from the inbox to the message and the exports."""
 
 import pytest
 
@@ -61,6 +61,8 @@ BLOCK_CLEAN_ROWS = {
     "milliseconds": (with_times(3000, 5000, 4000, 5000, 5000, 6000), "row 3, column rt", "rt_unit"),
     "many times lost": (with_times(3, 0, "", 5, 5, 6), "row 3, column rt", "max_lost_rt_share"),
 }
+# Those with an id in the faulty cell.
+THROUGH_THE_COMMAND = {"unknown probe", "unknown year level", "unreadable time"}
 
 
 @pytest.fixture(scope="module")
@@ -79,13 +81,18 @@ def good(tmp_path_factory):
     ],
 )
 def test_a_fault_is_refused_with_its_place_and_remedy_and_the_last_good_version_stays(
-    good, tmp_path, asset, fault
+    good, tmp_path, caplog, asset, fault
 ):
     content, place, remedy = (BLOCK_RESPONSES | BLOCK_CLEAN_ROWS)[fault]
     site = Site.copy_of(good.root, tmp_path / "site")
     site.deliver(FILE, content)
+    caplog.set_level("INFO", "rt_platform")
 
-    said = " ".join(site.run("clean_rt_rows", expect=1).output.split())
+    if fault in THROUGH_THE_COMMAND:
+        output = site.run("clean_rt_rows", expect=1).output
+    else:
+        output = site.build("clean_rt_rows", expect=1) + caplog.text
+    said = " ".join(output.split())
 
     assert f"{TERM}/a.csv, {place}" in said
     assert remedy in said

@@ -29,18 +29,18 @@ def judged(tmp_path, text, **options):
 def test_a_suite_blocks_its_table_until_it_is_met_and_is_part_of_its_key(tmp_path):
     site = Site.empty(tmp_path)
     site.deliver(f"responses/{TERM}/a.csv", export())
-    site.run("responses")
+    site.build("responses")
     (tmp_path / "expectations").mkdir(exist_ok=True)
     path = tmp_path / "expectations/responses.json"
 
     path.write_text(QUICK)
     assert "expectations/responses.json is new" in site.status()["responses", TERM]["reason"]
-    said = site.run("score_m0", expect=1).output
+    said = site.build("score_m0", expect=1)
     assert f"fails in 1 of {len(ROWS)} rows: {TERM}/a.csv, row 7." in said
     assert site.command("export", "responses").exit_code == 1
 
     path.write_text(QUICK.replace("5", "6"))
-    site.run("responses")
+    site.build("responses")
 
 
 @pytest.mark.parametrize(

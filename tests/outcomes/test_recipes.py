@@ -67,7 +67,7 @@ def test_no_fit_depends_on_responses():
 def test_a_blocked_term_holds_up_the_packs_only_without_a_roster(site):
     before = fits(site)
     site.deliver("responses/2025-T3/export.csv", "student_id\nKID1X\n")
-    assert "deliver a roster" in site.run("outcome_pack_b", expect=1).output
+    assert "deliver a roster" in site.build("outcome_pack_b", expect=1)
     site.deliver("roster/2025/roster.csv", OUTCOMES.roster)
     site.command("run", "--select", "outcome_pack_b")
     assert site.status()["outcome_pack_b", "2025"]["status"] == "current"
@@ -80,7 +80,7 @@ def test_a_renamed_file_or_a_new_threshold_refits_nothing(site):
     path = site.root / "inbox" / PAT_FILE
     path.rename(path.with_name("renamed.csv"))
     site.change_policy("outcomes.operating_threshold", 0.75)
-    site.run(*LAST)
+    site.build(*LAST)
     assert set(site.export("anchor_benchmark.operating").query("selected")["threshold"]) == {0.75}
     assert fits(site) == before
 
@@ -133,7 +133,7 @@ FAULTS = {
 def test_the_anchor_truth_policy_blocks_the_benchmark_by_any_route(site, monkeypatch, fault, route):
     gate, plant, words = FAULTS[fault]
     plant(site, monkeypatch)
-    site.run(gate, expect=1)
+    site.build(gate, expect=1)
     assert not any(ROUTES[route](site, gate, "anchor_benchmark", ("2025", "2025")))
     status = site.status()
     assert words in status[gate, "2025"]["reason"]
@@ -144,10 +144,10 @@ def test_the_anchor_truth_policy_blocks_the_benchmark_by_any_route(site, monkeyp
 def test_a_rejected_frame_shows_why_and_distrusting_it_recovers_without_a_refit(site):
     before = fits(site)
     spoil_percentiles(site, None)
-    site.run("anchor_benchmark", expect=1)
+    site.build("anchor_benchmark", expect=1)
     assert site.export("anchor_truth.frames").query("trusted")["share_impossible"].item() > 0.1
     site.change_policy("outcomes.anchor_truth.trusted_frames", {})
-    site.run("anchor_benchmark")
+    site.build("anchor_benchmark")
     assert set(site.export("anchor_truth")["truth_source"]) == {"scale_cut_fallback_frame"}
     assert fits(site) == before
 
@@ -168,19 +168,19 @@ def test_a_pack_that_loses_a_child_or_splits_twins_is_rejected(site, monkeypatch
 
     monkeypatch.setattr(builds, "score_pack", faulty)
     site.change_policy("outcomes.inconclusive_days", 151)
-    assert words in site.run("outcome_pack_b", expect=1).output
+    assert words in site.build("outcome_pack_b", expect=1)
 
 
 def test_a_comparison_that_loses_a_child_is_rejected(site, monkeypatch):
     sound = comparison.overlap
     monkeypatch.setattr(comparison, "overlap", lambda *packs: sound(*packs)[1:])
     site.change_policy("outcomes.operating_threshold", 0.95)
-    assert "rows of the overlap" in site.run("pack_comparison", expect=1).output
+    assert "rows of the overlap" in site.build("pack_comparison", expect=1)
 
 
 def test_a_fit_that_fails_its_diagnostics_gives_no_pack(site):
     site.change_policy("sampler", {"draws": 10, "warmup": 20, "max_attempts": 1})
-    assert "failed its diagnostics" in site.run("outcome_pack_a", expect=1).output
+    assert "failed its diagnostics" in site.build("outcome_pack_a", expect=1)
     assert site.command("export", "outcome_pack_a").exit_code == 1
 
 

@@ -100,7 +100,7 @@ def test_under_a_frozen_calibration_a_later_term_grows_and_its_late_school_moves
 def test_a_failed_fit_is_not_published_shows_why_and_blocks_only_its_dependants(tmp_path):
     site = site_with(tmp_path / "site", Design(persons=60, items=4))
     site.change_policy("sampler", {"draws": 10, "max_attempts": 1})
-    output = site.run("fit_j3", "rapid_flags", expect=1).output
+    output = site.build("fit_j3", "rapid_flags", expect=1)
     assert "failed its diagnostics" in output
 
     status = {asset: row["status"] for (asset, at), row in site.status().items() if at == PARTITION}
@@ -116,7 +116,7 @@ def test_a_warning_is_published_and_travels_with_every_estimate(tmp_path):
     site = site_with(tmp_path / "site", Design(persons=60, items=4))
     site.change_policy("sampler", {"max_attempts": 1})
     site.change_policy("diagnostics.pass_ess", 1e6)
-    site.run("fit_j2b")
+    site.build("fit_j2b")
     persons = site.export("fit_j2b.persons")
     assert len(persons) == 60 * 3
     assert set(persons["fit_status"]) == {"warn"}
@@ -125,7 +125,7 @@ def test_a_warning_is_published_and_travels_with_every_estimate(tmp_path):
 
 def test_one_child_is_skipped_with_the_reason(tmp_path):
     site = site_with(tmp_path / "site", Design(persons=1, items=4))
-    site.run("fit_t1b")
+    site.build("fit_t1b")
     row = site.status()["fit_t1b", PARTITION]
     assert row["status"] == "skipped"
     assert "two children" in row["reason"]

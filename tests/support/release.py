@@ -18,6 +18,7 @@ from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.recipe import Read
 from rt_platform.expectations.validation import validate
 from support.direct import Direct, catalogue_of
+from support.sampling import SHORT_FITS
 
 _YEARS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/release_years.py"))
 arrive = _YEARS["arrive"]
@@ -85,7 +86,7 @@ def judge_releases(recipe, *others):
 
 def decided(root):
     site = Direct(two_years(root).root, ASSETS)
-    for key, value in VOUCHED.items():
+    for key, value in (VOUCHED | SHORT_FITS).items():
         site.change_policy(key, value)
     site.settle(judge_releases)
     pinning.freeze(site.workspace, ASSETS, "2025", "pilot")

@@ -12,6 +12,12 @@ from rt_platform.sampling.problem import Problem
 from rt_platform.sampling.program import Program
 
 TOY = Program("toy.stan", folder=Path(__file__).parents[1] / "sampling")
+# A third of the draws, where the sampler is not the point. Such a fit passes once it meets the
+# default policy's limits for publishing.
+SHORT_FITS = {
+    "sampler": {"chains": 2, "draws": 400},
+    "diagnostics": {"pass_r_hat": 1.05, "pass_ess": 100},
+}
 CENTRE = np.array([[1.0, 2, 3], [4, 5, 6]])
 
 

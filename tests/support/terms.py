@@ -62,10 +62,10 @@ def year1_export():
     return export(range(100, 140), year_level="year1", school="south")
 
 
-def rebuilt(site, *assets, expect=0):
-    """Run, and give the (asset, partition) of each version that the run added."""
+def rebuilt(site, *assets, expect=0, by=Site.build):
+    """Build, and give the (asset, partition) of each version that was added."""
     before = site.versions()
-    site.run(*assets, expect=expect)
+    by(site, *assets, expect=expect)
     return {version[:2] for version in site.versions() - before}
 
 

@@ -16,6 +16,13 @@ from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.wiring.graph import graph_definitions
 from rt_platform.assets.wiring.launching import run_config
 from rt_platform.cli.app import app
+from rt_platform.cli.run_summary import error_lines, warning_lines
+from rt_platform.engine.graph.building import bring_up_to_date
+from rt_platform.engine.graph.overview import reminders, unread_files
+from rt_platform.engine.graph.resolver import Resolver
+from rt_platform.engine.graph.upkeep import after_run, before_run
+from rt_platform.expectations.validation import validate
+from rt_platform.reports.mirror import mirror_pages
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
@@ -23,6 +30,10 @@ from rt_platform.workspace import Workspace
 def cli(*arguments):
     """A command's result: exit_code, stdout, stderr and output. A crash is raised as it is."""
     return CliRunner().invoke(app, [str(a) for a in arguments], catch_exceptions=False)
+
+
+def _due(states):
+    return [state for state in states if state.pending and not state.waits_for]
 
 
 @dataclass
@@ -86,6 +97,28 @@ class Site:
         result = self.command("run", *(part for a in assets for part in ("--select", a)))
         assert result.exit_code == expect, result.output
         return result
+
+    def build(self, *assets, expect=0):
+        """As `run`, with the same engine and gates, where Dagster's part in it is not the point.
+
+        Gives the warnings and errors that `run` would end with.
+        """
+        workspace, assets = self.workspace, assets or CATALOGUE.default_assets()
+        before_run(workspace, CATALOGUE)
+        while due := _due(Resolver(workspace, CATALOGUE).with_upstream(assets, None)):
+            for state in due:
+                recipe = CATALOGUE.recipes[state.asset]
+                built = bring_up_to_date(
+                    workspace, CATALOGUE, recipe, state.partition, validate, ""
+                )
+            assert not built.pending or built.basis != state.basis, built.describe()
+        resolver = Resolver(workspace, CATALOGUE)
+        mirror_pages(resolver)
+        after_run(resolver)
+        states = resolver.with_upstream(assets, None, earlier_terms=False)
+        errors = [*unread_files(resolver), *error_lines(states)]
+        assert bool(errors) == expect, errors
+        return "\n".join([*reminders(resolver), *warning_lines(states), *errors])
 
     def export(self, table, *options):
         result = self.command("export", table, *options)

@@ -38,7 +38,7 @@ def test_each_model_has_its_checks_and_only_the_refits_wait_for_a_request():
 
 def test_a_fit_to_data_from_the_model_passes_its_predictive_check(tmp_path):
     site = site_with(tmp_path, Design(persons=300, cap_sec=60))
-    site.run("predictive_checks_j1")
+    site.build("predictive_checks_j1")
     assert warnings_of(site, "predictive_checks_j1") == {}
     assert set(site.export("predictive_checks_j1")["level"]) == {"family", "probe", "item"}
 
@@ -46,7 +46,7 @@ def test_a_fit_to_data_from_the_model_passes_its_predictive_check(tmp_path):
 def test_heavy_tails_fail_the_predictive_check_and_block_nothing(tmp_path):
     design = Design(persons=300, cap_sec=60, tail_df=3)
     site = site_with(tmp_path, design, Population(sigma_rt=(0.3, 0.3)))
-    site.run("predictive_checks_t1c")
+    site.build("predictive_checks_t1c")
     failed = site.export("predictive_checks_t1c").query("level == 'family' and not passed")
     assert set(failed["family"]) == set(Population().families)
     assert (
@@ -58,7 +58,7 @@ def test_heavy_tails_fail_the_predictive_check_and_block_nothing(tmp_path):
 @pytest.mark.long
 def test_with_no_row_flagged_the_prior_dominates_gamma_rapid(tmp_path):
     site = site_with(tmp_path, Design(persons=100), rapid={"legacy_cut_sec": 0.1})
-    site.run("prior_sensitivity_j2a")
+    site.build("prior_sensitivity_j2a")
     diagnosis = site.export("prior_sensitivity_j2a").set_index("parameter")["diagnosis"]
     assert diagnosis[["gamma_rapid", "beta0"]].tolist() == ["dominant_prior", "none"]
     assert "data_outweigh_priors" in warnings_of(site, "prior_sensitivity_j2a")
@@ -67,7 +67,7 @@ def test_with_no_row_flagged_the_prior_dominates_gamma_rapid(tmp_path):
 @pytest.mark.long
 def test_past_the_size_limit_the_checks_use_the_calibration_s_sample(tmp_path):
     site = site_with(tmp_path, Design(persons=120), calibration={"max_persons": 60})
-    site.run("predictive_checks_t1b")
+    site.build("predictive_checks_t1b")
     patterns = site.export("predictive_checks_t1b").query("statistic == 'rapid_pattern'")
     assert patterns["n"].tolist() == [60, 60]
 
@@ -108,7 +108,7 @@ def test_floor_shrinks_speeds_and_ceiling_stretches_them(tmp_path):
 
 def test_a_rounding_refit_that_fails_its_diagnostics_is_not_published(tmp_path):
     site = site_with(tmp_path, Design(persons=40), sampler={"draws": 10, "max_attempts": 1})
-    site.run("rounding_sensitivity", expect=1)
+    site.build("rounding_sensitivity", expect=1)
     assert site.status()["rounding_sensitivity", "2025.foundation"]["status"] == "blocked"
     assert site.export("rounding_sensitivity.diagnostics")["status"].tolist() == ["fail"]
 

@@ -6,7 +6,7 @@ from support.workspaces import Site
 
 def test_profiles_find_the_children_planted_for_them(tmp_path):
     site = Site.simulated(tmp_path, 200, year_levels=["foundation"], terms=["2025-T3"])
-    site.run("profiles")
+    site.build("profiles")
     kinds = pd.read_csv(tmp_path / "truth/students.csv")[["student_id", "kind"]]
     labels = site.export("profiles").merge(kinds)
     shares = pd.crosstab(labels["kind"], labels["profile"], normalize="index")
@@ -23,7 +23,7 @@ def test_profiles_find_the_children_planted_for_them(tmp_path):
 @pytest.mark.shared
 def test_fast_accurate_children_in_vocabulary_are_not_rapid_risk(shared_data, tmp_path):
     site = Site.copy_of(shared_data / "vocabulary", tmp_path / "vocabulary")
-    site.run("profiles")
+    site.build("profiles")
     (export,) = site.root.glob("inbox/responses/*/*.csv")
     rows = pd.read_csv(export, dtype={"subjID": str})
     children = rows.groupby("subjID").agg(

@@ -36,7 +36,7 @@ class Board(Direct):
         return text_of(self.root / "restricted/school_lists/SCH-011.xlsx")
 
     def retime(self, times):
-        for path in self.root.glob("inbox/responses/2026*/*.csv"):
+        for path in self.root.glob(f"inbox/responses/{T1}/*.csv"):
             rows = pd.read_csv(path, dtype="str")
             rows.assign(rt=times(rows["rt"].astype(float))).to_csv(path, index=False)
 

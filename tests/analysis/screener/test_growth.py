@@ -7,7 +7,9 @@ from statsmodels.stats.meta_analysis import combine_effects
 
 from rt_platform.analysis.screener.growth import band_moves, linking_error
 from rt_platform.analysis.screener.same_children import steps
+from rt_platform.base.policy.model import Policy
 from support.achievement import Bench, StoredFit, responses, simulate_terms
+from support.sampling import SHORT_FITS
 
 T1, T3, T4 = "2025-T1", "2025-T3", "2025-T4"
 
@@ -78,7 +80,7 @@ def with_schools(rows):
 
 
 def grown(rows, folder, *fits, **more):
-    bench = Bench({"responses": responses(rows)}, scratch=folder, **more)
+    bench = Bench({"responses": responses(rows)}, Policy(**SHORT_FITS), scratch=folder, **more)
     bench.build("item_analysis", *fits)
     if fits:
         bench.files["fit_a2"] = StoredFit.of(bench, folder).draws

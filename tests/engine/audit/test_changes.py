@@ -17,7 +17,7 @@ def test_a_correction_is_told_from_the_cut_that_it_moved(small_site, tmp_path):
     corrected = rows.assign(score=rows["score"].mask(rows["student_id"].isin(best), 0))
     # Bands read no time, so a changed time is not the child's own data here.
     small_site.deliver(NORTH, corrected.assign(rt=rows["rt"] + 1))
-    small_site.run("live_bands")
+    small_site.build("live_bands")
 
     summary, cells = diff(small_site, "live_bands", tmp_path)
 
@@ -30,7 +30,7 @@ def test_a_correction_is_told_from_the_cut_that_it_moved(small_site, tmp_path):
 
 def test_a_policy_change_is_named_and_blamed_on_no_child(small_site, tmp_path):
     small_site.change_policy("bands.moderate_risk_percentile", 60)
-    small_site.run("live_bands")
+    small_site.build("live_bands")
 
     summary, cells = diff(small_site, "live_bands", tmp_path)
 
@@ -41,7 +41,7 @@ def test_a_policy_change_is_named_and_blamed_on_no_child(small_site, tmp_path):
 def test_added_and_removed_children_are_listed(small_site, tmp_path):
     rows = export()
     small_site.deliver(NORTH, rows.replace({child(3): child(50)}))
-    small_site.run("score_m0")
+    small_site.build("score_m0")
 
     _, cells = diff(small_site, "score_m0", tmp_path)
 

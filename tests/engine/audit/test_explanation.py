@@ -3,7 +3,7 @@ from support.terms import ID_MARK, child, export, with_cell
 
 def test_each_row_of_a_child_is_placed_and_its_exclusion_named(small_site):
     small_site.deliver("responses/2025-T3/north.csv", with_cell(export(), 9, "rt", 0))
-    small_site.run("clean_rt_rows", "live_bands")
+    small_site.build("clean_rt_rows", "live_bands")
 
     text = small_site.command("explain", child(1)).stdout
 

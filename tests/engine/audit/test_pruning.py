@@ -6,10 +6,10 @@ NORTH = "responses/2025-T3/north.csv"
 def test_only_versions_that_nothing_rests_on_are_removed(small_site):
     first = small_site.versions()
     small_site.deliver(NORTH, export(seed=1))
-    small_site.run("live_bands")
+    small_site.build("live_bands")
     second = small_site.versions() - first
     small_site.deliver(NORTH, export(seed=2))
-    small_site.run("live_bands")
+    small_site.build("live_bands")
     everything = small_site.versions()
 
     assert "Would remove" in small_site.command("prune", "--dry-run").stdout
@@ -25,7 +25,7 @@ def test_only_versions_that_nothing_rests_on_are_removed(small_site):
 
 def test_the_last_good_version_of_a_blocked_term_is_kept(small_site):
     small_site.deliver(NORTH, with_cell(export(), 0, "score", 9))
-    small_site.run("live_bands", expect=1)
+    small_site.build("live_bands", expect=1)
     before = small_site.versions()
 
     small_site.command("prune")

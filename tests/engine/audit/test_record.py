@@ -36,7 +36,7 @@ def test_a_record_traces_a_fit_to_its_files_policy_checks_and_libraries(small_si
 def test_a_file_name_is_text_in_the_record_and_a_stale_result_is_refused(small_site):
     small_site.deliver("responses/2025-T3/<img src=x>.csv", export(range(200, 205)))
     assert small_site.command("audit", "responses").exit_code == 1
-    small_site.run("responses")
+    small_site.build("responses")
 
     small_site.command("audit", "responses")
 

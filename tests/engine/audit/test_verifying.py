@@ -7,7 +7,7 @@ from support.terms import child
 
 def test_one_changed_byte_in_any_stored_file_is_named(small_site):
     small_site.deliver("withdrawn/list.csv", f"student_id\n{child(101)}\n")
-    small_site.run("responses")
+    small_site.build("responses")
     store, rng = small_site.workspace.store, random.Random(1)
     kept = [path for path in store.root.rglob("*.*") if not {"dagster", "locks"} & set(path.parts)]
     files = [path for path in kept if path.is_file()]

@@ -3,14 +3,12 @@
 import pytest
 
 from rt_platform.errors import ConsentError
-from support.direct import Direct
 
 KEEP = '[[withdrawn.layouts]]\nfiles = "consent"\nkeep = { Consent = "no" }\n'
 
 
 @pytest.mark.parametrize("typo", [f"oops = 1\n{KEEP}", KEEP.replace("keep", "kep"), f"[{KEEP}"])
-def test_nobody_with_consent_is_erased_and_the_run_counts_the_rest(tmp_path, caplog, typo):
-    site = Direct.of_one_term(tmp_path)
+def test_nobody_with_consent_is_erased_and_the_run_counts_the_rest(site, caplog, typo):
     first, second, stayer = sorted(site.children())[:3]
     sheet = f"student_id,Consent\n{first},no\n{second},No\n{stayer},yes\n"
     site.deliver("withdrawn/consent.csv", sheet)

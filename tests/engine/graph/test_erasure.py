@@ -21,7 +21,7 @@ TABLES = ["responses", "clean_rt_rows", "score_m0", "live_bands", "centre.person
 def test_the_child_leaves_every_version_and_an_open_fit_is_redone(small_site):
     site = small_site
     site.deliver(NORTH, with_cell(export(), 0, "rt", 41))
-    site.run("rapid_flags")
+    site.build("rapid_flags")
     before = site.export("fit_t1b", "--stale-ok").set_index("year_level")["mean"]
     assert files_that_mention(site.root / "store", LEAVER)
     site.deliver("withdrawn/list.csv", f"student_id,name\n{LEAVER},A Name\n")
@@ -264,7 +264,7 @@ def test_a_child_with_every_kind_of_result_leaves_a_closed_year_and_moves_nobody
     site.deliver("withdrawn/list.csv", f"student_id\n{leaver}\n")
     (site.root / "reports/2025/notes.txt").write_text("mine")
 
-    site.run()
+    site.build()
 
     assert files_that_mention(site.root / "store", leaver) == []
     assert (site.root / "reports/2025/notes.txt").exists()

@@ -3,7 +3,7 @@
 import pytest
 
 from support.terms import ID_MARK, export, rebuilt, with_cell
-from support.workspaces import ROUTES
+from support.workspaces import ROUTES, Site
 
 NORTH = "responses/2025-T3/north.csv"
 COHORT = "2025.foundation"
@@ -47,10 +47,10 @@ def test_a_rejection_keeps_the_last_good_version_and_blocks_all_downstream(bad_d
 
 def test_putting_the_good_file_back_recovers_without_a_refit(bad_delivery):
     site = bad_delivery
-    site.run("fit_t1b", expect=1)
+    site.build("fit_t1b", expect=1)
     site.deliver(NORTH, export())
 
-    assert rebuilt(site, "fit_t1b", "live_bands") == set()
+    assert rebuilt(site, "fit_t1b", "live_bands", by=Site.run) == set()
     assert site.status()["fit_t1b", COHORT]["status"] == "current"
 
 

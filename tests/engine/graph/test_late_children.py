@@ -16,11 +16,14 @@ LATE, LATER = "responses/2025-T3/late.csv", "responses/2025-T3/later.csv"
 
 
 @pytest.fixture
-def with_late(site):
-    site.close("2025-T3")
-    site.deliver(LATE, export(range(50, 55)))
-    site.settle()
-    return site
+def with_late(built_once, site, tmp_path):
+    def build(folder):
+        late = Direct.copy_of(site.root, folder)
+        late.close("2025-T3")
+        late.deliver(LATE, export(range(50, 55)))
+        late.settle()
+
+    return Direct.copy_of(built_once("late", build), tmp_path / "late")
 
 
 def archive(site):

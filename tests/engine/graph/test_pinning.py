@@ -10,6 +10,7 @@ from rt_platform.errors import PlatformError
 from rt_platform.expectations.validation import validate
 from support.direct import NORTH, Direct, catalogue_of
 from support.terms import ID_MARK, child, export, rebuilt, with_cell
+from support.workspaces import Site
 
 LATE = "responses/2025-T3/late.csv"
 TERM_ASSETS = [n for n, r in CATALOGUE.recipes.items() if r.scope == "term"]
@@ -19,7 +20,7 @@ TERM_ASSETS = [n for n, r in CATALOGUE.recipes.items() if r.scope == "term"]
 def closed(built_once, small_site, tmp_path):
     def build(folder):
         site = small_site.copy_of(small_site.root, folder)
-        site.run(*TERM_ASSETS)
+        site.build(*TERM_ASSETS)
         assert site.command("close", "2025-T3").exit_code == 0
 
     return small_site.copy_of(built_once("closed", build), tmp_path / "closed")
@@ -55,7 +56,7 @@ def test_late_children_are_banded_by_the_pinned_cuts_and_move_nobody(closed):
     closed.deliver("responses/2025-T3/north.csv", export(seed=3))
     closed.change_policy("bands.high_risk_percentile", 20)
 
-    assert rebuilt(closed, *TERM_ASSETS) == {
+    assert rebuilt(closed, *TERM_ASSETS, by=Site.run) == {
         (asset, "2025-T3") for asset in CATALOGUE.recipes if asset.startswith(("late_", "school_"))
     }
 
@@ -71,7 +72,7 @@ def test_a_bad_late_file_is_refused_and_the_issued_bands_still_export(closed):
     issued = closed.export("live_bands")
     closed.deliver(LATE, with_cell(late_school(), 0, "score", 5))
 
-    assert "2025-T3/late.csv, row 2" in closed.run(*TERM_ASSETS, expect=1).stderr
+    assert "2025-T3/late.csv, row 2" in closed.build(*TERM_ASSETS, expect=1)
     bands = closed.export("live_bands")
     assert bands.iloc[: len(issued)].equals(issued)
     assert bands["reason"].iloc[len(issued) :].tolist() == ["set_aside"] * 20
@@ -81,7 +82,7 @@ def test_reopening_takes_in_what_came_meanwhile(closed):
     closed.deliver(LATE, late_school())
 
     assert closed.command("reopen", "2025-T3").exit_code == 0
-    closed.run("live_bands")
+    closed.build("live_bands")
 
     assert closed.export("live_bands.cuts")["n_students"].tolist() == [60, 40]
     actions = [event.action for event in closed.workspace.store.trail()]
@@ -189,7 +190,7 @@ def test_a_closed_year_keeps_every_result_whatever_arrives(finished_site, tmp_pa
         shutil.rmtree(site.root / "inbox" / kind)
     site.set_policy({"responses": {"rounding": "floor"}})
 
-    assert rebuilt(site) == set()
+    assert rebuilt(site, by=Site.run) == set()
     assert {place: row["version"] for place, row in site.status().items()} == before
     assert "closed year 2025" in site.command("reopen", "2025-T3").stderr
 
@@ -204,7 +205,7 @@ def test_a_frozen_calibration_scores_newcomers_and_moves_nobody(finished_site, t
     site.deliver("responses/2025-T3/late.csv", school.replace("S-7Q", "LATE-"))
 
     draws = {path.read_bytes() for path in site.root.glob("store/versions/*/*/*/draws.nc")}
-    site.run("profiles", "fit_a2")
+    site.build("profiles", "fit_a2")
 
     assert {p.read_bytes() for p in site.root.glob("store/versions/*/*/*/draws.nc")} == draws
     for table, issued in before.items():

@@ -19,7 +19,7 @@ def test_a_current_workspace_is_left_alone_even_after_a_move(small_site, tmp_pat
     moved = Site(shutil.move(small_site.root, tmp_path / "another folder"))
 
     assert moved.status()["fit_t1b", "2025.year1"]["status"] == "current"
-    assert rebuilt(moved, *BUILT) == set()
+    assert rebuilt(moved, *BUILT, by=Site.run) == set()
 
 
 def test_a_renamed_and_reordered_file_refits_nothing(small_site):
@@ -47,13 +47,13 @@ def test_a_policy_key_rebuilds_only_what_reads_it(small_site):
         "stale",
         "policy key rapid.legacy_cut_sec changed.",
     )
-    assert assets(rebuilt(small_site, *BUILT)) == {"rapid_flags"}
+    assert assets(rebuilt(small_site, *BUILT, by=Site.run)) == {"rapid_flags"}
 
 
 def test_going_back_to_an_earlier_delivery_reuses_its_versions(small_site):
     first = small_site.export("live_bands")
     small_site.deliver(NORTH, export(seed=9))
-    small_site.run("live_bands")
+    small_site.build("live_bands")
     assert not small_site.export("live_bands").equals(first)
 
     small_site.deliver(NORTH, export())
@@ -75,7 +75,7 @@ def test_a_deleted_term_leaves_its_cohort_stale_and_its_rows_unexported(small_si
 def test_a_named_cohort_pools_only_its_terms_and_year_levels_with_rows(small_site):
     small_site.deliver("responses/2025-T4/north.csv", export(seed=4))
     small_site.change_policy("cohorts", {"late": ["2025-T4"]})
-    small_site.run("rapid_flags")
+    small_site.build("rapid_flags")
 
     late = small_site.export("rapid_flags", "--partition", "late")
     assert set(zip(late["term"], late["year_level"], strict=True)) == {("2025-T4", "foundation")}
