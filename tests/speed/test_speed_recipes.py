@@ -1,4 +1,4 @@
-"""The fits as a user meets them, through `rt-platform run`."""
+"""The fits as a user meets them: a workspace, `status` and `export`."""
 
 import pandas as pd
 import pytest
