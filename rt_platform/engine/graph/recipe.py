@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from inspect import getdoc
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 
@@ -20,6 +20,8 @@ from rt_platform.base.schema.result import Result, Stored
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import InputVersion
 from rt_platform.sampling.program import Program
+
+Made = TypeVar("Made")
 
 Keep = Callable[[Any], Mapping[str, str | int]]
 _JOBS = {
@@ -117,6 +119,9 @@ class Inputs(Protocol):
 
     def earlier_rows(self) -> pd.DataFrame:
         """For a late recipe with an inbox folder: its rows from files now archived or held."""
+
+    def once(self, work: Callable[["Inputs"], Made]) -> Made:
+        """`work(inputs)`, kept for every try at late files. It must not rest on those files."""
 
     def twin(self, asset: str) -> Stored | None:
         """Another asset's published version, if that was made from exactly this build's basis."""
