@@ -73,7 +73,7 @@ def _report(asset: str, contents: ModuleType) -> Recipe:
         build=partial(_build, asset, (*sections, *closing_sections(asset, assumed)), contents),
         reads=_merged([*reads, *(tolerant(table, "student_id") for table in students_in)]),
         policy=tuple(dict.fromkeys(["simulated", *contents.POLICY, *(one.key for one in assumed)])),
-        code_version=7,
+        code_version=8,
     )
 
 

@@ -38,7 +38,7 @@ def histograms(
     values = frame[column].astype(float)
     reach = 3 * values.std(ddof=0) or 0.5
     low, high = limits or (values.mean() - reach, values.mean() + reach)
-    typical = frame.groupby(["panel", "series"], observed=True).size().mean()
+    typical = frame.groupby(["panel", "series"], observed=True).size().map(rounding.parts).mean()
     edges = np.linspace(
         low, high, int(np.clip(typical // CHILDREN_IN_A_BIN, FEWEST_BINS, MOST_BINS)) + 1
     )
@@ -53,13 +53,17 @@ def histograms(
 def in_groups(
     weights: pd.Series, most: int = MOST_DOTS, least: int = rounding.LEAST_COUNT
 ) -> pd.Series:
-    """Numbers for runs of ordered rows that each stand for `least` children or more."""
-    size, left = max(least, weights.sum() / most), weights.sum()
-    if not rounding.is_enough(left):
+    """Numbers for runs of ordered rows that each stand for `least` children or more.
+
+    A reader can count the runs, so their number comes from the rounded total.
+    """
+    left = total = weights.sum()
+    if not rounding.is_enough(total):
         return pd.Series(dtype=int)
+    runs = np.clip(rounding.step_start(total) // least, 1, most)
     numbers, group, held = [], 0, 0
     for weight in weights:
-        if held >= size and left >= least:
+        if total - left >= (group + 1) * total // runs and min(held, left) >= least:
             group, held = group + 1, 0
         numbers.append(group)
         held, left = held + weight, left - weight

@@ -12,9 +12,11 @@ from typing import Any
 
 import pandas as pd
 
+from rt_platform.base.intervals import wilson
 from rt_platform.reports import rounding
 
 BLANK = "–"
+ABOUT = "≈"
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,12 @@ class Cell:
         return f"{self.text} {self.aside}".strip()
 
 
-UNDER_TEN = Cell(f"under {rounding.LEAST_COUNT}", tone="withheld")
+WITHHELD = Cell(f"{rounding.MOST_WITHHELD} or fewer", tone="withheld")
 TOO_FEW = Cell("too few", tone="withheld")
-_COUNTED = re.compile(r"(?<![\w.,-])\d[\d,]*(?= (?:child|student|of them))")
+# Not a count that is rounded already, nor a limit of the policy's.
+_COUNTED = re.compile(
+    rf"(?<![\w.,{ABOUT}-])(?<!fewer than )\d[\d,]*(?= (?:child|student|person|of them))"
+)
 
 
 def number(value: Any, places: int = 2) -> str:
@@ -63,8 +68,14 @@ def count(n: Any, of: Any = None) -> Cell:
     if pd.isna(n):
         return Cell(BLANK)
     if pd.isna(shown := rounding.counts(n)):
-        return UNDER_TEN
-    return Cell(f"{shown:,.0f}", "" if pd.isna(rounding.bases(of)) else f"({share_of(n, of)})")
+        return WITHHELD
+    text = f"{'' if rounding.is_exact() else ABOUT}{shown:,.0f}"
+    return Cell(text, "" if pd.isna(rounding.bases(of)) else f"({share_of(n, of)})")
+
+
+def unlisted(what: str) -> str:
+    """For a table whose rows come from the data. A row would say that its count is not zero."""
+    return "" if rounding.is_exact() else f"A {what} that has {WITHHELD} is not listed."
 
 
 def total(n: int) -> Cell:
@@ -74,16 +85,23 @@ def total(n: int) -> Cell:
 
 
 def share_of(n: Any, base: Any, places: int = 0) -> Cell:
-    """A counted rate. Where it or the rest would be under ten, it is given as a bound."""
-    if pd.isna(total := rounding.bases(base)):
-        return Cell(BLANK) if rounding.is_exact() else TOO_FEW
-    if pd.isna(n) or rounding.is_exact():
-        return Cell(percent(rounding.shares(n, base), 1))
-    scale, shown = 100 * 10**places, rounding.counts(n)
+    """A counted rate. Where it or the rest would be withheld, it is given as a bound."""
+    total = rounding.bases(base)
+    if pd.isna(n) and pd.notna(total):
+        return Cell(BLANK)
+    return _of_rounded(rounding.counts(n), total, places)
+
+
+def _of_rounded(shown: Any, total: Any, places: int = 0) -> Cell:
+    if rounding.is_exact():
+        return Cell(percent(shown / total, 1))
+    if pd.isna(total):
+        return TOO_FEW
+    scale = 100 * 10**places
     bound = math.ceil(scale * rounding.LEAST_COUNT / total) / scale
     if pd.isna(shown) or shown / total < 0.5 / scale:
         return Cell(f"under {percent(bound, places)}")
-    if total - shown < rounding.LEAST_COUNT or shown / total >= 1 - 0.5 / scale:
+    if rounding.is_nearly_all(shown, total) or shown / total >= 1 - 0.5 / scale:
         return Cell(f"over {percent(1 - bound, places)}")
     return Cell(percent(shown / total, places))
 
@@ -104,6 +122,16 @@ def rate(value: Any, lower: Any, upper: Any, base: Any) -> Cell:
     return _with_interval(share(value, base), *rounding.interval(value, lower, upper, base))
 
 
+def rate_between(right: int, wrong: int) -> Cell:
+    """The same from two counts that are printed beside it, whose sum is its base."""
+    shown, total = rounding.counts(right), rounding.parts(right) + rounding.parts(wrong)
+    if pd.isna(rounding.bases(total)):
+        return share_of(right, total)
+    is_exact = rounding.is_exact()
+    ends = wilson(shown / total, total) if is_exact else rounding.interval_of(shown, total)
+    return _with_interval(_of_rounded(shown, total), *ends)
+
+
 def modelled(value: Any, lower: Any, upper: Any, n: Any) -> Cell:
     """A rate that sums a model's probabilities for `n` children in all, with its interval."""
     if pd.isna(rounding.bases(n)):
@@ -113,13 +141,28 @@ def modelled(value: Any, lower: Any, upper: Any, n: Any) -> Cell:
 
 def share_span(values: pd.Series, bases: pd.Series, places: int = 0) -> str:
     """The least and the greatest of some rates, for a sentence; empty if none can be shown."""
-    known = pd.notna(rounding.bases(bases)) & values.notna().to_numpy()
-    order = pd.Series(rounding.rates(values, bases)).fillna(0)
-    rows = zip(known, order, values, bases, strict=True)
-    if not (shown := sorted(row[1:] for row in rows if row[0])):
+    return rate_span(share(*pair, places) for pair in zip(values, bases, strict=True))
+
+
+def rate_span(rates: Iterable[Cell]) -> str:
+    """The same from the rates as they are printed, so that it tells no more than they do."""
+    known = [rate.text for rate in rates if rate.text != BLANK]
+    if not (shown := [text for text in known if text != TOO_FEW.text]):
         return ""
-    ends = dict.fromkeys(share(*row[1:], places).text for row in (shown[0], shown[-1]))
-    return " to ".join(ends) + " (small groups aside)" * (len(shown) < len(values.dropna()))
+
+    def figure(text: str) -> float:
+        return float(re.sub(r"[^\d.]", "", text))
+
+    least, greatest = min(shown, key=figure), max(shown, key=figure)
+    under = [text for text in shown if text.startswith("under")]
+    over = [text for text in shown if text.startswith("over")]
+    if least in over and not under:  # as in "over 84%", which 90% is too
+        ends = [least]
+    elif greatest in under and not over:
+        ends = [greatest]
+    else:
+        ends = [min(under or shown, key=figure), max(over or shown, key=figure)]
+    return " to ".join(dict.fromkeys(ends)) + " (small groups aside)" * (len(shown) < len(known))
 
 
 def with_rounded_counts(message: str) -> str:

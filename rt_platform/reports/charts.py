@@ -73,8 +73,9 @@ class Chart:
         for column, title in (("panel", "Panels"), ("series", "Series")):
             if any(names := self._distinct(column)):
                 parts.append(f"{title}: {listed(names)}.")
-        low, high = self.data["value"].min(), self.data["value"].max()
-        return " ".join([*parts, f"Values run from {number(low)} to {number(high)}."])
+        values = self.data["value"].dropna()
+        low, high = (number(end, 2 * (values % 1).any()) for end in (values.min(), values.max()))
+        return " ".join([*parts, f"The values drawn run from {low} to {high}."])
 
     @cached_property
     def panels(self) -> list[str]:

@@ -40,7 +40,7 @@ def parameter_tables(estimates: pd.DataFrame) -> Blocks:
         )
         for note, noted in _sampled(own).groupby("note"):
             title = f"{group}, {cells.listed(noted['model'].map(names.model))}."
-            yield Notice(title, names.plain(str(note)))
+            yield Notice(title, cells.with_rounded_counts(names.plain(str(note))))
 
 
 def parameters_figure(estimates: pd.DataFrame) -> Figure:

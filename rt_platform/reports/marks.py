@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-BIN_KEY = "A grey bin holds under ten."
+BIN_KEY = "A grey bin holds ten or fewer."
 
 
 def binned(n: Any, width: Any = 1) -> dict[str, Any]:
     """The `value` and `ceiling` of a histogram's bins."""
-    return {"value": rounding.counts(n) / width, "ceiling": rounding.LEAST_COUNT / width}
+    return {"value": rounding.counts(n) / width, "ceiling": rounding.MOST_WITHHELD / width}
 
 
 def counted(n: pd.Series) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def _trend(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _histogram(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: start, end, value (blank where withheld), ceiling (what a withheld bin is under)."""
+    """Columns: start, end, value (blank where withheld), ceiling (a withheld bin's most)."""
     edges = np.unique(rows[["start", "end"]])
     bins = rows.set_index("start").reindex(edges[:-1])
     heights, withheld = bins["value"].fillna(0), bins["ceiling"].where(bins["value"].isna())
@@ -116,10 +116,10 @@ def _funnel(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
 
 
 def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
-    """Columns: label, row, value (from 0 to 1; blank where withheld), text."""
+    """Columns: label, row, shade (from 0 to 1; blank where withheld), text."""
     names = list(rows["row"].unique())
     for cell in rows.itertuples():
-        depth = 0.06 + (0 if pd.isna(cell.value) else 0.5 * cell.value)
+        depth = 0.06 + (0 if pd.isna(cell.shade) else 0.5 * cell.shade)
         up = names.index(cell.row)
         axes.bar(cell.x, 0.94, 0.96, up - 0.47, color=pen.colour, alpha=depth)
         axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK)
@@ -136,6 +136,6 @@ POINTS = Marks("Scatter plot", _points)
 TREND = Marks("Line chart", _trend, labels_on="x")
 HISTOGRAM = Marks("Histogram", _histogram)
 BOXES = Marks("Box plot", _boxes, labels_on="x")
-CURVES = Marks("Density curves", _curves)
+CURVES = Marks("Curves", _curves)
 FUNNEL = Marks("Funnel plot", _funnel)
 SURFACE = Marks("Shaded grid", _surface, labels_on="x")

@@ -16,7 +16,7 @@ def _in_panels(children: pd.DataFrame) -> pd.DataFrame:
 
 def spread(column: str, name: str, children: pd.DataFrame) -> Figure:
     bins = aggregates.histograms(_in_panels(children), column)
-    return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children (grey: under 10)"))
+    return Figure(name, "", Chart(marks.HISTOGRAM, bins, name, "Children (grey: 10 or fewer)"))
 
 
 def by_level(column: str, name: str, children: pd.DataFrame, order: Sequence[str] = ()) -> Figure:

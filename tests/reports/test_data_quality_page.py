@@ -66,8 +66,8 @@ def test_users_names_are_shown_as_text(built, visit):
 def test_a_blocked_term_appears_with_its_reason_and_the_other_still_renders(built, visit):
     opened = visit(page_of(built, REPORT))
     assert opened.table("Deliveries by term") == [
-        ["Term 1", "40", "320", "Passed", "Passed", "Passed"],
-        ["Term 3", "40", "320", "Passed", "Blocked", "Passed"],
+        ["Term 1", "≈38", "≈318", "Passed", "Passed", "Passed"],
+        ["Term 3", "≈38", "≈318", "Passed", "Blocked", "Passed"],
     ]
     assert opened.texts("h2")[0] == "Part of this page is blocked"
     assert opened.texts("#blocked li") == ["The recorded times, Term 3."]
@@ -84,12 +84,12 @@ def test_a_blocked_term_appears_with_its_reason_and_the_other_still_renders(buil
 def test_counts_are_rounded_in_table_figure_and_prose(built, visit):
     opened = visit(page_of(built, REPORT))
     assert opened.table("Delivered rows by reason") == [
-        ["Clean", "295 (92%)"],
-        ["No score", "20 (6%)"],
-        ["Time of zero", "under 10"],
-        ["Delivered", "320"],
+        ["Clean", "≈298 (94%)"],
+        ["No score", "≈18 (6%)"],
+        ["Rarer reasons", "10 or fewer"],
+        ["Delivered", "≈318"],
     ]
-    assert {"295", "under 10"} <= set(opened.texts("figure text"))
+    assert {"≈298", "10 or fewer"} <= set(opened.texts("figure text"))
     assert "297" not in opened.texts("body")[0]
 
 

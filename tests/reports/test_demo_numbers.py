@@ -47,7 +47,7 @@ def values_of(table):
 
 
 def whole(text):
-    return 0 if text == "under 10" else int(text.replace(",", ""))
+    return 0 if text == "10 or fewer" else int(re.sub("[≈,]", "", text))
 
 
 def counts_on_the_pages(site):
@@ -56,7 +56,7 @@ def counts_on_the_pages(site):
     for section in (section for asset in CONTENTS for section in composed(site, asset)):
         for table in (block for block in section.blocks if isinstance(block, Table)):
             for labels, heading, cell in values_of(table):
-                is_whole = re.fullmatch(r"under 10|[\d,]+", cell.text)
+                is_whole = re.fullmatch(r"10 or fewer|≈?[\d,]+", cell.text)
                 if is_whole and not NOT_CHILDREN.search(f"{table.caption} {heading}"):
                     found[table.caption, labels, heading] = whole(cell.text)
         for figure in (block for block in section.blocks if isinstance(block, Figure)):
@@ -65,16 +65,16 @@ def counts_on_the_pages(site):
                 found |= {(figure.title, mark): n for mark, n in enumerate(drawn)}
         for place, finding in enumerate(section.findings):
             said = re.findall(
-                r"(under 10|[\d,]*\d) (?:children|inconclusive|rows)", finding.grounds
+                r"(10 or fewer|[\d,]*\d) (?:children|inconclusive|rows)", finding.grounds
             )
             found |= {(section.title, place, at): whole(n) for at, n in enumerate(said)}
     return pd.Series(found.values(), pd.Index(found, tupleize_cols=False))
 
 
-def test_every_printed_and_drawn_count_is_a_multiple_of_five_from_ten(finished_site):
+def test_every_printed_and_drawn_count_is_withheld_or_the_middle_of_a_step(finished_site):
     counts = counts_on_the_pages(finished_site)
     assert len(counts) > 500
-    assert counts[(counts % 5 != 0) | counts.between(1, 9)].to_dict() == {}
+    assert counts[(counts != 0) & ((counts % 5 != 3) | (counts < 13))].to_dict() == {}
 
 
 @pytest.mark.long

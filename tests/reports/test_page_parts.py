@@ -82,10 +82,10 @@ def test_the_bands_are_called_harder_on_slow_children_only_beyond_chance(under_m
 
 
 def test_the_children_past_the_limit_of_days_are_drawn_as_they_are_counted():
-    days = [20] * 80 + [140] * 3 + [150] * 7 + [151] * 4 + [250] * 6
+    days = [20] * 80 + [140] * 3 + [150] * 8 + [151] * 4 + [250] * 7
     children = pd.DataFrame({"pat_distance_days": days, "pack": "B", "year_level": "year1"})
     bars = distributions.timing_figure(children, 150).chart.data.set_index("label")["value"]
-    assert bars.dropna().to_dict() == {"0 to 30": 80, "121 to 150": 10, "Over 150": 10}
+    assert bars.dropna().to_dict() == {"0 to 30": 78, "121 to 150": 13, "Over 150": 13}
 
 
 def test_a_term_scored_on_too_few_children_has_no_say_in_whether_a_calibration_holds():
@@ -95,8 +95,8 @@ def test_a_term_scored_on_too_few_children_has_no_say_in_whether_a_calibration_h
     results = {"temporal_generalisation": terms.assign(flag_changed=0.04, profile_changed=0.11)}
     _, table, finding = generalisation.SECTIONS[1].compose(results)
     assert [[str(cell) for cell in row[3:]] for row in table.rows] == [
-        ["under 10", "–", "–", "under 9%", "too few"],
-        ["120 (over 91%)", "0.980", "0.030", "under 9%", "12%"],
+        ["10 or fewer", "–", "–", "under 10%", "too few"],
+        ["≈118 (over 90%)", "0.980", "0.030", "under 10%", "11%"],
     ]
     assert finding.established and "could not be scored" in finding.grounds
 

@@ -115,7 +115,7 @@ def test_in_a_small_year_the_verdict_the_table_and_the_figure_agree(seed):
 
 
 def small_cells_recovered(results, rows):
-    """Try every table of band by PAT, and give the cells under ten that can have but one value."""
+    """Try every table of band by PAT, and give the cells up to ten that can have but one value."""
     true = (
         results["band_accuracy"].query("rule == 'at_risk' and criterion == 'anchor_truth'").iloc[0]
     )
@@ -128,7 +128,7 @@ def small_cells_recovered(results, rows):
     n, printed = tables.sum(axis=1), rows["PAT, counted"]
     # The model's rates, to the whole per cent, give the share that is flagged nearly as closely.
     possible = abs((tp + fp) / n - true.flag_rate) <= 0.005
-    possible &= rounding.counts(n) == int(printed["Children"].text)
+    possible &= rounding.counts(n) == int(printed["Children"].text[1:])
     for heading, part, base in [
         ("Behind", tp + fn, n),
         ("Flagged", tp + fp, n),
@@ -142,7 +142,7 @@ def small_cells_recovered(results, rows):
                     cells.share_of(part[place], base[place]).text == printed[heading].text
                 )
     assert possible.any()
-    return [cell[0] for cell in tables[possible].T if cell[0] < 10 and len(set(cell)) == 1]
+    return [cell[0] for cell in tables[possible].T if cell[0] <= 10 and len(set(cell)) == 1]
 
 
 @pytest.mark.parametrize("seed", range(6))

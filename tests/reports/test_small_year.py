@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 
 from rt_platform.base.policy.model import Policy
 from rt_platform.outcomes.benchmark import benchmark, paired, stacked_by
@@ -14,6 +14,7 @@ from rt_platform.reports.blocks import Figure, Table
 from rt_platform.reports.outcome_packs import benchmark as section
 from rt_platform.reports.outcome_packs import verdict
 from rt_platform.reports.section import Results
+from support.reader import Reader, Sum
 
 POLICY = Policy()
 RISK = {"A": [0.82, 0.55, 0.11, 0.01], "B": [0.78, 0.49, 0.10, 0.01]}  # for ratings 1 to 4
@@ -86,8 +87,8 @@ def test_each_printed_rate_follows_from_the_counts_beside_it_and_none_is_drawn_o
     for table in (b for b in blocks if isinstance(b, Table) and "Recall" in b.values):
         for tp, fp, fn, tn, *rates in (row[2:] for row in table.rows):
             for right, wrong, rate in zip((tp, tp, tn), (fp, fn, fp), rates, strict=True):
-                if right.text.isdigit() and wrong.text.isdigit():
-                    k, base = int(right.text), int(right.text) + int(wrong.text)
+                if right.text[0] == wrong.text[0] == "≈":
+                    k, base = int(right.text[1:]), int(right.text[1:]) + int(wrong.text[1:])
                     ends = stats.binomtest(k, base).proportion_ci(method="wilson")
                     assert (
                         str(rate) == f"{k / base:.0%} ({100 * ends[0]:.0f} to {100 * ends[1]:.0f})"
@@ -100,46 +101,16 @@ def test_each_printed_rate_follows_from_the_counts_beside_it_and_none_is_drawn_o
     assert (calibration["upper"] - calibration["lower"]).max() < 30  # Wilson's widest, for 50
 
 
-class Reader:
-    """Knows the method and the models, and searches every year that would print the same page.
-
-    The unknowns are how many children there are of each kind.
-    """
-
-    def __init__(self, **kinds):
-        self.kinds = pd.MultiIndex.from_product(kinds.values(), names=kinds).to_frame(index=False)
-        self.known, self.withheld = [], []
-
-    def learns(self, weights, least, most):
-        self.known.append(optimize.LinearConstraint(np.array(weights, float), least, most))
-
-    def reads_count(self, who, text):
-        if text == "under 10":
-            self.learns(who, 0, 9)
-            self.withheld.append(who)
-        else:
-            self.learns(who, max(int(text) - 2, 10), int(text) + 2)
-
-    def reads_difference(self, these, those, words):
-        ends = {"more": (5, np.inf), "fewer": (-np.inf, -5), "about as many": (-4, 4)}
-        self.learns(1 * these - 1 * those, *ends[words])
-
-    def least(self, weights):
-        found = optimize.milp(weights, integrality=1, constraints=self.known)
-        assert found.success, "no year prints this page, so it disagrees with itself"
-        return round(found.fun)
-
-    def recovered(self):
-        """The withheld counts that have one possible value. A count of no kind is no secret."""
-        counts = {tuple(who): np.array(who, float) for who in self.withheld if who.any()}
-        return [n for who in counts.values() if (n := self.least(who)) == -self.least(-who)]
-
-
 def reader_of_the_benchmark(answer, *blocks):
-    reader = Reader(
-        below=[True, False], rating=range(5), p=[0, 0.5, 0.6, 0.7, 0.8], distant=[True, False]
-    )
-    below, rating, own, distant = (column for _, column in reader.kinds.items())
+    """Unlike the reader of whole pages, this one knows each rating's probability."""
+    reader, ends = Reader(), {"more": (5, np.inf), "fewer": (-np.inf, -5), "about as many": (-4, 4)}
+    kinds = [[True, False], range(5), [0, 0.5, 0.6, 0.7, 0.8], [True, False]]
+    kinds = pd.MultiIndex.from_product(kinds).to_frame(index=False)
+    below, rating, own, distant = (column for _, column in kinds.items())
+
+    def those(who):
+        return Sum(kinds.index[who])
+
     population, *tables = (b for b in blocks if isinstance(b, Table) and "Flagged" not in b.values)
     sentences = [b for b in blocks if isinstance(b, str) and b.startswith("Too few")]
     alone = {pack: rating.map(dict(enumerate(p, start=1))) for pack, p in RISK.items()}
@@ -150,7 +121,7 @@ def reader_of_the_benchmark(answer, *blocks):
         matrix = [judged & cell for cell in (b & below, b & ~below, ~b & below, ~b & ~below)]
         for who, row in [(groups, population.rows[2 * place]), (matrix, tables[place].rows[0])]:
             for group, cell in zip(who, row[2:], strict=False):
-                reader.reads_count(group, cell.text)
+                reader.reads(cell.text, those(group))
         said = re.findall(
             r"(Pack A|At [^P]*)[^.]*finds (.*?), and flags (.*?) wr", sentences[place]
         )
@@ -158,11 +129,12 @@ def reader_of_the_benchmark(answer, *blocks):
         for subject, found, wrong in said:
             cuts = map(int, re.findall(r"\d+", subject))
             for other in [risk["B"] >= cut / 100 for cut in cuts] or [a]:
-                reader.reads_difference(judged & other & below, matrix[0], found)
-                reader.reads_difference(judged & other & ~below, matrix[1], wrong)
-    both, differing = re.search(r"judge (\d+) .* for (.*?) of them", answer.grounds).groups()
-    reader.reads_count(judged, both)
-    reader.reads_count(judged & (a != b), differing)
+                reader.learns(those(judged & other & below) - those(matrix[0]), *ends[found])
+                reader.learns(those(judged & other & ~below) - those(matrix[1]), *ends[wrong])
+    both, side = re.search(r"judge (\S+) .* for (.*?) 5% of them", answer.grounds).groups()
+    reader.reads(both, those(judged))
+    excess = 20 * those(judged & (a != b)) - those(judged)
+    reader.learns(excess, *{"at most": (-np.inf, 0), "over": (1, np.inf)}[side])
     return reader
 
 
@@ -170,17 +142,4 @@ def reader_of_the_benchmark(answer, *blocks):
 def test_a_reader_who_tries_every_year_recovers_no_withheld_count_of_the_benchmark(seed):
     reader = reader_of_the_benchmark(*blocks_of(results_of(children_with_pat(seed, 150))))
     assert len(reader.withheld) > 5
-    assert reader.recovered() == []
-
-
-def test_the_reader_does_recover_a_count_from_a_page_that_gives_it_away():
-    reader = Reader(part=range(3))
-    part = reader.kinds["part"]
-    for who, text in [
-        (part >= 0, "55"),
-        (part == 0, "20"),
-        (part == 1, "20"),
-        (part == 2, "under 10"),
-    ]:
-        reader.reads_count(who, text)
-    assert reader.recovered() == [9]
+    assert reader.recovered() == {}

@@ -29,6 +29,8 @@ REASONS = {
     "missing_rt": "No recorded time",
     "zero_rt": "Time of zero",
 }
+RARE = "rare"
+LABELS = {**REASONS, RARE: "Rarer reasons"}
 LOST = ("missing_rt", "zero_rt")
 
 
@@ -38,12 +40,21 @@ def _by_term(ledger: pd.DataFrame) -> pd.DataFrame:
     return sums.reindex([reason for reason in REASONS if reason in sums.index])
 
 
+def _listed(terms: pd.DataFrame) -> pd.DataFrame:
+    """A row of its own would say that a withheld count is not zero, so such reasons share one."""
+    if rounding.is_exact():
+        return terms
+    is_listed = rounding.is_enough(terms).any(axis=1)
+    rare = terms[~is_listed].sum().to_frame(RARE).T
+    return pd.concat([terms[is_listed], rare]).rename_axis(index="reason", columns="term")
+
+
 def reasons_figure(ledger: pd.DataFrame) -> Figure:
-    bars = _by_term(ledger).melt(value_name="n", ignore_index=False).reset_index()
+    bars = _listed(_by_term(ledger)).melt(value_name="n", ignore_index=False).reset_index()
     data = bars.assign(
         panel=bars["term"].map(names.term),
         series="",
-        label=bars["reason"].map(REASONS),
+        label=bars["reason"].map(LABELS),
         **marks.counted(bars["n"]),
     )
     return Figure(
@@ -62,8 +73,8 @@ def _by_reason(results: Results) -> Blocks:
     ledger = results[LEDGER]
     terms = _by_term(ledger)
     rows: list[Entries] = [
-        [REASONS[reason], *map(cells.count, counts, terms.sum())]
-        for reason, counts in terms.iterrows()
+        [LABELS[reason], *map(cells.count, counts, terms.sum())]
+        for reason, counts in _listed(terms).iterrows()
     ]
     totals = [cells.total(n) for n in terms.sum()]
     yield Table(

@@ -10,7 +10,7 @@ from rt_platform.outcomes.tables.anchor import (
     UNTRUSTED_FRAME,
     WITH_OWN_PAT,
 )
-from rt_platform.reports import aggregates, cells, marks, names
+from rt_platform.reports import aggregates, cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Figure, Table, open_question
 from rt_platform.reports.charts import Chart
 from rt_platform.reports.outcome_packs import packs
@@ -31,13 +31,15 @@ def pairs_figure(pairs: pd.DataFrame) -> Figure | None:
         return None
     named = pairs.assign(panel=pairs["year_level"].map(names.level), series=pairs["pat_type"])
     records = named.loc[named.index.repeat(named["n_records"])]
+    # The decimals of a mean of whole numbers would tell how many there are.
+    dots = aggregates.dots(records, "scale_score", "percentile", "expected_percentile").round()
     return Figure(
         "PAT scale score against the provider's percentile",
         "Sound percentiles rise smoothly with the score. A dip, or a long line, shows like scores "
         f"given unlike percentiles. The dashed line is P25. {DOT_KEY}",
         Chart(
             marks.POINTS,
-            aggregates.dots(records, "scale_score", "percentile", "expected_percentile"),
+            dots,
             "PAT scale score",
             "Provider's percentile",
             y_limits=(0, 102),
@@ -67,18 +69,20 @@ def _compose(results: Results) -> Blocks:
                 cells.count(row.n_records),
                 cells.share(row.share_impossible, row.n_pairs),
             ]
-            for row in frames.itertuples()
+            for row in frames[rounding.is_enough(frames["n_records"])].itertuples()
         ],
+        note=cells.unlisted("frame"),
         export="anchor_truth.frames",
     )
     if len(results["anchor_truth.provenance"]):
         yield _provenance(results)
     faulty = frames[frames["n_impossible"] > 0]
-    if len(faulty):
+    if len(faulty) and rounding.is_enough(faulty["n_impossible"].sum()):
+        types = f" They are of {cells.listed(faulty['pat_type'])}." * rounding.is_exact()
         yield open_question(
             "That the provider's percentiles are all sound.",
             f"In {cells.count(faulty['n_impossible'].sum())} records, the percentile does not fit "
-            f"the scale score. They are of {cells.listed(faulty['pat_type'])}.",
+            f"the scale score.{types}",
         )
 
 

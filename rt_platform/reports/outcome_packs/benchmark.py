@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from rt_platform.base.intervals import wilson
 from rt_platform.outcomes.rates import rate
 from rt_platform.outcomes.tables.anchor import OWN_PAT_LEFT_OUT, WITH_OWN_PAT
 from rt_platform.reports import aggregates, cells, marks, names, rounding
@@ -34,7 +33,7 @@ def calibration_figure(calibration: pd.DataFrame) -> Figure:
         "Dots on the dashed line are probabilities that come true as often as they should. Above "
         "it, the pack understates risk. Each dot is a group of children with like probabilities, "
         "and its line is a 95% interval. Where the packs agree, one dot hides the other."
-        + " A group with under ten below P25 has only its line."
+        + " A group with ten or fewer below P25 has only its line."
         * (not rounding.is_exact()),
         Chart(
             marks.POINTS,
@@ -69,10 +68,7 @@ def base_of(row: Any, name: str) -> Any:
 
 
 def rate_cell(row: Any, name: str) -> Cell:
-    if not (base := base_of(row, name)):
-        return Cell(cells.BLANK)
-    value = rounding.parts(getattr(row, RATES[name][0])) / base
-    return cells.rate(value, *wilson(value, base), base)
+    return cells.rate_between(*(getattr(row, count) for count in RATES[name]))
 
 
 def more_or_fewer(difference: int) -> str:

@@ -14,6 +14,8 @@ from rt_platform.reports.section import Results, Section, for_each
 def _by_rating(children: pd.DataFrame) -> Figure:
     rated = packs.by_level_and_pack(children)
     boxes = aggregates.quantiles(rated.assign(label=rated["rating"]), "eta_z")
+    if len(boxes):
+        boxes["panel"] = pd.Categorical(boxes["panel"], ordered=True)
     return Figure(
         "Estimated attainment by teacher's rating",
         f"The boxes should climb from left to right. {BOX_KEY} A box is flat where most children "

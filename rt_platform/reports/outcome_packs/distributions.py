@@ -17,7 +17,7 @@ MOST_BARS = 8
 ATTAINMENT = "Estimated attainment (SDs from the national mean)"
 BOX_KEY = (
     "A box holds the middle half of the children, and its line runs from the 10th to the 90th "
-    "percentile. Groups of under ten are left out."
+    "percentile. Groups of ten or fewer are left out."
 )
 
 

@@ -11,7 +11,7 @@ from rt_platform.outcomes.tables.eligibility import (
     OTHER_SCHOOL,
     PACK_REASONS,
 )
-from rt_platform.reports import cells, marks, names
+from rt_platform.reports import cells, marks, names, rounding
 from rt_platform.reports.blocks import Blocks, Entries, Figure, Finding, Table, open_question
 from rt_platform.reports.cells import Cell
 from rt_platform.reports.charts import Chart
@@ -68,6 +68,7 @@ def _compose(results: Results) -> Blocks:
 
 
 def _type_gate(types: pd.DataFrame) -> Table:
+    types = types[rounding.is_enough(types["n_records"])]
     return Table(
         "The PAT types that are accepted.",
         ["PAT type", "In the packs"],
@@ -76,7 +77,8 @@ def _type_gate(types: pd.DataFrame) -> Table:
             [row.pat_type, "Accepted" if row.included else "Excluded", cells.count(row.n_records)]
             for row in types.sort_values("included", ascending=False, kind="stable").itertuples()
         ],
-        note="The policy excludes a type whose norms do not fit the model's scale.",
+        note="The policy excludes a type whose norms do not fit the model's scale. "
+        + cells.unlisted("type"),
     )
 
 
@@ -126,7 +128,11 @@ def _findings(children: pd.Series) -> Blocks:
             f"{cells.count(in_a)}.",
         )
     rated = children[list(SOURCES[RATING_ONLY])].sum()
-    if rated and (share := cells.share_of(rated, in_b)) is not cells.TOO_FEW:
+    if (
+        rated
+        and rounding.is_enough(rated)
+        and (share := cells.share_of(rated, in_b)) is not cells.TOO_FEW
+    ):
         yield open_question(
             "That the packs are independent of teachers' judgement.",
             f"A rating is all that Pack B knows of {share} of its children.",

@@ -31,14 +31,20 @@ def answer(results: Results) -> Answer:
         return Answer("The packs cannot be compared yet.", why, [_MORE_PAT], NO_EVIDENCE)
     a, b = paired.itertuples()
     status, headline, action = _judged(a, b)
+    # No count of those who differ: with the side of the limit that it is on, it could be fixed.
     grounds = (
         f"Both packs judge {cells.count(b.n)} children with PAT from a rating alone, and flag "
-        f"differently for {cells.count(a.n_right_alone + b.n_right_alone)} of them. {_found(a, b)}"
+        f"differently for {'at most' if _are_alike(a, b) else 'over'} "
+        f"{cells.percent(MOST_DIFFERING)} of them. {_found(a, b)}"
     )
     is_thin = bool(base_of(b, "recall") < rounding.LEAST_COMPARED)
     misses_most = bool(rounding.parts(b.fn) > rounding.parts(b.tp))
     actions = [action, *[_NO_ALL_CLEAR] * misses_most, *[_MORE_PAT] * is_thin]
     return Answer(headline, grounds, actions, status)
+
+
+def _are_alike(a: Any, b: Any) -> bool:
+    return bool(a.n_right_alone + b.n_right_alone <= MOST_DIFFERING * b.n)
 
 
 def _judged(a: Any, b: Any) -> tuple[str, str, str]:
@@ -47,7 +53,7 @@ def _judged(a: Any, b: Any) -> tuple[str, str, str]:
 
     differing = a.n_right_alone + b.n_right_alone
     if 2 * bdtr(min(a.n_right_alone, b.n_right_alone), differing, 0.5) >= SIGNIFICANCE:
-        if differing <= MOST_DIFFERING * b.n:
+        if _are_alike(a, b):
             return MET, "The packs agree on the same children.", _USE_B
         return NO_EVIDENCE, "Neither pack is clearly better on the same children.", _USE_B
     if b.n_right_alone > a.n_right_alone:
@@ -57,7 +63,7 @@ def _judged(a: Any, b: Any) -> tuple[str, str, str]:
 
 
 def _found(a: Any, b: Any) -> str:
-    if (recall := rate_cell(b, "recall")) == cells.TOO_FEW or not b.tp + b.fn:
+    if (recall := rate_cell(b, "recall")) == cells.TOO_FEW or recall.text == cells.BLANK:
         return "Too few of them are below P25 to say how many the packs find."
     if rounding.can_compare([base_of(a, "recall"), base_of(b, "recall")]).all():
         return f"Of those below P25, Pack B finds {recall} and Pack A {rate_cell(a, 'recall')}."

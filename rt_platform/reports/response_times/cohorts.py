@@ -56,7 +56,7 @@ def surface_figure(surface: pd.DataFrame) -> Figure | None:
         series="",
         label=rows["speed_quintile"].map(names.FIFTHS),
         row=rows["accuracy"].map(names.words),
-        value=rows["value"] / rows.groupby("panel")["value"].transform("max"),
+        shade=rows["value"] / rows.groupby("panel")["value"].transform("max"),
     )
     return Figure(
         "Sittings by accuracy and speed",

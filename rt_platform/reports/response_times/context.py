@@ -6,7 +6,7 @@ import pandas as pd
 
 from rt_platform.analysis.context.tables import STATES, STOPPED_EARLY, STYLES
 from rt_platform.analysis.evidence.verdict import MET
-from rt_platform.reports import cells, names
+from rt_platform.reports import cells, names, rounding
 from rt_platform.reports.blocks import Blocks, Entries, Finding, Table, open_question
 from rt_platform.reports.response_times.gates import STATUSES
 from rt_platform.reports.section import Results, Section, tolerant
@@ -38,7 +38,7 @@ def _states(results: Results) -> Blocks:
         note="A child who sat another probe that term, but not this one, is counted as not sat.",
         export="response_states.counts",
     )
-    totals = counts.sum()
+    totals = counts.sum().map(rounding.parts)  # so that the finding orders no withheld counts
     told = totals["timed_out"] + totals[STOPPED_EARLY]
     if totals["unknown"] > told:
         yield open_question(

@@ -138,7 +138,7 @@ def _fairness(results: Results, rules: Evidence) -> Blocks:
             ["Year level", "Subgroup"],
             ["Children", *rates.values(), f"Sittings with {labels}", "Ratio to the rest", "Limit"],
             list(_subgroup_rows(subgroups, count, *rates)),
-            note="A subgroup of under ten is not listed.",
+            note=cells.unlisted("subgroup"),
             export=export,
         )
         yield from _schools(groups[groups["grouping"] == SCHOOL], labels)
@@ -217,6 +217,11 @@ def _stability(speeds: pd.DataFrame, labels: pd.DataFrame, rules: Evidence) -> B
     )
 
 
+def _kappas(pairs: pd.DataFrame) -> cells.Cell | str:
+    """A kappa of a few children gives their counts away: 0.8 is two in both terms, and one more."""
+    return cells.span(pairs["kappa"]) if rounding.is_enough(pairs["n_holders"]).all() else TOO_FEW
+
+
 def _label_stability(labels: pd.DataFrame, rules: Evidence) -> Blocks:
     judged = labels[labels["n"] >= rules.min_students].dropna(subset="kappa")
     yield Table(
@@ -224,7 +229,7 @@ def _label_stability(labels: pd.DataFrame, rules: Evidence) -> Blocks:
         ["Year level", "Family", "Profile"],
         ["Kappa, over the pairs of terms"],
         [
-            [group, names.words(family), NAMES[profile], cells.span(own["kappa"])]
+            [group, names.words(family), NAMES[profile], _kappas(own)]
             for (group, family, profile), own in judged.groupby(["group", "family", "profile"])
         ],
         note=f"The profiles' gate asks for {rules.min_label_kappa:g} of each.",

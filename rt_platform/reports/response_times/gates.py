@@ -34,6 +34,7 @@ def figure(gates: pd.DataFrame) -> Figure:
         label=rows["model"].map(names.model),
         row=rows["gate"].map(gate_name),
         value=rows["status"].map(_SHADES),
+        shade=rows["status"].map(_SHADES),
         text=rows["status"].map({MET: "Met", NOT_MET: "Not met", NO_EVIDENCE: "Unknown"}),
     )
     return Figure(

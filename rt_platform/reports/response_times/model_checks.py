@@ -19,8 +19,9 @@ _COLUMNS = (
 def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     rows = checks[checks["level"] == "family"]
     rows = in_order(rows, statistic=names.STATISTICS, group=None, family=None)
-    gaps = rows[["replicated", "lower", "upper"]].sub(rows["observed"], axis="index")
-    points = gaps.apply(lambda gap: 100 * rounding.gaps(gap, rows["n"]))
+    # A replicate may have none of a rare kind, and then its gap is the observed count itself.
+    observed = rounding.rates(rows["observed"], rows["n"])
+    points = 100 * rows[["replicated", "lower", "upper"]].sub(observed, axis="index")
     data = points.rename(columns={"replicated": "value"}).assign(
         panel=rows["group"],
         series=rows["family"].map(names.words),
@@ -29,8 +30,10 @@ def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     return Figure(
         f"Data simulated from {names.model(model)}, against the observed data",
         "A line spans the replicates' interval. One that misses the dashed zero is a share that "
-        "the model gets wrong, and right of zero the model expects too many. The ends are "
-        "rounded, so go by the table for which statistics fail.",
+        "the model gets wrong, and right of zero the model expects too many. Go by the table "
+        "for which statistics fail."
+        + " The data are rounded here, and a share of ten or fewer is not drawn."
+        * (not rounding.is_exact()),
         Chart(marks.INTERVALS, data, "Model less data (points)", "Statistic", reference=0),
     )
 

@@ -137,13 +137,12 @@ def _coverage(coverage: pd.DataFrame) -> Blocks:
             [
                 *(row.group, names.term(row.term), EVIDENCE[row.evidence], cells.count(row.n)),
                 cells.rate(row.flag_rate, row.flag_rate_lower, row.flag_rate_upper, row.n),
-                cells.number(row.mean_percentile, 0)
-                if rounding.is_enough(row.n)
-                else cells.TOO_FEW,
+                cells.number(row.mean_percentile, 0),
             ]
-            for row in rows.itertuples()
+            for row in rows[rounding.is_enough(rows["n"])].itertuples()
         ],
-        note="Children who resemble their year level have a mean percentile near 50.",
+        note="Children who resemble their year level have a mean percentile near 50. "
+        + cells.unlisted("group"),
         export="band_accuracy.coverage",
     )
     pat, rest = (rows[rows["evidence"] == e] for e in (accuracy.PAT, accuracy.RATING_ONLY))

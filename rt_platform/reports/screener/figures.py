@@ -107,10 +107,4 @@ def auc(row: Any) -> Cell:
 
 def span(rows: pd.DataFrame, name: str) -> str:
     """The least and greatest of a rate, for a sentence; empty if none can be shown."""
-    known = rows.dropna(subset=name)
-    if _is_counted(known, name).all():
-        return cells.share_span(known[name], _base(known, name))
-    texts = [rate(row, name) for row in known.sort_values(name).itertuples()]
-    shown = [cell.text for cell in texts if cell != TOO_FEW]
-    ends = " to ".join(dict.fromkeys(shown[:1] + shown[-1:]))
-    return ends + " (small groups aside)" * (0 < len(shown) < len(texts))
+    return cells.rate_span(rate(row, name) for row in rows.dropna(subset=name).itertuples())
