@@ -38,6 +38,10 @@ def shows(page, url, *texts):
     page.goto(url)
     for text in texts:
         expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+    photograph(page)
+
+
+def photograph(page):
     if folder := os.environ.get("RT_PLATFORM_TEST_SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{time.time():.0f}.png")
 
@@ -64,6 +68,7 @@ def test_a_first_build_by_hand_is_not_asked_whether_it_is_sure(tmp_path, page):
 
         expect(page.get_by_role("dialog")).to_contain_text("Launch")
         expect(page.get_by_text("Are you sure?")).to_have_count(0)
+        photograph(page)
 
 
 def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
@@ -76,9 +81,8 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         comes_to_rest(ui, site)
         verdict, cause = last_check(instance, "report_screener", "usable_input", "2025")
         assert (verdict, "live_bands 2025-T3" in cause) == ("warned", True)
-        shows(
-            page, f"{assets}/report_screener?view=checks&checkDetail=usable_input", "usable_input"
-        )
+        checks = f"{assets}/report_screener?view=checks&checkDetail=usable_input"
+        shows(page, checks, "usable_input")
 
         site.deliver(T3, export(seed=3))
         comes_to_rest(ui, site)
@@ -99,6 +103,11 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         expect(page.get_by_role("img", name="warning_outline").first).to_be_visible()
         expect(page.get_by_text("Row count", exact=True)).to_have_count(0)
         shows(page, f"{assets}/fit_a2", "source files", built_from)
+        shows(page, f"{assets}/responses?view=partitions&partition=2025-T3", "partition_row_count")
+        expect(page.get_by_role("row").filter(has_text="partition_row_count")).to_contain_text(
+            f"{len(export(seed=3)):,}"
+        )
+        shows(page, f"{ui.url}/runs", "stale_partitions", "Canceled")
 
         again = ui.ask(AGAIN, id=first.run_id)["run"]["id"]
         eventually(lambda: running(ui, again))
@@ -109,3 +118,4 @@ def test_a_bad_file_a_cancel_and_a_kill_each_show_as_they_are(tmp_path, page):
         assert instance.get_run_by_id(again).is_failure
         assert "stale" not in {row["status"] for row in site.status().values()}
         assert last_check(instance, "deliveries", "nothing_stale")[0] == "passed"
+        shows(page, f"{ui.url}/runs", "Failure", "Success")
