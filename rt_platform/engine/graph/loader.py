@@ -1,8 +1,9 @@
 """The one way that stored tables are read, by assets and by commands alike."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,7 @@ class BuildInputs:
     archived: tuple[Source, ...] = ()
     held: Mapping[SourceFile, str] = field(default_factory=dict)
     met: list[pd.Series] = field(default_factory=list)  # the ids that the build asked about
+    done: dict[object, Any] = field(default_factory=dict)  # shared by the tries at late files
 
     @property
     def policy(self) -> Policy:
@@ -181,6 +183,11 @@ class BuildInputs:
         parts = rows["source_file"].unique()
         kept = [part for part in parts if any(is_in(part, name) for name in names)]
         return rows[rows["source_file"].isin(kept)]
+
+    def once(self, work: Callable[["BuildInputs"], Any]) -> Any:
+        if work not in self.done:
+            self.done[work] = work(self)
+        return self.done[work]
 
     def twin(self, asset: str) -> StoredVersion | None:
         last = self.resolver.grounds.last_intact(asset, self.partition.key)

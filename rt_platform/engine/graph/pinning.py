@@ -124,14 +124,21 @@ def _archived(resolver: Resolver, pin: Pin) -> Iterator[str]:
                 yield f"inbox/{recipe.inbox}/{source.name}"
 
 
+def _left_to_be_fitted(catalogue: Catalogue, states: list[State], *, times: bool) -> list[str]:
+    """All that reads times, if asked or if no speed model is built. Else only its unbuilt part."""
+    timed = [s for s in states if catalogue.recipes[s.asset].interprets_time]
+    assets = {s.asset for s in timed}
+    models = {s.status for s in timed if catalogue.recipes[s.asset].program}
+    has_no_model = Status.MISSING in models and models.isdisjoint([Status.CURRENT, Status.STALE])
+    if has_no_model or not times:
+        return sorted(assets)
+    return sorted(assets - {s.asset for s in timed if s.status is not Status.MISSING})
+
+
 def freeze(
     workspace: Workspace, catalogue: Catalogue, cohort: str, name: str, *, times: bool = True
 ) -> Pin:
-    """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use.
-
-    What reads times is left out if asked, or if no speed model has been built. So is any one
-    such asset that has never been built.
-    """
+    """Pin a cohort's calibrations, thresholds and cuts under a name that the policy can use."""
     try:
         TypeAdapter(Name).validate_python(name)
     except ValidationError:
@@ -144,11 +151,7 @@ def freeze(
         states = [s for s in resolver.states(freezable) if s.partition.cohort == cohort]
         if not states:
             raise PlatformError(f"No cohort is named {cohort}.")
-        timed = [s for s in states if catalogue.recipes[s.asset].interprets_time]
-        models = {s.status for s in timed if catalogue.recipes[s.asset].program}
-        unbuilt = Status.MISSING in models and models.isdisjoint([Status.CURRENT, Status.STALE])
-        built = {s.asset for s in timed if s.status is not Status.MISSING and times and not unbuilt}
-        unfrozen = sorted({s.asset for s in timed} - built)
+        unfrozen = _left_to_be_fitted(catalogue, states, times=times)
         states = [state for state in states if state.asset not in unfrozen]
         versions = _current_versions(states)
         # As on closing, a model that failed its own gate is left out.
