@@ -37,7 +37,8 @@ def page():
 def shows(page, url, *texts):
     page.goto(url)
     for text in texts:
-        expect(page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        expect(found := page.get_by_text(text).locator("visible=true").first).to_be_visible()
+        found.evaluate("element => element.scrollIntoView({block: 'center'})")
     photograph(page)
 
 
