@@ -1,5 +1,6 @@
 """The kinds of chart, each as the drawing of one series in one panel."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+CELL_CHARACTERS = 8
 BIN_KEY = "A grey bin holds ten or fewer."
 
 
@@ -122,7 +124,8 @@ def _surface(axes: "Axes", rows: pd.DataFrame, pen: Pen) -> Any:
         depth = 0.06 + (0 if pd.isna(cell.shade) else 0.5 * cell.shade)
         up = names.index(cell.row)
         axes.bar(cell.x, 0.94, 0.96, up - 0.47, color=pen.colour, alpha=depth)
-        axes.text(cell.x, up, cell.text, ha="center", va="center", color=INK)
+        text = textwrap.fill(cell.text, CELL_CHARACTERS)
+        axes.text(cell.x, up, text, ha="center", va="center", color=INK, linespacing=0.9)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(-0.5, len(names) - 0.5)
     axes.grid(visible=False)

@@ -187,7 +187,7 @@ def index(answers, pages):
     said = {
         (level, candidate.strip("“”"), lacks)
         for levels, who, lacks in re.findall(
-            r"In (.*?), (.*?) falls? short on (.*?)\.", answers["What could be released?"]
+            r"In ([^.]*?), ([^.]*?) falls? short on (.*?)\.", answers["What could be released?"]
         )
         for level in _items([levels])
         for candidate in re.findall("the risk model|“.*?”", who)

@@ -29,9 +29,8 @@ def predictive_figure(checks: pd.DataFrame, model: str) -> Figure:
     )
     return Figure(
         f"Data simulated from {names.model(model)}, against the observed data",
-        "A line spans the replicates' interval. One that misses the dashed zero is a share that "
-        "the model gets wrong, and right of zero the model expects too many. Go by the table "
-        "for which statistics fail."
+        "A line spans the replicates' interval. Right of the dashed zero the model expects too "
+        "many. A line may miss zero by a little without failing, so go by the table."
         + " The data are rounded here, and a share of ten or fewer is not drawn."
         * (not rounding.is_exact()),
         Chart(marks.INTERVALS, data, "Model less data (points)", "Statistic", reference=0),
