@@ -4,15 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from rt_platform.base.inputs.inbox import FOLDERS, Inbox
-from rt_platform.base.inputs.naming import hiding
+from rt_platform.base.naming.hiding import hiding
+from rt_platform.base.policy.decisions import SetAside
 from rt_platform.base.policy.loading import load_policy, parse_policy
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.policy.operations import AcceptedLoss
 from rt_platform.base.policy.template import render_policy
 from rt_platform.base.store.store import Store
 from rt_platform.errors import PlatformError
+
+_Entry = TypeVar("_Entry", bound=SetAside | AcceptedLoss)
 
 
 @dataclass(frozen=True)
@@ -76,15 +80,14 @@ class Workspace:
 
     def read_policy(self) -> Policy:
         """Its entries name files as they are shown, since receipts and pins keep them."""
-        policy = load_policy(self.policy_path)
-        hide = self.inbox.hide
-        for entries in (
-            policy.responses.set_aside,
-            policy.responses.accepted,
-            policy.redelivery.accepted,
-        ):
-            entries[:] = [
-                entry.model_copy(update={"file": hide(entry.file)}) if entry.file else entry
-                for entry in entries
-            ]
+        policy, inbox = load_policy(self.policy_path), self.inbox
+        _hide_files(policy.responses.set_aside, inbox)
+        _hide_files(policy.responses.accepted, inbox)
+        _hide_files(policy.redelivery.accepted, inbox)
         return policy
+
+
+def _hide_files(entries: list[_Entry], inbox: Inbox) -> None:
+    for number, entry in enumerate(entries):
+        if entry.file:
+            entries[number] = entry.model_copy(update={"file": inbox.hide(entry.file)})

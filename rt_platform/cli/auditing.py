@@ -139,7 +139,7 @@ def locate(
     workspace: WorkspaceOption = HERE,
 ) -> None:
     """Give the path of a file that is named for a child, and so is shown under an alias."""
-    from rt_platform.base.inputs.naming import located
+    from rt_platform.base.naming.hiding import located
     from rt_platform.workspace import Workspace
 
     opened = Workspace.open(workspace)

@@ -24,9 +24,9 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from rt_platform.base.inputs.inbox import WITHDRAWN
-from rt_platform.base.inputs.naming import ids_in
 from rt_platform.base.inputs.unpacking import Part
 from rt_platform.base.inputs.wanted import Wanted
+from rt_platform.base.naming.hiding import ids_in
 from rt_platform.base.policy.layouts import Layout
 from rt_platform.base.store.hashing import digest, hash_file
 from rt_platform.base.store.memo import Memo

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
@@ -101,6 +102,7 @@ class Inbox:
     root: Path
     # From a kind of input and the paths and names of some of its files.
     hiding: Callable[[str, Sequence[tuple[Path, str]]], Hide] = lambda *_: str
+    _hides: dict[tuple[str, str], Hide] = field(default_factory=dict, compare=False)
 
     def files(self, kind: str, period: str = "") -> tuple[SourceFile, ...]:
         """One term's or year's files; for withdrawals, which have no period, all of them."""
@@ -113,10 +115,12 @@ class Inbox:
         return [(path, name, hide) for path, name in listed]
 
     def hide(self, name: str) -> str:
-        """How a term's or year's file is shown. It need not be in the inbox any more."""
+        """How a term's or year's file is shown, even once archived. Each folder is listed once."""
         period = name.partition("/")[0]
         for kind in (kind for kind in _DATED if is_folder(kind, period)):
-            name = self.hiding(kind, self.listed(kind, period))(name)
+            if (kind, period) not in self._hides:
+                self._hides[kind, period] = self.hiding(kind, self.listed(kind, period))
+            name = self._hides[kind, period](name)
         return name
 
     def listed(self, kind: str, period: str = "") -> list[tuple[Path, str]]:
@@ -135,11 +139,12 @@ class Inbox:
         """A message for each file that no asset would read."""
         places = (path.removeprefix(f"{self.root}/") for path in _files(self.root))
         remedies = {place: remedy for place in places if (remedy := _misplacement(place))}
-        return [
-            f"inbox/{hide(name)} is not read. {remedy}"
-            for place, remedy in remedies.items()
-            for _, name, hide in self.entries(place)
-        ]
+        messages = []
+        for kind, group in groupby(remedies, lambda place: place.partition("/")[0]):
+            names = {place: shown(place) for place in group}
+            hide = self.hiding(kind, [(self.root / place, name) for place, name in names.items()])
+            messages += [f"inbox/{hide(names[at])} is not read. {remedies[at]}" for at in names]
+        return messages
 
     def last_change(self, year: str) -> float:
         """When a file of the year was last added, written or removed."""

@@ -6,8 +6,8 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from rt_platform.base.inputs.inbox import FOLDERS, WITHDRAWN
-from rt_platform.base.inputs.naming import with_members
 from rt_platform.base.inputs.wanted import search
+from rt_platform.base.naming.hiding import with_members
 from rt_platform.base.schema.partition import YEAR_PATTERN
 from rt_platform.engine.graph.periods import ROOT_ASSET
 from rt_platform.engine.graph.resolver import Resolver

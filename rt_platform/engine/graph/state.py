@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rt_platform.base.inputs.aliases import ALIAS
+from rt_platform.base.naming.aliases import ALIAS
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.store.pins import slot
 from rt_platform.base.store.receipt import Basis

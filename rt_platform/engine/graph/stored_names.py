@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rt_platform.base.inputs.aliases import FOLDER, Word, with_aliases
+from rt_platform.base.naming.aliases import FOLDER, Word, with_aliases
 from rt_platform.base.store.records import Record
 from rt_platform.base.store.store import Store
 from rt_platform.base.store.version import Version

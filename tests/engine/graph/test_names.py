@@ -60,6 +60,13 @@ def test_only_the_id_in_a_name_is_hidden_before_anything_is_built(
     assert shown(empty) == [f"2025-T3/{expected}"]
 
 
+def test_ids_that_differ_only_in_zeros_do_not_share_a_name(empty):
+    for student_id in ("012345", "12345"):
+        empty.deliver(f"{TERM}/{student_id}.csv", export([1]).assign(student_id=student_id))
+    assert shown(empty) == ["2025-T3/X.csv"] * 2
+    assert len({file.name for file in empty.workspace.inbox.files("responses", "2025-T3")}) == 2
+
+
 def test_a_childs_file_is_found_among_schools_files_with_names_like_it(empty):
     for number in range(1, 9):
         rows = export(range(10 * number, 10 * number + 9), school=f"S0000{number}")
@@ -101,11 +108,12 @@ def test_files_and_members_named_for_children_leave_no_id_in_any_name(site):
         (f"{TERM}/{KNOWN} scan.pdf", "%PDF"),
         (f"{TERM}/{NEW}.csv", csv([77]).replace("student_id", "who")),
         (f"{TERM}/a.zip", zipped({f"{NEW}.docx": "x"})),
+        (f"{TERM}/a.zip", zipped({f"{NEW}.csv": "x", f"./{NEW}.csv": "y"})),
         (f"responses/{NEW}.csv", csv([77])),
         (f"withdrawn/{KNOWN} form.pdf", "%PDF"),
         (f"consent/{KNOWN}.pdf", "%PDF"),
     ],
-    ids=["empty", "scan", "header", "member", "misplaced", "form", "misplaced form"],
+    ids=["empty", "scan", "header", "member", "twice", "misplaced", "form", "misplaced form"],
 )
 def test_a_file_that_cannot_be_read_is_refused_under_its_alias(site, name, content):
     path = site.deliver(name, content)

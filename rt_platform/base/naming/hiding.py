@@ -12,11 +12,17 @@ from functools import cache, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rt_platform.base.inputs.aliases import (
+from rt_platform.base.inputs.delivery import READERS, read_part
+from rt_platform.base.inputs.inbox import FOLDERS, Hide, Inbox, source_file
+from rt_platform.base.inputs.unpacking import Part, unpacked
+from rt_platform.base.inputs.wanted import Wanted
+from rt_platform.base.naming.aliases import (
+    ALIAS,
     Word,
     alias_of,
     is_distinctive,
@@ -24,10 +30,6 @@ from rt_platform.base.inputs.aliases import (
     with_aliases,
     words,
 )
-from rt_platform.base.inputs.delivery import READERS, read_part
-from rt_platform.base.inputs.inbox import FOLDERS, Hide, Inbox, source_file
-from rt_platform.base.inputs.unpacking import Part, unpacked
-from rt_platform.base.inputs.wanted import Wanted
 from rt_platform.base.policy.loading import load_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.store.register import REGISTER, Register
@@ -72,8 +74,12 @@ def hiding(store: Store, policy: Path, kind: str, files: Sequence[tuple[Path, st
 
 def with_members(path: Path, name: str) -> list[str]:
     """A file's delivered name, or those of its members if it is an archive."""
+    if not (name.lower().endswith(".zip") and path.is_file()):
+        return [name]
     with suppress(InputError), unpacked(source_file(path, name)) as parts:
         return [part.delivered for part in parts]
+    with suppress(BadZipFile, OSError), ZipFile(path) as refused:  # such as for its password
+        return [f"{name}/{member}" for member in refused.namelist()] or [name]
     return [name]
 
 
@@ -115,14 +121,16 @@ def _hiding(
         unread += doubtful
         if (n_misses := 0 if own else n_misses + bool(ids)) == _MOST_MISSES:
             break
-    found |= _like_ids(unread, seen, tables) if unread else set()
+    found |= _like_ids(unread, seen, tables, store) if unread else set()
     return cache(lambda name: with_aliases(name, is_id, store))
 
 
-def _like_ids(unread: list[Word], seen: set[str], tables: tuple[Path, ...]) -> set[str]:
+def _like_ids(
+    unread: list[Word], seen: set[str], tables: tuple[Path, ...], store: Store
+) -> set[str]:
     """Nothing says whose an unreadable file is, so there it is enough to look like an id.
 
-    But a school's id is none, and a name that has passed before must not change as its file breaks.
+    But a school's id is none, and a name stays as it has been stored, with or without an alias.
     """
     shapes = {key.translate(_SHAPE) for key in seen | _known(tables)}
     alike = {
@@ -130,7 +138,10 @@ def _like_ids(unread: list[Word], seen: set[str], tables: tuple[Path, ...]) -> s
         for word in unread
         if (word.key.translate(_SHAPE) in shapes if shapes else _LONG_NUMBER.fullmatch(word.text))
     }
-    passed = {word.key for name in _texts(tables, "source_file") for word in words(name)}
+    names = _texts(tables, "source_file")
+    passed = {word.key for name in names for word in words(name)}
+    if aliased := " ".join(name for name in names if ALIAS in name):
+        alike |= {word.key for word in unread if alias_of(word, store) in aliased}
     return alike - passed - {*map(key_of, _texts(tables, "school_id"))}
 
 
@@ -152,7 +163,7 @@ def _sizes(stamp: _Stamp, name: str) -> list[tuple[int, str]]:
         with unpacked(source_file(stamp.path, name)) as parts:
             return [(part.size, part.name) for part in _worth_reading(parts)]
     except InputError:
-        return [(0, name)]
+        return [(0, member) for member in with_members(stamp.path, name)]
 
 
 @lru_cache(maxsize=2**16)
@@ -173,7 +184,7 @@ def _read(
                 if (n_misses := 0 if named else n_misses + bool(ids)) == _MOST_MISSES:
                     break
     except InputError:
-        unread.append(name)
+        unread += with_members(stamp.path, name)
     return own, seen, [word for each in unread for word in words(each) if word.is_distinctive]
 
 
@@ -184,7 +195,7 @@ def ids_in(part: Part, wanted: Wanted) -> set[str]:
     )
     try:
         batches = [batch for source in read_part(part, ids_alone) for batch in source.batches]
-    except InputError:
+    except Exception:  # whatever it is, the build that reads the file will report it
         return set()
     texts = (text for batch in batches for text in batch.columns["student_id"].unique().to_pylist())
     return {text.strip().removesuffix(".0") for text in texts if text}
@@ -211,8 +222,13 @@ def _stored(store: Store) -> tuple[Path, ...]:
 @lru_cache(maxsize=2)
 def _known(tables: tuple[Path, ...]) -> frozenset[str]:
     """A file that is named for a school is no child's, though a child has the same number."""
-    children = filter(is_distinctive, _texts(tables, "student_id"))
-    return frozenset(map(key_of, children)).difference(map(key_of, _texts(tables, "school_id")))
+    children = frozenset[str]().union(*map(_children, tables))
+    return children.difference(map(key_of, _texts(tables, "school_id")))
+
+
+@lru_cache(maxsize=64)
+def _children(table: Path) -> set[str]:
+    return set(map(key_of, filter(is_distinctive, _column(table, "student_id"))))
 
 
 def _texts(tables: tuple[Path, ...], column: str) -> set[str]:

@@ -65,7 +65,8 @@ def with_aliases(name: str, is_id: Callable[[Word], bool], store: Store) -> str:
 
 
 def alias_of(word: Word, store: Store) -> str:
-    code = hmac.digest(_secret(store), word.key.encode(), "sha256")[:10]
+    """Of the word as it is typed, so that two names never become one."""
+    code = hmac.digest(_secret(store), word.text.encode(), "sha256")[:10]
     return ALIAS + "".join(_LETTERS[byte % len(_LETTERS)] for byte in code)
 
 

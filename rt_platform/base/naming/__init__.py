@@ -1,0 +1,1 @@
+"""The names under which delivered files are shown and stored, which hold no child's id."""
