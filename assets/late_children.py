@@ -64,11 +64,8 @@ def late_responses(inputs: Inputs) -> Result:
     """The sittings that came after the term was closed. Each file is judged on its own: one that
     fails a gate is held, and its children keep whatever it last soundly gave them.
     """
-    policy, roster = inputs.policy, read_term_roster(inputs)
-    issued, students = (
-        sittings_of(inputs.table("responses"), policy),
-        inputs.table("responses.students"),
-    )
+    policy, roster = inputs.policy, inputs.once(read_term_roster)
+    issued, students = inputs.once(_issued_sittings), inputs.table("responses.students")
     made = responses.build(inputs)
     sat, earlier = made.tables[SITTINGS.name], inputs.earlier_rows().drop(columns="term")
     attempts = decoded(made.evidence["rows"][[*m0.SITTING, "attempt"]]).groupby(m0.SITTING).max()
@@ -162,6 +159,11 @@ def late_bands(inputs: Inputs) -> Result:
         {"late_bands": with_held(bands, waiting), LATE_SITTINGS.name: sat},
         evidence={"unused": _first_rows(rows).merge(unused)},
     )
+
+
+def _issued_sittings(inputs: Inputs) -> pd.DataFrame:
+    """From the responses, since the stored sittings have no scores."""
+    return sittings_of(inputs.table("responses"), inputs.policy)
 
 
 def _first_rows(rows: pd.DataFrame) -> pd.DataFrame:
