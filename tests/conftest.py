@@ -7,11 +7,21 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+from rt_platform.base.process import reuse_freed_memory
+
+# As the command does.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-gc.set_threshold(50_000, 20, 20)  # as the command does
+reuse_freed_memory()
+gc.set_threshold(50_000, 20, 20)
+
 os.environ.pop("RT_PLATFORM_WORKSPACE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries and the tests stay to the end, so the collector need not walk them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -38,8 +48,8 @@ def built_once(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def finished_site(built_once):
-    """The demo, with everything built. Copy it before changing it.
+def demo_site(built_once):
+    """The demo, with everything built, for long tests. Copy it before changing it.
 
     RT_PLATFORM_TEST_DEMO may name a demo that is already built, to start from.
     """
@@ -52,6 +62,33 @@ def finished_site(built_once):
         assert result.exit_code == 0, result.output
 
     return Site(built_once("demo", build))
+
+
+@pytest.fixture(scope="session")
+def finished_site(built_once):
+    """The simulator's default year, all built, with short fits. Copy it before changing it.
+
+    RT_PLATFORM_TEST_YEAR may name such a year that is already built, to start from.
+    """
+    from support.sampling import SHORT_FITS
+    from support.workspaces import Site, cli
+
+    fewer = {
+        "calibration.max_persons": 200,
+        "model_checks.predictive": {"replicates": 40, "interval": 0.95},
+    }
+
+    def build(folder):
+        if start := os.environ.get("RT_PLATFORM_TEST_YEAR"):
+            Site.copy_of(Path(start), folder)
+        else:
+            site = Site.simulated(folder, students=150)
+            for key, value in (SHORT_FITS | fewer).items():
+                site.change_policy(key, value)
+        result = cli("demo", folder)  # which takes up a simulated year that it finds
+        assert result.exit_code == 0, result.output
+
+    return Site(built_once("year", build))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What the README and the manual show is run, each page in its own copy of the demo."""
+"""What the README and the manual show is run, each page in its own copy of a built year."""
 
 import re
 import runpy
@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from rt_platform.base.policy.loading import parse_policy
-from support.daemon import running_ui
 from support.workspaces import Site, cli
 
 ROOT = Path(__file__).parents[1]
@@ -28,15 +27,14 @@ def pages_with(*languages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-def run_line(line, site):
+def run_line(line):
     program, *arguments = shlex.split(line, comments=True)
     if program == "make":  # these targets install, serve or run this very suite
         subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True)
     elif not program.endswith("rt-platform"):
         subprocess.run(line, shell=True, check=True)
     elif arguments[0] == "ui":
-        with running_ui(site) as ui:
-            assert ui.is_up()
+        assert arguments == ["ui"]  # tests/assets/test_ui.py runs just this, on the same year
     else:
         result = cli(*arguments)
         assert result.exit_code == 0, f"{line}\n{result.output}"
@@ -50,7 +48,7 @@ def test_the_commands_and_code_on_a_page_work(page, finished_site, tmp_path, mon
     for block in blocks(page, "bash"):
         for line in block.replace("\\\n", "").splitlines():
             if shlex.split(line, comments=True):
-                run_line(line, site)
+                run_line(line)
     names = {}
     for block in blocks(page, "python"):
         exec(block, names)
