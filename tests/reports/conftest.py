@@ -6,11 +6,19 @@ from support.printed import pages_of
 from support.reports import Visit, chromium
 
 
-@pytest.fixture
-def visit():
-    """visit(path) opens a page. Playwright's event loop must end before Dagster next runs."""
+@pytest.fixture(scope="module")
+def browser():
+    """Dagster cannot run beside Playwright's event loop, so from then on use `Site.build`."""
     with chromium() as browser:
-        yield partial(Visit.to, browser)
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """visit(path) opens a page."""
+    yield partial(Visit.to, browser)
+    for context in browser.contexts:
+        context.close()
 
 
 @pytest.fixture(scope="session")

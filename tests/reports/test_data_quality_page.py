@@ -128,7 +128,7 @@ def test_refused_ratings_are_not_called_usable_and_a_missing_school_is_named(sit
     roster = pd.concat([ours, others]).assign(year_level=delivery()["year_level"].iloc[0])
     site.deliver("roster/2025/roster.csv", roster)
     site.deliver("ratings/2025/ratings.csv", roster.assign(rating=9))
-    site.run(REPORT, expect=1)
+    site.build(REPORT, expect=1)
 
     text = readable_text(page_of(site, REPORT).read_text())
     established, undecided = text.partition("Contents")[0].split("What cannot be concluded")
@@ -144,7 +144,7 @@ def test_a_doubt_about_ids_reaches_the_index(site):
     pat = ours.assign(pat_type="PAT Maths", scale_score=range(80, 120), tested_on="2025-11-20")
     site.deliver("pat/2025/pat.csv", pat.assign(student_id="X" + pat["student_id"]))
     site.change_policy("year_levels", YEAR_LEVELS)
-    site.run("outcome_eligibility", "school_summary")
+    site.build("outcome_eligibility", "school_summary")
     index = " ".join(readable_text(mirrored(site)).split())
     assert "ids may not match between files: some children with outcomes are not on" in index
     assert "None of 1 in Term 1; none of 1 in Term 3." in index
@@ -154,7 +154,7 @@ def test_a_doubt_about_ids_reaches_the_index(site):
 def test_a_page_that_would_show_an_id_is_refused(site):
     site.change_policy("probes", dict.fromkeys([PROBE, child(7)], POLICY["probes"][PROBE]))
     site.deliver("responses/2025-T4/a.csv", delivery(seed=2).assign(probe=child(7)))
-    site.run(REPORT, expect=1)
+    site.build(REPORT, expect=1)
 
     assert "would show a student's id" in site.status()[REPORT, "2025"]["reason"]
     assert not page_of(site, REPORT).exists()

@@ -78,18 +78,18 @@ def test_every_printed_and_drawn_count_is_withheld_or_the_middle_of_a_step(finis
 
 
 @pytest.mark.long
-def test_one_childs_outcome_never_moves_a_count_by_one_to_four(finished_site, tmp_path):
-    other = Site.copy_of(finished_site.root, tmp_path / "site")
-    truth = finished_site.export("anchor_truth")
+def test_one_childs_outcome_never_moves_a_count_by_one_to_four(demo_site, tmp_path):
+    other = Site.copy_of(demo_site.root, tmp_path / "site")
+    truth = demo_site.export("anchor_truth")
     ablest = truth.loc[truth["scale_score"].idxmax(), "student_id"]
     path = other.root / "inbox" / "pat" / "2025" / "pat.csv"
     pat = pd.read_csv(path, dtype="str", keep_default_na=False)
     pat.loc[pat["student_id"] == ablest, ["scale_score", "percentile"]] = ["62", ""]
     pat.to_csv(path, index=False)
-    other.run()
+    other.build()
 
     def gaps():
-        first, second = (counts_on_the_pages(site).to_dict() for site in (finished_site, other))
+        first, second = (counts_on_the_pages(site).to_dict() for site in (demo_site, other))
         return {place: abs(first[place] - second[place]) for place in first.keys() & second.keys()}
 
     assert {place: gap for place, gap in gaps().items() if 1 <= gap <= 4} == {}
@@ -144,8 +144,8 @@ WORKED_OUT = {
 
 
 @pytest.mark.long
-def test_each_in_full_command_gives_its_tables_numbers(finished_site, tmp_path, visit):
-    site = Site.copy_of(finished_site.root, tmp_path / "site")
+def test_each_in_full_command_gives_its_tables_numbers(demo_site, tmp_path, visit):
+    site = Site.copy_of(demo_site.root, tmp_path / "site")
     pages = site.command("report", "--exact").stdout.splitlines()[1:]
 
     @cache
