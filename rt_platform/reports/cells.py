@@ -139,9 +139,9 @@ def modelled(value: Any, lower: Any, upper: Any, n: Any) -> Cell:
     return _with_interval(Cell(percent(value)), lower, upper)
 
 
-def share_span(values: pd.Series, bases: pd.Series, places: int = 0) -> str:
+def share_span(values: pd.Series, bases: pd.Series) -> str:
     """The least and the greatest of some rates, for a sentence; empty if none can be shown."""
-    return rate_span(share(*pair, places) for pair in zip(values, bases, strict=True))
+    return rate_span(map(share, values, bases))
 
 
 def rate_span(rates: Iterable[Cell]) -> str:

@@ -25,3 +25,9 @@ def visit(browser):
 def small_year(finished_site):
     """The public pages of a year with about 170 children who have PAT."""
     return pages_of(finished_site, finished_site.workspace.reports)
+
+
+@pytest.fixture(scope="session")
+def demo_year(demo_site):
+    """Those of the demo, which is large enough to set rates side by side."""
+    return pages_of(demo_site, demo_site.workspace.reports)

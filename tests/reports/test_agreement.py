@@ -64,6 +64,16 @@ def test_so_do_those_of_its_exact_pages(finished_site):
     assert list(faults_in(pages, finished_site, "restricted/reports/index.html")) == []
 
 
+@pytest.mark.long
+def test_so_do_the_demos_where_both_packs_precision_and_recall_can_be_read(demo_year, demo_site):
+    assert list(faults_in(demo_year, demo_site)) == []
+    for scoring in ("scored with their own PAT", "own PAT left out"):
+        rows = demo_year["report_outcome_packs"].rows(f"at each threshold: {scoring}")
+        in_use = [row for row in rows if row["Threshold"] == "60% (in use)"]
+        assert [row["Pack"] for row in in_use] == ["Pack A", "Pack B"]
+        assert all("% (" in row[rate] for row in in_use for rate in ("Precision", "Recall"))
+
+
 def _raised(text):
     """Each number, with a 7 before it."""
     return re.sub(r"(?<![\w.,])(?<!Term )(?<!Year )(?=\d)", "7", text)

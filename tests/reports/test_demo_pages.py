@@ -66,15 +66,6 @@ def test_a_page_shows_no_code_name_missing_number_or_student_id(opened, finished
     assert re.findall(r"\b(?:nan|NaN|inf|NaT|\w+_\w+)\b|<NA>", without_policy_keys) == []
 
 
-def test_both_packs_precision_and_recall_can_be_read(finished_site, visit):
-    opened = visit(page_of(finished_site, "report_outcome_packs"))
-    for scoring in ("scored with their own PAT", "own PAT left out"):
-        rows = opened.table(f"at each threshold: {scoring}")
-        in_use = {row[0]: row[-3:-1] for row in rows if row[1] == "60% (in use)"}
-        assert list(in_use) == ["Pack A", "Pack B"]
-        assert all(re.search(r"\d% \(", rate) for rates in in_use.values() for rate in rates), rows
-
-
 def test_the_index_answers_in_one_screen_and_links_every_page(finished_site, visit):
     index = visit(finished_site.workspace.reports / "index.html")
     links = index.page.locator("a").evaluate_all("all => all.map(a => a.href)")

@@ -63,6 +63,11 @@ def test_a_reader_of_all_a_small_years_pages_recovers_no_withheld_count(small_ye
 
 
 @pytest.mark.long
+def test_nor_from_the_demos(demo_year):
+    assert_nothing_is_recovered(demo_year)
+
+
+@pytest.mark.long
 def test_the_reader_does_recover_counts_from_pages_that_withhold_but_do_not_round(
     finished_site, monkeypatch
 ):
