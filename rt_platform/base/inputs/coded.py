@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# It belongs with these, and stands a floor lower because every table is sorted by it.
 from rt_platform.base.schema.frames import group_numbers as group_numbers
 
 

@@ -128,5 +128,5 @@ def column_digest(values: pd.Series) -> str:
         missing = values.isna().to_numpy()
         present = values.array[~missing].astype("int64" if values.dtype.kind == "M" else "float64")
         state.update(missing.tobytes())
-        state.update(np.ascontiguousarray(present, "<f8"))
+        state.update(np.ascontiguousarray(present, "<f8").data)
     return state.hexdigest()[:32]
