@@ -133,13 +133,13 @@ def test_one_child_is_skipped_with_the_reason(tmp_path):
 
 @pytest.fixture(scope="module")
 def public(shared_data, tmp_path_factory):
-    """A model's scalar table on a public data set, once `run` has fitted it to `pass`."""
+    """A model's scalar table on a public data set, once it has been fitted to `pass`."""
     copies = tmp_path_factory.mktemp("public")
 
     def fitted(name, model):
         root, asset = copies / name, MODELS[model].asset
         site = Site(root) if root.exists() else Site.copy_of(shared_data / name, root)
-        site.run(asset)
+        site.build(asset)
         assert_passed_on_every_clean_row(site, asset, name)
         return site.export(asset).set_index("parameter")
 
