@@ -156,7 +156,7 @@ _BANDED = ("student_id", "school_id", "year_level", "band")
         Read("live_bands", _BANDED, Need.TOLERANT, earlier=True),
     ),
     policy=_ROUGH_FIT_POLICY,
-    code_version=2,
+    code_version=3,
 )
 def growth(inputs: Inputs) -> Result:
     """Each term's mean achievement on one scale, the same children's growth since the term before
@@ -169,7 +169,8 @@ def growth(inputs: Inputs) -> Result:
     sat = sat.merge(bands[[*PERSON, "band"]], how="left")
     sizes = sat["term"].value_counts().sort_index()
     sat_before, level_before = _level_before(inputs, sat[sat["term"] == sizes.index[0]])
-    sittings = pd.concat([sat_before, sat], ignore_index=True)
+    blocked = _blocked_end_of_last_year(inputs, sizes.index[0])
+    sittings = sat if blocked else pd.concat([sat_before, sat], ignore_index=True)
     steps = [step for step in same_children.steps(sittings) if step.term in sizes]
 
     def approximate_change(step: same_children.Step) -> Change:
@@ -186,12 +187,22 @@ def growth(inputs: Inputs) -> Result:
         change = partial(growing.of_the_same_children, means, measured)
     table = growing.growth(means, steps, change, measured, level_before)
     table["n"] = table["term"].map(sizes)
+    if blocked:
+        table.loc[0, "note"] = f"{blocked} is blocked, so this term cannot be compared with it."
     return Result(
         {
             "growth": table.reindex(columns=GROWTH.column_names),
             "growth.moves": conform_all(BAND_MOVES, list(growing.band_moves(sittings, steps))),
         }
     )
+
+
+def _blocked_end_of_last_year(inputs: Inputs, term: str) -> str | None:
+    """Last year's latest term, if it is blocked. An earlier one must not quietly stand in."""
+    year = str(int(term[:4]) - 1)
+    read = [i for i in inputs.lineage if i.table == "live_bands" and i.partition.startswith(year)]
+    last = max(read, key=lambda each: each.partition, default=None)
+    return last.partition if last and last.is_blocked else None
 
 
 def _level_before(inputs: Inputs, first_term: pd.DataFrame) -> tuple[pd.DataFrame, Measured]:

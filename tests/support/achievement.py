@@ -124,6 +124,7 @@ class Bench:
     last_scored: object = None
     scratch: object = None
     earlier: dict = field(default_factory=dict)  # the tables of earlier terms or years
+    lineage: tuple = ()
 
     def build(self, *assets):
         """Build and validate these in turn; return the failed checks by name."""

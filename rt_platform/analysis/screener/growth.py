@@ -187,6 +187,12 @@ def _columns(name: str, change: Change, linking: float) -> dict[str, float]:
 
 def _from_the_level_before(step: Step, now: Measured, before: Measured) -> dict[str, Any]:
     """Each year level has a scale of its own, so only items that both terms have can join them."""
+    if before.parameters.empty or now.parameters.empty:
+        note = (
+            "A2 is blocked or absent in one of the two years, so only the children's bands can be "
+            "compared."
+        )
+        return {"note": note}
     first, second = before.right_or_wrong(step.previous), now.right_or_wrong(step.term)
     error, n_shared = linking_error(first, second)
     if np.isnan(error):
