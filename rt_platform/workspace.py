@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from rt_platform.base.inputs.inbox import FOLDERS, Inbox
 from rt_platform.base.naming.hiding import hiding
-from rt_platform.base.policy.decisions import SetAside
+from rt_platform.base.policy.decisions import Acceptance, SetAside
 from rt_platform.base.policy.loading import load_policy, parse_policy
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.policy.operations import AcceptedLoss
@@ -16,7 +16,7 @@ from rt_platform.base.policy.template import render_policy
 from rt_platform.base.store.store import Store
 from rt_platform.errors import PlatformError
 
-_Entry = TypeVar("_Entry", bound=SetAside | AcceptedLoss)
+_Entry = TypeVar("_Entry", SetAside, Acceptance, AcceptedLoss)
 
 
 @dataclass(frozen=True)
