@@ -101,8 +101,8 @@ def data_quality(page):
     yield "consistency", _holds(page, "The terms are consistent"), not page.rows("arnings.")
     by_reason = {row["Reason"]: list(row.values())[1:] for row in page.rows("rows by reason")}
     clean, delivered = (sum(map(figure_of, by_reason[name])) for name in ("Clean", "Delivered"))
-    for said in page.said(r"(\d+)% of delivered rows can enter"):
-        yield "the clean share", True, abs(int(said) - 100 * clean / delivered) < 0.6
+    for said in page.said(r"(\S+)% of delivered rows can enter"):
+        yield "the clean share", True, abs(float(said) - 100 * clean / delivered) < 0.6
     lost = sum(figure_of(n) for r in ("No recorded time", "Time of zero") for n in by_reason[r])
     for said in page.said(r"(\S+)% of scored, timed answers lost"):
         yield "the lost share", True, abs(float(said) - 100 * lost / (lost + clean)) < 0.2
@@ -144,9 +144,9 @@ def response_times(page):
     for said in page.said(r"A2 is improved on by (.*)\."):
         for helper in re.findall(r"(\w+) \((.*?)\)", said):
             yield "speed's gain", True, figure_of(values_in(gains[helper])[1]) >= 0
-    for said in page.said(r"Scoring them as wrong moves (\d+)%"):
+    for said in page.said(r"Scoring them as wrong moves (\S+)%"):
         moved, scores = (sum(_column(page, "that move", c)) for c in ("Scored as wrong", "Scores"))
-        yield "the scores that move", True, abs(int(said) - 100 * moved / scores) < 1.5
+        yield "the scores that move", True, abs(float(said) - 100 * moved / scores) < 1.5
     slow = [
         figure_of(row["Slow and accurate"]) / figure_of(row["Sittings"])
         for row in page.rows("each audit cohort")
