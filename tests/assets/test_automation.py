@@ -200,6 +200,7 @@ def test_an_overdue_term_and_a_misplaced_file_fail_their_checks(watched):
 
     checks = take_stock(watched)
 
-    assert [check.passed for check in checks.values()] == [False, False, True, True, True]
+    failed = {name for name, check in checks.items() if not check.passed}
+    assert (failed, len(checks)) == ({"no_term_overdue", "every_file_is_read"}, 6)
     assert checks["no_term_overdue"].description.startswith("2025-T4 was due on 2025-12-01")
     assert checks["no_term_overdue"].metadata["rows that failed"].value == 1
