@@ -3,6 +3,7 @@
 GX's own results quote failing values, which may be ids, so none of them is stored or logged.
 """
 
+import gc
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from rt_platform.expectations.remembering import remembering
 from rt_platform.expectations.rule import Expect
 
 ROWS_SHOWN = 5
+_MANY_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ def judge(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement
     ranged = (each.columns[0] for each in expectations if each.kind.endswith("Between"))
     as_floats = {name: float for name in ranged if isinstance(frame[name].dtype, pd.Int64Dtype)}
     judgements = run_suite(frame[columns].astype(as_floats), [as_gx(each) for each in expectations])
+    if len(frame) > _MANY_ROWS:
+        gc.collect(1)  # GX leaves its copies of the columns in reference cycles
     for expectation, judgement in zip(expectations, judgements, strict=True):
         if not judgement.evaluated:
             raise RuntimeError(f"GX could not evaluate {expectation}")
