@@ -96,8 +96,8 @@ def test_the_daemon_agrees_with_status_through_a_year_of_mishaps(tmp_path):
 
 
 @pytest.mark.long
-def test_no_backfill_gets_past_a_gate(finished_site, tmp_path):
-    site = Site.copy_of(finished_site.root, tmp_path / "site")
+def test_no_backfill_gets_past_a_gate(demo_site, tmp_path):
+    site = Site.copy_of(demo_site.root, tmp_path / "site")
     site.change_policy("calendar.settle_sec", 1e9)  # the sensor waits, so only the backfills run
     site.deliver("responses/2025-T3/bad.csv", with_cell(export(), 0, "score", 9))
     (records,) = site.root.glob("inbox/pat/2025/*")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rt_platform.base.inputs.coded import is_among
+from rt_platform.base.inputs.coded import is_among, run_starts
 from rt_platform.base.policy.decisions import is_in
 from rt_platform.base.policy.model import Policy
 from rt_platform.base.schema.frames import decoded
@@ -78,10 +78,11 @@ def _answers_lost(
     stayed: pd.DataFrame, old: Version, new: Version, arrived: set[str], share: float
 ) -> Iterator[Loss]:
     """The probes of the children who stayed, and the scored rows of the probes that stayed."""
-    (then, aside_then), (now, aside_now) = _scored(old), _scored(new)
+    then, aside_then = _scored(old, set(stayed["file"].unique()))
+    now, aside_now = _scored(new, arrived)
     newly_aside = aside_now.index[aside_now.sub(aside_then, fill_value=0)[aside_now.index] > 0]
     then = then[~then["source_file"].isin(newly_aside)].merge(stayed)
-    kept = _in_files(now, arrived).groupby(_SITTING)["n_rows"].sum().rename("keeps")
+    kept = now.groupby(_SITTING)["n_rows"].sum().rename("keeps")
     both = then.join(kept, on=_SITTING)
     probes = both.assign(had=1, keeps=both["keeps"].notna())
     yield from _short(probes, share, "children's probes", *_SITTING)
@@ -104,16 +105,17 @@ def _short(
 def _children(version: Version, but: Collection[str] = ()) -> pd.DataFrame:
     names = [name for name in version.tables_with(*_CHILD) if name not in but]
     tables = [version.read(name, _CHILD).to_pandas() for name in names]
-    pairs = [table.dropna().drop_duplicates().astype("str") for table in tables]
+    pairs = [decoded(table.iloc[run_starts(table, _CHILD)].dropna()) for table in tables]
     return pd.concat(pairs or [pd.DataFrame(columns=_CHILD, dtype="str")]).drop_duplicates(
         ignore_index=True
     )
 
 
-def _scored(version: Version) -> tuple[pd.DataFrame, pd.Series]:
-    """The scored rows of each file, child and probe; and each file's rows that are set aside."""
+def _scored(version: Version, files: Collection[str]) -> tuple[pd.DataFrame, pd.Series]:
+    """In these files, the scored rows of each child and probe, and the rows that are set aside."""
     key = ["source_file", *_SITTING]
     rows = version.read(version.receipt.basis.asset, [*key, "score", "skipped_as"]).to_pandas()
+    rows = _in_files(rows, files)
     aside = rows.loc[rows["skipped_as"].isin(["set_aside"]), "source_file"].astype("str")
     rows = rows[rows["score"].notna()].assign(n_rows=1, n_unique=rows["skipped_as"].isna())
     counts = rows.groupby(key, observed=True)[["n_rows", "n_unique"]].sum()
@@ -126,4 +128,5 @@ def _in_files(rows: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     wholes = {part: part for part in parts if part in names}
     others = [name for name in names if name not in wholes]
     wholes |= {p: n for p in parts if p not in wholes for n in others if is_in(p, n)}
-    return rows.assign(file=rows["source_file"].map(wholes).astype("str")).dropna(subset="file")
+    rows = rows[rows["source_file"].isin(list(wholes))]
+    return rows.assign(file=rows["source_file"].map(wholes).astype("str"))
