@@ -92,7 +92,7 @@ def _absent(inputs: Inputs) -> pd.DataFrame:
     reads=_reads(_TOLERATED | {"risk_gates": (), "profile_gates": ()}),
     policy=(*POLICY, "profiles.speeds_from", "calibration.frozen"),
     interprets_time=True,
-    code_version=3,
+    code_version=4,
 )
 def evidence_gates(inputs: Inputs) -> Result:
     """Whether each model meets each gate on the way to reporting, with the external-validity,

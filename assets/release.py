@@ -107,6 +107,7 @@ def risk_gates(inputs: Inputs) -> Result:
     ),
     policy=(*evidence.POLICY, "profiles"),
     interprets_time=True,
+    code_version=2,
 )
 def profile_gates(inputs: Inputs) -> Result:
     """Whether this year's evidence would let each profile appear on a later year's lists."""

@@ -45,13 +45,31 @@ def write_term(root: Path, children: int, files: int) -> None:
     )
 
 
+def correct_one_child(file: Path) -> None:
+    """The school's weakest child had every answer right after all, so their band moves."""
+    rows = pd.read_csv(file, dtype=str)
+    scores = rows["score"].astype(float)
+    is_wrong = (rows["student_id"] == scores.groupby(rows["student_id"]).sum().idxmin()) & (
+        scores == 0
+    )
+    rows.assign(score=rows["score"].mask(is_wrong, "1")).to_csv(file, index=False)
+
+
+def workbooks(root: Path) -> set[int]:
+    return {hash(path.read_bytes()) for path in root.glob("restricted/**/*.xlsx")}
+
+
 def cost_of(*command: object) -> dict[str, float]:
     """Of that process alone."""
     process = subprocess.Popen([*map(str, command)], stdout=DEVNULL, stderr=DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"This failed: {command}")
-    return {"CPU-seconds": used.ru_utime + used.ru_stime, "peak MiB": used.ru_maxrss / 1024}
+    return {
+        "CPU-seconds": used.ru_utime + used.ru_stime,
+        "of which system": used.ru_stime,
+        "peak MiB": used.ru_maxrss / 1024,
+    }
 
 
 def main(
@@ -74,11 +92,10 @@ def main(
             "rt-platform": cost_of(*RUN, many),
             "the same rows in one file": cost_of(*RUN, one),
         }
-        corrected = min(many.glob(f"inbox/responses/{TERM}/*"))
-        rows = pd.read_csv(corrected, dtype=str)
-        is_wrong = (rows["student_id"] == rows["student_id"].iloc[0]) & (rows["score"] == "0.0")
-        rows.assign(score=rows["score"].mask(is_wrong, "1.0")).to_csv(corrected, index=False)
+        correct_one_child(min(many.glob(f"inbox/responses/{TERM}/*")))
+        before = workbooks(many)
         costs["one school's correction"] = cost_of(*RUN, many)
+        print(f"The correction changed {len(workbooks(many) - before)} of {len(before)} workbooks")
     print(pd.DataFrame(costs).T.round(1))
 
 

@@ -26,7 +26,7 @@ def _content(column: pd.Series) -> bytes:
 
 def remembering(judge: _Judge[T]) -> _Judge[T]:
     """`judge`, asked only about expectations that it has not yet judged on the same columns."""
-    kept: dict[tuple[str | bytes, ...], T] = {}
+    kept: dict[tuple[object, ...], T] = {}
 
     @wraps(judge)
     def judged(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[T]:
@@ -34,6 +34,7 @@ def remembering(judge: _Judge[T]) -> _Judge[T]:
             return judge(frame, expectations)
         names = {name for each in expectations for name in each.columns}
         contents = {name: _content(frame[name]) for name in names}
+        keys: list[tuple[object, ...]]
         keys = [(repr(each), *map(contents.__getitem__, each.columns)) for each in expectations]
         found = {key: verdict for key in keys if (verdict := kept.get(key)) is not None}
         new = {key: each for key, each in zip(keys, expectations, strict=True) if key not in found}

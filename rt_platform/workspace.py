@@ -81,13 +81,20 @@ class Workspace:
     def read_policy(self) -> Policy:
         """Its entries name files as they are shown, since receipts and pins keep them."""
         policy, inbox = load_policy(self.policy_path), self.inbox
-        _hide_files(policy.responses.set_aside, inbox)
-        _hide_files(policy.responses.accepted, inbox)
-        _hide_files(policy.redelivery.accepted, inbox)
-        return policy
+        responses, redelivery = policy.responses, policy.redelivery
+        update = {
+            "responses": responses.model_copy(
+                update={
+                    "set_aside": _as_shown(responses.set_aside, inbox),
+                    "accepted": _as_shown(responses.accepted, inbox),
+                }
+            ),
+            "redelivery": redelivery.model_copy(
+                update={"accepted": _as_shown(redelivery.accepted, inbox)}
+            ),
+        }
+        return policy.model_copy(update=update)
 
 
-def _hide_files(entries: list[_Entry], inbox: Inbox) -> None:
-    for number, entry in enumerate(entries):
-        if entry.file:
-            entries[number] = entry.model_copy(update={"file": inbox.hide(entry.file)})
+def _as_shown(entries: list[_Entry], inbox: Inbox) -> list[_Entry]:
+    return [e.model_copy(update={"file": inbox.hide(e.file)}) if e.file else e for e in entries]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.coded import group_numbers
+from rt_platform.base.schema.frames import group_numbers
 
 SPARSEST = 8  # numbers for each row; beyond it, a table of them all costs more than hashing
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from rt_platform.achievement.credit import assessed, credit
 from rt_platform.achievement.distinct import numbered, places
-from rt_platform.base.inputs.coded import group_numbers
 from rt_platform.base.intervals import wilson
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import group_numbers
 
 WRONG_KEY = "likely_wrong_key"
 KEY = ["term", "probe", "item_id"]

@@ -5,8 +5,9 @@ import pandas as pd
 
 from rt_platform.achievement.credit import assessed, scorable
 from rt_platform.achievement.distinct import places
-from rt_platform.base.inputs.coded import codes, distinct, group_numbers
+from rt_platform.base.inputs.coded import codes, distinct
 from rt_platform.base.policy.model import Policy
+from rt_platform.base.schema.frames import group_numbers
 
 LEAST_IN_A_GROUP = 5
 PROBE = ["year_level", "probe"]

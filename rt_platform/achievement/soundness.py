@@ -9,9 +9,9 @@ import pandas as pd
 
 from rt_platform.achievement.item_statistics import LEAST_CHILDREN, correlations, term_items
 from rt_platform.achievement.sittings import GROUPS, LEAST_IN_A_GROUP, PLACES, PROBE, members
-from rt_platform.base.inputs.coded import codes, group_numbers, is_among
+from rt_platform.base.inputs.coded import codes, is_among
 from rt_platform.base.policy.model import Policy
-from rt_platform.base.schema.frames import decoded
+from rt_platform.base.schema.frames import decoded, group_numbers
 
 COMMON_ANSWERS = 0.05  # of a probe's children; a child may well give such answers twice
 

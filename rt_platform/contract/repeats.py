@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.coded import codes, first_that_applies, group_numbers, run_starts
+from rt_platform.base.inputs.coded import codes, first_that_applies, run_starts
+from rt_platform.base.schema.frames import group_numbers
 
 RESPONSE = ("student_id", "probe", "item_id")
 # A repeat that matches in these is a duplicate, whatever its time.

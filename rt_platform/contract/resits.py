@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.coded import group_numbers
 from rt_platform.base.policy.achievement import is_cut_short
+from rt_platform.base.schema.frames import group_numbers
 
 _SITTING = ["student_id", "probe"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rt_platform.base.inputs.coded import group_numbers
 from rt_platform.base.schema.columns import ITEM
+from rt_platform.base.schema.frames import group_numbers
 
 # The 5th percentile, and the two that show what ties do to it, by their columns' suffix.
 PERCENTILES = {"_lower": 4, "": 5, "_upper": 6}

@@ -110,9 +110,11 @@ def label_verdict(
         evidence = f"A kappa for {unseen} needs {rules.min_per_outcome} holders over two terms."
     else:
         status = MET if stable else NOT_MET
+        # Public pages quote this, and the kappa of a label with few holders would count them.
+        weakest = judged.sort_values("kappa", kind="stable").iloc[0]
         evidence = (
-            "The weakest kappa of a label is {kappa:.2f} ({profile} in {family}, "
-            "{first_term} and {second_term}), against {least:g}."
-        ).format(**judged.sort_values("kappa", kind="stable").iloc[0], least=rules.min_label_kappa)
+            "The weakest kappa of a label ({profile} in {family}, {first_term} and {second_term}) "
+            "is {side} {least:g}."
+        ).format(**weakest, side="at least" if stable else "under", least=rules.min_label_kappa)
     worst = min(speeds.status, status, key=(NOT_MET, NO_EVIDENCE, MET).index)
     return GateVerdict(worst, f"{speeds.evidence} {evidence}")

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # It belongs with these, and stands a floor lower because every table is sorted by it.
-from rt_platform.base.schema.frames import group_numbers as group_numbers
 
 
 def codes(column: pd.Series) -> np.ndarray:

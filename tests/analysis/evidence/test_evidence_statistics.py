@@ -5,8 +5,9 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, cohen_kappa_score, roc_auc_score
 
 from rt_platform.analysis.evidence.fairness import adverse_ratios
-from rt_platform.analysis.evidence.stability import profile_stability
+from rt_platform.analysis.evidence.stability import label_verdict, profile_stability
 from rt_platform.analysis.evidence.validity import external_validity, gains
+from rt_platform.analysis.evidence.verdict import GateVerdict
 from rt_platform.base.policy.profiles import Evidence
 
 
@@ -106,3 +107,15 @@ def test_kappa_equals_scikit_learns():
     ).assign(profile=first + second)
     (found,) = profile_stability(profiles).itertuples()
     assert (found.agreement, found.kappa) == pytest.approx((0.6, cohen_kappa_score(first, second)))
+
+
+def test_the_sentence_on_an_unstable_label_gives_no_kappa_from_which_to_count_its_holders():
+    pair = {"family": "f", "first_term": "2025-T1", "second_term": "2025-T3", "n": 500}
+    labels = pd.DataFrame([{"profile": "rare", "kappa": 0.17, "n_holders": 3, **pair}])
+    rules = Evidence()
+
+    found = label_verdict(GateVerdict("met", ""), labels, ["rare"], rules)
+
+    assert found.status == "not_met"
+    assert found.evidence.endswith(f"2025-T3) is under {rules.min_label_kappa:g}.")
+    assert "0.17" not in found.evidence

@@ -136,6 +136,16 @@ def test_the_policy_may_name_a_file_in_either_way(site, by_alias):
     assert site.holds(NEW) == []
 
 
+def test_two_workspaces_with_one_policy_each_name_its_file_by_their_own_alias(tmp_path):
+    entry = {"file": f"2025-T3/{NEW}.csv", "reason": "A trial", "approved_by": "Office"}
+    for name in ("one", "other"):
+        site = Direct.empty(tmp_path / name, {"responses": {"set_aside": [entry]}})
+        site.deliver(f"{TERM}/{NEW}.csv", export([77]))
+        (file,) = site.workspace.inbox.files("responses", "2025-T3")
+
+        assert site.workspace.read_policy().responses.set_aside[0].file == file.name
+
+
 def test_late_files_that_are_named_for_children_are_banded(site):
     site.close("2025-T3")
     for name, number in [(f"{child(70)}.csv", 70), (f"{child(71)}.csv", 71), ("a.csv", 72)]:
