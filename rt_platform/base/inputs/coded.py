@@ -8,8 +8,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# It belongs with these, and stands a floor lower because every table is sorted by it.
-
 
 def codes(column: pd.Series) -> np.ndarray:
     """Each row's place among the categories, or -1 where it is null."""
