@@ -15,6 +15,7 @@ from rt_platform.engine.audit.pruning import prune
 from rt_platform.engine.audit.verifying import holding_withdrawn, verify
 from rt_platform.engine.export_records import children_in
 from rt_platform.engine.exporting import export_file
+from rt_platform.engine.graph.building import BuildCrashed, forget_crashes
 from rt_platform.engine.graph.consent import reinstate
 from rt_platform.engine.graph.loader import load
 from rt_platform.engine.graph.results import read_table, read_table_as_of
@@ -109,7 +110,7 @@ class Sequence:
         if (holding := self.files_with_the_withdrawn()) and self.is_sound:
             assert holding <= set(holding_withdrawn(self.site.workspace))
         with suppress(*[PlatformError] * self.form.exists()):
-            blocked = self.site.settle()
+            blocked = self.settle()
         self.registered |= self.listed
         self.times.append(now())
         assert not self.withdrawn or not self.site.holds(tuple(self.withdrawn))
@@ -119,6 +120,17 @@ class Sequence:
             assert holding_withdrawn(self.site.workspace) == []
             assert verify(self.site.workspace.store) == []
             self.check_nobody_is_missing()
+
+    def settle(self):
+        """As `run`: a build that needs a damaged calibration stops, and is tried again later."""
+        resolver = self.site.resolver
+        forget_crashes(resolver, resolver.states(SMALL.recipes))
+        try:
+            return self.site.settle()
+        except BuildCrashed as refusal:
+            assert any(folder.parts[-3] == "centre" for folder, _ in self.broken), refusal
+            assert "`rt-platform verify`" in str(refusal)
+            return [str(refusal)]
 
     def files_with_the_withdrawn(self):
         return set(files_with(self.root / "restricted", *self.withdrawn))

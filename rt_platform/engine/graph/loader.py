@@ -148,7 +148,10 @@ class BuildInputs:
             return None
         version = self.resolver.store.surviving(self.recipe.name, frozen.partition, frozen.version)
         if version is None:
-            raise NotCurrentError(f"The calibration {frozen.name} has lost {self.recipe.name}.")
+            raise NotCurrentError(
+                f"The calibration {frozen.name} has lost {self.recipe.name}. Run "
+                "`rt-platform verify`, and restore what it names from a backup."
+            )
         return StoredVersion(self.resolver, self.partition, version)
 
     @property
