@@ -1,10 +1,14 @@
 """What a block of work costs, child processes included."""
 
 import os
+import subprocess
+import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 
 import psutil
 
@@ -36,3 +40,19 @@ def measured() -> Iterator[Cost]:
         finished.set()
         watcher.join()
         cost.cpu_sec = sum(os.times()[:4]) - before
+
+
+def cost_of(*command: object) -> dict[str, float]:
+    """Of a command, which must succeed. The peak is at least this process's own size."""
+    began = time.monotonic()
+    with TemporaryFile("w+") as said:
+        process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=said)
+        _, status, used = os.wait4(process.pid, 0)
+        if status:
+            said.seek(0)
+            sys.exit(f"This failed: {command}\n{said.read()[-2000:]}")
+    return {
+        "seconds": time.monotonic() - began,
+        "CPU-seconds": used.ru_utime + used.ru_stime,
+        "peak MiB": used.ru_maxrss / 1024,
+    }

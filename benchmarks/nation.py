@@ -1,18 +1,16 @@
 """One term of many schools' files, to their workbooks, beside a plain script."""
 
-import os
 import shutil
-import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import pandas as pd
 import typer
 
+from benchmarks.cost import cost_of
 from rt_platform.simulation.workspace import simulate_workspace
 from rt_platform.workspace import Workspace
 
@@ -57,19 +55,6 @@ def correct_one_child(file: Path) -> None:
 
 def workbooks(root: Path) -> set[int]:
     return {hash(path.read_bytes()) for path in root.glob("restricted/**/*.xlsx")}
-
-
-def cost_of(*command: object) -> dict[str, float]:
-    """Of that process alone."""
-    process = subprocess.Popen([*map(str, command)], stdout=DEVNULL, stderr=DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {command}")
-    return {
-        "CPU-seconds": used.ru_utime + used.ru_stime,
-        "of which system": used.ru_stime,
-        "peak MiB": used.ru_maxrss / 1024,
-    }
 
 
 def main(

@@ -17,10 +17,13 @@ PILOT_WALL_SEC = 25 * 60
 MOST_WALL_SEC, MOST_GIB = 60 * 60, 6
 
 
-def main(multiple: Annotated[int, typer.Argument()] = 1) -> None:
+def main(
+    multiple: Annotated[int, typer.Argument()] = 1,
+    keep: Annotated[Path | None, typer.Option(help="A new folder to leave the year in.")] = None,
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        policy = simulate_workspace(Path(folder), multiple * PILOT_STUDENTS)
-        workspace = Workspace.create(Path(folder), policy)
+        root = keep or Path(folder)
+        workspace = Workspace.create(root, simulate_workspace(root, multiple * PILOT_STUDENTS))
         stages = measure_run(workspace.root)
         print(stages.sort_values("wall_sec", ascending=False).to_string())
         print(f"\nWith nothing to do:\n{measure_run(workspace.root).loc['all']}")
