@@ -6,28 +6,17 @@ GX's own results quote failing values, which may be ids, so none of them is stor
 import gc
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 import pandas as pd
 
 from rt_platform.base.process import importing
-from rt_platform.expectations.remembering import remembering
+from rt_platform.expectations.remembering import Judgement, remembering
 from rt_platform.expectations.rule import Expect
 
 ROWS_SHOWN = 5
 _MANY_ROWS = 200_000
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """What GX found for one expectation."""
-
-    passed: bool
-    evaluated: bool
-    n_failed: int | None  # None if it passed, or is on a whole column or table
-    first_rows: list[int]  # positions in the frame
 
 
 @cache
@@ -57,8 +46,19 @@ def _validator(frame: pd.DataFrame) -> Any:
     from great_expectations.execution_engine import PandasExecutionEngine
     from great_expectations.validator.validator import Validator
 
+    engine, selected = PandasExecutionEngine(), dict[str, pd.DataFrame]()
+    select = engine.get_domain_records
+
+    def select_once(domain_kwargs: dict[str, Any]) -> pd.DataFrame:
+        """GX would pick out the rows that meet a condition three times over."""
+        key = repr(sorted(each for each in domain_kwargs.items() if each[0] != "column"))
+        if key not in selected:
+            selected[key] = select(domain_kwargs)
+        return selected[key]
+
+    engine.get_domain_records = select_once
     batch = Batch(data=frame.reset_index(drop=True))
-    return Validator(PandasExecutionEngine(), data_context=context, batches=[batch])
+    return Validator(engine, data_context=context, batches=[batch])
 
 
 def as_gx(expectation: Expect, **remarks: Any) -> Any:

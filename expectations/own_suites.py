@@ -18,7 +18,8 @@ from rt_platform.base.schema.result import Result
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.recipe import Recipe
-from rt_platform.expectations.engine import Judgement, gx, run_suite
+from rt_platform.expectations.engine import gx, run_suite
+from rt_platform.expectations.remembering import Judgement
 
 OWN_SUITE = "own_suite"
 _TO_WRITE_ONE = "`rt-platform suites --out DIR` writes suites to start from."

@@ -1,47 +1,58 @@
-"""GX's judgement of a small frame is kept for the process, by the frame's content.
+"""The rows of small frames that GX has passed are kept for the process, and not judged again.
 
-An expectation costs GX the same on no rows as on a thousand. Most evidence frames are empty term
-after term, and a late file is judged again beside each of the others.
+An expectation costs GX the same on no rows as on a thousand. Most evidence frames are empty, or
+have the same few values term after term, and a late file is judged again beside each of the others.
 """
 
-import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import wraps
-from typing import TypeVar
 
 import pandas as pd
 
 from rt_platform.expectations.rule import Expect
 
 MOST_ROWS = 5_000
-MOST_KEPT = 20_000
-T = TypeVar("T")
-_Judge = Callable[[pd.DataFrame, Sequence[Expect]], list[T]]
+MOST_KEPT = 200_000
 
 
-def _content(column: pd.Series) -> bytes:
-    """Equal only for equal types and values, in the same order."""
-    return hashlib.sha256(repr((str(column.dtype), column.tolist())).encode()).digest()
+@dataclass(frozen=True)
+class Judgement:
+    """What GX found for one expectation."""
+
+    passed: bool
+    evaluated: bool
+    n_failed: int | None  # None if it passed, or is on a whole column or table
+    first_rows: list[int]  # positions in the frame
 
 
-def remembering(judge: _Judge[T]) -> _Judge[T]:
-    """`judge`, asked only about expectations that it has not yet judged on the same columns."""
-    kept: dict[tuple[object, ...], T] = {}
+Judge = Callable[[pd.DataFrame, Sequence[Expect]], list[Judgement]]
+_PASSED = Judgement(passed=True, evaluated=True, n_failed=None, first_rows=[])
+
+
+def remembering(judge: Judge) -> Judge:
+    """`judge`, asked only about expectations that some row has yet to pass."""
+    passed: dict[str, set[tuple[str, ...]]] = defaultdict(set)
 
     @wraps(judge)
-    def judged(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[T]:
-        if len(frame) > MOST_ROWS:
+    def judged(frame: pd.DataFrame, expectations: Sequence[Expect]) -> list[Judgement]:
+        if not len(frame):
+            return [_PASSED] * len(expectations)
+        if len(frame) > MOST_ROWS or any(each.compares_rows for each in expectations):
             return judge(frame, expectations)
-        names = {name for each in expectations for name in each.columns}
-        contents = {name: _content(frame[name]) for name in names}
-        keys: list[tuple[object, ...]]
-        keys = [(repr(each), *map(contents.__getitem__, each.columns)) for each in expectations]
-        found = {key: verdict for key in keys if (verdict := kept.get(key)) is not None}
-        new = {key: each for key, each in zip(keys, expectations, strict=True) if key not in found}
-        found.update(zip(new, judge(frame, [*new.values()]), strict=True))
-        if len(kept) > MOST_KEPT:
-            kept.clear()
-        kept.update(found)
-        return [found[key] for key in keys]
+        if sum(map(len, passed.values())) > MOST_KEPT:
+            passed.clear()
+        columns = {name: frame[name] for each in expectations for name in each.columns}
+        cells = {name: list(map(repr, values.tolist())) for name, values in columns.items()}
+        new = {}
+        for number, each in enumerate(expectations):
+            known = passed[repr([each, *(str(columns[name].dtype) for name in each.columns)])]
+            if not (rows := {*zip(*map(cells.__getitem__, each.columns), strict=True)}) <= known:
+                new[number] = known, rows
+        found = dict(zip(new, judge(frame, [expectations[n] for n in new]), strict=True))
+        for number, (known, rows) in new.items():
+            known.update(rows if found[number].passed else ())
+        return [found.get(number, _PASSED) for number in range(len(expectations))]
 
     return judged

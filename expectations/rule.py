@@ -34,6 +34,11 @@ class Expect:
         )
 
     @property
+    def compares_rows(self) -> bool:
+        """Whether a row can pass alone, and fail beside another."""
+        return self.kind.endswith("Unique")
+
+    @property
     def columns(self) -> list[str]:
         """Every column that GX needs for it."""
         named = [self.arguments.get(key) for key in ("column", "column_A", "column_B")]

@@ -1,6 +1,6 @@
 """Judges a build's result by its asset's rules and declarations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -17,12 +17,12 @@ from rt_platform.base.schema.result import Result
 from rt_platform.base.store.receipt import Check
 from rt_platform.engine.graph.recipe import Recipe
 from rt_platform.expectations.declared import declaration_faults
-from rt_platform.expectations.engine import ROWS_SHOWN, Judgement, judge
+from rt_platform.expectations.engine import ROWS_SHOWN, judge
 from rt_platform.expectations.own_suites import OWN_SUITE, own_suite_check
-from rt_platform.expectations.rule import Expect, Rule
+from rt_platform.expectations.remembering import Judge
+from rt_platform.expectations.rule import Rule
 
 DECLARED_SCHEMA = "declared_schema"
-Judge = Callable[[pd.DataFrame, Sequence[Expect]], list[Judgement]]
 
 
 @cache

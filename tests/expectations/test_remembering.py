@@ -3,7 +3,7 @@ import pytest
 
 from rt_platform.expectations.engine import judge
 from rt_platform.expectations.remembering import remembering
-from rt_platform.expectations.rule import among, between, not_null
+from rt_platform.expectations.rule import among, between, expect, not_null
 
 ROWS = pd.DataFrame({"score": [0, 1, 7], "probe": ["a", "a", "b"]})
 SCORED = among("score", [0, 1]).where("probe", "==", "a")
@@ -21,7 +21,14 @@ def test_only_what_has_changed_is_judged_again():
     first = counted(ROWS, suite)
     assert counted(ROWS.copy(), suite) == first
     assert [each.passed for each in counted(ROWS.assign(score=1), suite)] == [True, True]
-    assert asked == [*suite, suite[0]]
+    assert counted(ROWS[::-1][1:].assign(score=1), suite)[0].passed
+    assert asked == [*suite, suite[0], suite[0]]
+
+
+def test_rows_that_passed_apart_are_judged_again_where_they_must_differ():
+    unique = expect("ExpectColumnValuesToBeUnique", column="score")
+    assert judge(ROWS, [unique])[0].passed
+    assert judge(ROWS.assign(score=[0, 0, 7]), [unique])[0].first_rows == [0, 1]
 
 
 @pytest.mark.parametrize(
