@@ -128,7 +128,8 @@ def _made_from(store: Store, version: Version) -> dict[str, Any]:
         for (asset, _, _), receipt in ancestry(store, [version.address]).items()
         for one in (receipt.basis.sources if receipt else ())
     }
-    files = [dg.TableRecord({"file": name, "sha256": sha256}) for name, sha256 in sorted(sources)]
+    # Not a table: Dagster reads all this back for each check, and a table's rows one by one.
+    files = [{"file": name, "sha256": sha256} for name, sha256 in sorted(sources)]
     terms = {
         held.partition
         for held in basis.inputs
@@ -136,7 +137,7 @@ def _made_from(store: Store, version: Version) -> dict[str, Any]:
     }
     pools = CATALOGUE.recipes[basis.asset].scope is not Scope.TERM
     details = {
-        "source files": files and dg.MetadataValue.table(files),
+        "source files": files and dg.MetadataValue.json(files),
         "policy values": basis.model_dump(mode="json", include={"policy"})["policy"],
         "terms pooled": pools and ", ".join(sorted(terms)),
         "frozen calibration": basis.frozen and basis.frozen.name,

@@ -58,7 +58,7 @@ def test_a_partition_gives_its_files_policy_terms_and_own_rows(small_site):
     with open_instance(small_site.workspace) as instance:
         term, fit = latest_metadata(instance, "responses"), latest_metadata(instance, "fit_t1b")
     sha256 = hashlib.sha256(added.read_bytes()).hexdigest()
-    *earlier, own = (row.data for row in term["source files"].records)
+    *earlier, own = term["source files"]
     assert own == {"file": "inbox/responses/2025-T4/north.csv", "sha256": sha256}
     assert [row["file"][-17:] for row in earlier] == ["2025-T3/north.csv", "2025-T3/south.csv"]
     assert (term["dagster/partition_row_count"], term.get("dagster/row_count")) == (240, None)
@@ -78,9 +78,9 @@ def test_one_stale_partition_warns_on_its_asset_whose_fit_still_names_its_own_fi
         assert (verdict, "live_bands 2025-T3 is stale" in cause) == ("warned", True)
         assert last_check(instance, "responses", "every_partition_is_current")[0] == "passed"
         assert last_check(instance, "deliveries", "nothing_stale")[0] == "warned"
-        files = latest_metadata(instance, "fit_t1b")["source files"].records
-    assert files[0].data == {"file": f"inbox/{NORTH}", "sha256": built_from}
-    assert [row.data["file"][-17:] for row in files[1:]] == ["2025-T3/south.csv"]
+        files = latest_metadata(instance, "fit_t1b")["source files"]
+    assert files[0] == {"file": f"inbox/{NORTH}", "sha256": built_from}
+    assert [row["file"][-17:] for row in files[1:]] == ["2025-T3/south.csv"]
 
 
 def test_what_was_built_without_a_blocked_input_warns_until_that_is_put_right(tmp_path):
