@@ -1,8 +1,10 @@
 """Writes a table for other programs. Users' text never becomes a spreadsheet formula."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -100,8 +102,7 @@ def prepare_folder(folder: Path, workspace: Workspace) -> None:
 @contextmanager
 def draft(path: Path) -> Iterator[IO[bytes]]:
     """A new file that its owner alone can read, and that is on disk when this ends."""
-    path.touch(mode=0o600)
-    with path.open("wb") as stream:
+    with open(path, "wb", opener=partial(os.open, mode=0o600)) as stream:
         yield stream
     flush(path)
 

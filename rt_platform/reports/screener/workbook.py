@@ -24,17 +24,19 @@ GUIDE_WIDTHS, SUMMARY_WIDTH, NARROWEST_LIST = (32, 84), 13, 105
 # Longer texts wrap, or a class's page would print too small.
 WIDEST = {NAME: 22, CHANGE: 17, "Caution": 19, "Second look": 17, "Profile": 18, PROFILE_NOTE: 60}
 LINE_POINTS, MARGIN_INCHES, A4 = 15, 0.5, 9
+_PLAIN = {"font_name": "Calibri", "font_size": 11, "valign": "top"}
 _FILLS = {entry.label: entry.fill for entry in (*wording.RESULTS.values(), wording.NO_LONGER)}
 
 
 class _Writer:
     def __init__(self, stream: IO[bytes]) -> None:
-        self.book = Workbook(stream, {"in_memory": True})
+        self.book = Workbook(stream, {"in_memory": True, "default_format_properties": _PLAIN})
         self.style = cache(self._new_style)
 
     def _new_style(self, fill: str = "", **properties: Any) -> Any:
-        filled = {"bg_color": f"#{fill}"} if fill else {}
-        return self.book.add_format({"valign": "top", **filled, **properties})
+        """None for a plain cell, which is written in half the time."""
+        properties |= {"bg_color": f"#{fill}"} if fill else {}
+        return self.book.add_format(properties) if any(properties.values()) else None
 
     def page(self, name: str, title: str) -> Any:
         page = self.book.add_worksheet(name)
