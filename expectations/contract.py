@@ -110,8 +110,8 @@ _BETWEEN_ROWS = (
         "repeats_agree",
         ("responses",),
         "No two rows for one student, probe, attempt and item differ, times aside.",
-        "rows",
-        equal("answer", "original_answer"),
+        "repeats",
+        null("differs_in"),
         "{source_file}, row {source_row}, column {differs_in}: the row differs from "
         "{original_file}, row {original_row}, which is for the same student, probe and item.",
         "Keep the right row and remove the other. A correction must replace the file that it "

@@ -69,6 +69,8 @@ def repeats_of_earlier_terms(
     """
     key = ["student_id", "probe", "checksum"]
     now = sittings.loc[sittings["checksum"].isin(earlier["checksum"]), key]
+    if now.empty:
+        return now
     now = decoded(now).reset_index(names="sitting")
     same = now.merge(decoded(earlier[earlier["checksum"].isin(now["checksum"])]), on=key)
     same = same.sort_values("term").drop_duplicates("sitting", keep="last").set_index("sitting")
@@ -108,6 +110,8 @@ def keys_by_probe(
     probe is also set beside the children's others: `z_others` is that correlation, in its SEs.
     """
     judged = items[items["n"] >= LEAST_CHILDREN]
+    if judged.empty:
+        return judged
     is_doubted = judged["flag"].notna() & ~keys_accepted(judged, policy, term)
     counts = is_doubted.groupby([judged[name] for name in PROBE]).agg(n_doubted="sum", n="size")
     own = sittings[["points", "n_scored"]]
@@ -146,17 +150,16 @@ def _by_group(sittings: pd.DataFrame, sums: list[str], *firsts: str) -> pd.DataF
     """Sums for each probe and group, with the place that its children share, in words and keys."""
     rows = sittings.assign(n_children=1, **{f"{name}_": codes(sittings[name]) for name in PLACES})
     rows["child"] = codes(rows["student_id"])
-    found = []
-    for keys in GROUPS:
-        number = members(sittings, keys)
-        own = rows[number >= 0].groupby(number[number >= 0], sort=False)
-        group = decoded(own[[*PROBE, *PLACES, *firsts]].first())
-        for name in ("school_id", "class_id"):
-            is_shared = own[f"{name}_"].min() == own[f"{name}_"].max()
-            group[name] = group[name].where(is_shared)
-        found.append(group.join(own[["n_children", *sums]].sum()).join(own["child"].min()))
+    numbers = np.array([members(sittings, keys) for keys in GROUPS])
+    kind, at = np.nonzero(numbers >= 0)
+    own = rows.iloc[at].groupby(kind * len(rows) + numbers[kind, at], sort=False)
+    coded = own[["school_id_", "class_id_", "child"]]
+    groups, least, most = decoded(own[[*PROBE, *PLACES, *firsts]].first()), coded.min(), coded.max()
+    for name in ("school_id", "class_id"):
+        groups[name] = groups[name].where(least[f"{name}_"] == most[f"{name}_"])
+    groups = pd.concat([groups, own[["n_children", *sums]].sum(), least["child"]], axis="columns")
     # A school that has a file to itself is one group.
-    groups = pd.concat(found).drop_duplicates([*PROBE, "n_children", "child"], ignore_index=True)
+    groups = groups.drop_duplicates([*PROBE, "n_children", "child"], ignore_index=True)
     file, school, in_class = (
         '"' + groups[name].astype("str").str.replace(r'(["\\])', r"\\\1", regex=True) + '"'
         for name in PLACES

@@ -18,8 +18,8 @@ _MIB = 2**20
 def reuse_freed_memory() -> None:
     """Keep the memory of one column for the next, and share it between NumPy and Arrow.
 
-    By default glibc hands it back at once, and the kernel then clears each page again. A build
-    still releases it when it ends. Call this before Arrow is imported.
+    By default glibc hands it back at once, and the kernel then clears each page again. A large
+    build still releases it when it ends. Call this before Arrow is imported.
     """
     if hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

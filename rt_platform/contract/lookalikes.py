@@ -18,6 +18,8 @@ def lookalikes(judged: pd.DataFrame, roster: Roster, policy: Policy, term: str) 
     """
     ids = distinct(judged["student_id"])
     alike = ids[loose_ids(ids).duplicated(keep=False)]
+    if alike.empty:
+        return judged[:0]
     own = judged[judged["student_id"].isin(alike)]
     rows = decoded(own[["student_id", "probe", *ORIGIN]]).assign(
         attempt=own["attempt"].fillna(1),

@@ -69,12 +69,13 @@ def responses_from(
     parts_aside = placed[is_aside]
     rows, judged, placed = (_without(each, is_aside) for each in (rows, judged, placed))
 
-    rows, judged, attempts = _compare_rows(rows, judged, policy)
+    rows, repeated, attempts = _compare_rows(rows, judged["attempt"].fillna(1), policy)
     misplaced = held.in_other_year_level(rows, roster)
     is_misplaced = rows["student_id"].isin(misplaced["student_id"]) & rows["skipped_as"].isna()
     headers = {name: delivery.headers[name] for name in distinct(rows["source_file"])}
     evidence = {
-        "rows": judged,
+        "rows": judged.assign(**repeats.first_of_student(rows)),
+        "repeats": repeated,
         "roster_counts": beside_roster(rows, roster),
         "year_levels_named": year_levels_named(rows, headers, policy),
         "lookalikes": lookalikes(judged, roster, policy, term),
@@ -87,8 +88,8 @@ def responses_from(
         .cat.add_categories(OTHER_YEAR_LEVEL)
         .mask(is_misplaced, OTHER_YEAR_LEVEL),
     )
-    counted = _without(rows, rows["skipped_as"].isin(["superseded", OTHER_YEAR_LEVEL]).to_numpy())
-    students = repeats.students(counted, policy.responses.subgroups)
+    counts = ~rows["skipped_as"].isin(["superseded", OTHER_YEAR_LEVEL]).to_numpy()
+    students = repeats.students(rows, counts, policy.responses.subgroups)
 
     files_aside = [places.assign(source_file=name) for name, (_, places) in aside.items()]
     answers_aside = parts_aside[parts_aside["score"].notna()]
@@ -146,13 +147,9 @@ def _without(rows: pd.DataFrame, dropped: np.ndarray) -> pd.DataFrame:
 
 
 def _compare_rows(
-    rows: pd.DataFrame, judged: pd.DataFrame, policy: Policy
+    rows: pd.DataFrame, attempt: pd.Series, policy: Policy
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Mark the rows that give way, and set beside each judged row those that it must match.
-
-    The last frame is the table responses.attempts.
-    """
-    attempt = judged["attempt"].fillna(1)
+    """Mark the rows that give way. Then come the repeated rows, and responses.attempts."""
     has_resits = len(attempt) and attempt.min() < attempt.max()
     keys = rows[list(repeats.RESPONSE)]
     keys = keys.assign(attempt=attempt.astype("category")) if has_resits else keys
@@ -162,25 +159,14 @@ def _compare_rows(
     if has_resits:
         share = policy.bands.cut_short_share
         skips["superseded"], attempts = resits.superseded(rows, attempt, skips["duplicate"], share)
-    student = repeats.first_rows(rows, ["student_id"])
-    answer = pd.util.hash_pandas_object(rows[list(repeats.ANSWER)], index=False).to_numpy()
-    judged = judged.assign(
-        answer=answer,
-        original_answer=answer[original],
-        differs_in=repeats.first_difference(rows, original),
-        student_year_level=rows["year_level"].array[student],
-    )
-    for name, places in {"original": original, "student": student}.items():
-        judged[f"{name}_file"] = rows["source_file"].array[places]
-        judged[f"{name}_row"] = rows["source_row"].array[places]
-
     time_faults = {fault: rows["time_fault"] == fault for fault in TIME_FAULTS}
-    time_faults["repeat_differs"] = repeats.differs(rows["rt_sec"], original)
+    time_faults["repeat_differs"] = repeats.differs(rows["rt_sec"], rows["rt_sec"].iloc[original])
     marked = rows.assign(
         time_fault=first_that_applies(time_faults, rows.index),
         skipped_as=first_that_applies(skips, rows.index),
     )
-    return marked, judged, attempts
+    repeat = np.flatnonzero(skips["duplicate"])
+    return marked, repeats.beside_originals(rows, repeat, original[repeat]), attempts
 
 
 def _with_blanked(rows: pd.DataFrame, blanked: pd.DataFrame) -> pd.DataFrame:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
+from rt_platform.base.store.hashing import remembered_hash
 from rt_platform.sampling.diagnostics import Measures, Verdict
 from rt_platform.sampling.draws import Chain, Moments
 from rt_platform.sampling.problem import LOG_PRIOR, Problem
@@ -107,7 +109,12 @@ def as_netcdf(draws: "xr.DataTree") -> bytes:
 
 
 def read_netcdf(path: Path) -> "xr.DataTree":
-    """A stored fit's draws.nc, in memory."""
+    """A stored fit's draws.nc, in memory. Several checks read each, and decoding it is slow."""
+    return _decoded(path, remembered_hash(path)).copy(deep=True)
+
+
+@lru_cache(maxsize=16)
+def _decoded(path: Path, _sha256: str) -> "xr.DataTree":
     import xarray as xr
 
     return xr.load_datatree(path, engine="h5netcdf")

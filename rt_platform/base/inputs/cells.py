@@ -49,11 +49,12 @@ def beside_cells(cells: pd.DataFrame, **parsed: Parsed) -> dict[str, pd.Series]:
 
 def tidy(texts: pd.Series) -> pd.Series:
     """Text without padding or Excel's guards (`'007`, `="007"`); null where it means blank."""
-    # A workbook's code for a line break survives its conversion to text by some libraries.
-    texts = texts.str.replace("_x000[9ADad]_", " ", regex=True)
-    texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
-    if texts.str.contains(r"[^\x00-\x7f]").any():
-        texts = texts.str.normalize("NFC")
+    if texts.str.contains(r"[^ -~]|^[ '=]| $|_x000").any():  # most columns are clean
+        # A workbook's code for a line break survives its conversion to text by some libraries.
+        texts = texts.str.replace("_x000[9ADad]_", " ", regex=True)
+        texts = texts.str.strip(PADDING).str.replace(r'^="(.*)"$|^\'(\d+)$', r"\1\2", regex=True)
+        if texts.str.contains(r"[^\x00-\x7f]").any():
+            texts = texts.str.normalize("NFC")
     return texts.mask(texts.str.lower().isin(BLANKS))
 
 

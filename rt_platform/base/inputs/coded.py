@@ -9,19 +9,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 
+def _coded(column: pd.Series) -> pd.Categorical:
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype)
+    return (column if is_coded else column.astype("category")).array
+
+
 def codes(column: pd.Series) -> np.ndarray:
     """Each row's place among the categories, or -1 where it is null."""
-    return column.astype("category").array.codes
+    return _coded(column).codes
 
 
 def distinct(column: pd.Series) -> pd.Series:
     """The categories."""
-    return pd.Series(column.astype("category").cat.categories)
+    return pd.Series(_coded(column).categories)
 
 
 def spread(answers: Any, column: pd.Series, blank: Any) -> np.ndarray:
     """Give each row its category's answer; null rows get `blank`."""
-    return np.append(np.asarray(answers), blank)[codes(column)]
+    return np.append(np.asarray(answers), blank).take(codes(column))
 
 
 def holds(column: pd.Series, test: Callable[[pd.Series], Any]) -> np.ndarray:
@@ -32,8 +37,10 @@ def holds(column: pd.Series, test: Callable[[pd.Series], Any]) -> np.ndarray:
 def recode(column: pd.Series, change: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Change the categories, merging those that become equal. They come back sorted."""
     places, categories = pd.factorize(change(distinct(column).astype("string")), sort=True)
-    moved = spread(places.astype(np.int32), column, np.int32(-1))
-    return pd.Series(pd.Categorical.from_codes(moved, categories.astype(str)), index=column.index)
+    own = pd.Categorical.from_codes(places, categories.astype(str))
+    moved = spread(own.codes, column, own.codes.dtype.type(-1))
+    coded = pd.Categorical.from_codes(moved, dtype=own.dtype, validate=False)
+    return pd.Series(coded, column.index, copy=False)
 
 
 def in_use(column: pd.Series) -> pd.Series:

@@ -41,6 +41,9 @@ def enrolled_in(enrolments: pd.DataFrame, terms: Iterable[str], calendar: Calend
     A child is enrolled if an enrolment has a day in the term, and is placed by the latest such.
     Any other child is placed by the enrolment that they last left, or else their first.
     """
+    kept = enrolments.columns.drop("enrolment")
+    if enrolments.empty:
+        return enrolments.assign(term="", is_enrolled=False)[["term", *kept, "is_enrolled"]]
     rows = enrolments if "year" in enrolments else enrolments.assign(year=None)
     rows = rows.sort_values(["year", "student_id", "enrolment"], ignore_index=True)
     # An undated enrolment began when the one before it was left.
@@ -56,7 +59,7 @@ def enrolled_in(enrolments: pd.DataFrame, terms: Iterable[str], calendar: Calend
         recency=rows["enrolment"].where(has_begun, -rows["enrolment"]),
     ).sort_values(["term", "student_id", "is_enrolled", "recency"])
     placed = rows.drop_duplicates(["term", "student_id"], keep="last", ignore_index=True)
-    return placed[["term", *enrolments.columns.drop("enrolment"), "is_enrolled"]]
+    return placed[["term", *kept, "is_enrolled"]]
 
 
 def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
@@ -65,8 +68,9 @@ def beside_roster(rows: pd.DataFrame, roster: Roster) -> pd.DataFrame:
     Any of a child's enrolments will do, since an earlier term was sat before they moved.
     """
     names = ["source_file", "student_id", *COMPARED]
-    named = rows[names].iloc[: len(rows) if len(roster.enrolments) else 0]
-    named = decoded(named.iloc[run_starts(named, names)].drop_duplicates()).astype("str")
+    if roster.enrolments.empty:
+        return rows[:0]
+    named = decoded(rows[names].iloc[run_starts(rows, names)].drop_duplicates()).astype("str")
     named["school_id"] = one_spelling(named["school_id"], roster.enrolments["school_id"])
     named = named[is_among(named["student_id"], roster.enrolments["student_id"])]
     counts = []

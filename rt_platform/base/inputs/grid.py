@@ -38,7 +38,7 @@ def batches(
 def batch_of(columns: Sequence[pa.Array], first_row: int, header: Header, file: str) -> Batch:
     """Consecutive rows, without those that are empty or repeat the header."""
     for place, cells in enumerate(columns):
-        if cells.get_total_buffer_size() > MAX_CELL_CHARACTERS:
+        if pc.max(pc.binary_length(cells)).as_py() > MAX_CELL_CHARACTERS:
             is_long = pc.greater(pc.utf8_length(cells), MAX_CELL_CHARACTERS)
             if is_long.true_count and place not in header.places_of(header.wanted.lenient):
                 row = first_row + pc.index(is_long, True).as_py()

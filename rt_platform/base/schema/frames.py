@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,13 @@ _ARROW_TYPES = {
     "boolean": pa.bool_(),
     "date": pa.timestamp("us"),
 }
-_PLAIN_TYPES = {"integer": "int64", "number": "float64", "boolean": "bool", "date": "<M8[us]"}
+_STR = pd.StringDtype(na_value=np.nan)
+_PLAIN_TYPES = {
+    "integer": "int64",
+    "number": "float64",
+    "boolean": "bool",
+    "date": "datetime64[us]",
+}
 _NULLABLE_TYPES = _PLAIN_TYPES | {"integer": "Int64", "boolean": "boolean"}
 SUBGROUP = Column("subgroup", "text", "A subgroup that the policy names.", nullable=True)
 
@@ -33,12 +40,12 @@ def columns_of(table: Table, names: list[str]) -> list[Column]:
 def _as_text(values: pd.Series) -> pd.Series:
     """`astype("str")` would make a Python string for each row of a categorical."""
     if not isinstance(coded := values.array, pd.Categorical):
-        return values.astype("str")
-    texts = coded.categories.astype("str").array.take(coded.codes, allow_fill=True)
+        return values.astype(_STR)
+    texts = coded.categories.array.astype(_STR, copy=False).take(coded.codes, allow_fill=True)
     return pd.Series(texts, values.index, name=values.name, copy=False)
 
 
-def _typed(values: pd.Series, column: Column, encoded: bool) -> pd.Series:
+def _typed(values: pd.Series, column: Column, encoded: bool) -> Any:
     if column.kind != "text":
         # A stray null keeps a nullable type, so that the schema check reports it.
         types = _NULLABLE_TYPES if column.nullable or values.hasnans else _PLAIN_TYPES
@@ -46,34 +53,55 @@ def _typed(values: pd.Series, column: Column, encoded: bool) -> pd.Series:
     if not encoded:
         return _as_text(values)
     # Unused categories go: one could be the id of a child whose rows were removed.
-    coded = values.astype("category").array
+    coded = values.array if values.dtype == "category" else values.astype("category").array
     used, texts = np.zeros(len(coded.categories) + 1, dtype=bool), coded.categories
     used[coded.codes] = True
-    if texts.dtype != "str":
+    if texts.dtype != _STR:
         coded = coded.rename_categories(texts := texts.astype("str"))
     if not (used[:-1].all() and texts.is_monotonic_increasing):
-        coded = coded.set_categories(texts[used[:-1]].sort_values())
-    return pd.Series(coded, values.index)
+        return coded.set_categories(texts[used[:-1]].sort_values())
+    return values if coded is values.array else coded
+
+
+def _has_type(dtype: Any, column: Column, encoded: bool) -> bool:
+    if column.kind == "text":
+        return not encoded and isinstance(dtype, pd.StringDtype) and dtype == _STR
+    return dtype.name == (_NULLABLE_TYPES if column.nullable else _PLAIN_TYPES)[column.kind]
 
 
 def typed(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with the pandas types that the declaration promises."""
-    columns = columns_of(table, list(frame.columns))
-    return pd.DataFrame(
-        {c.name: _typed(frame[c.name], c, table.dictionary_encoded) for c in columns}, copy=False
-    )
+    frame, encoded = frame.copy(deep=False), table.dictionary_encoded
+    for column, dtype in zip(columns_of(table, list(frame.columns)), frame.dtypes, strict=True):
+        if not _has_type(dtype, column, encoded):
+            values = frame[column.name]
+            if (changed := _typed(values, column, encoded)) is not values:
+                frame[column.name] = changed
+    return frame
+
+
+def _ranks(values: pd.Series) -> tuple[np.ndarray, int]:
+    """Numbers in the values' order with nulls last, and a bound on them."""
+    if values.dtype == "int64" and len(values) and 0 <= values.min() <= values.max() <= 2**24:
+        return values.to_numpy(), int(values.max()) + 1  # such as row numbers, which need no search
+    if isinstance(coded := values.array, pd.Categorical):
+        codes, size = coded.codes, len(coded.categories)
+    else:
+        codes, distinct = values.factorize(sort=True)
+        size = len(distinct)
+    return np.where(codes < 0, size, codes) if codes.min(initial=0) < 0 else codes, size + 1
 
 
 def group_numbers(frame: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """One number for each combination of these columns, in their sorted order with nulls last."""
-    numbers = np.zeros(len(frame), dtype=np.int64)
+    numbers, bound = np.zeros(len(frame), dtype=np.int64), 1
     for name in columns:
-        coded = frame[name].astype("category").array
-        size = len(coded.categories) + 1
-        if numbers.max(initial=0) >= np.iinfo(np.int64).max // size:
-            numbers = np.unique(numbers, return_inverse=True)[1]
+        ranks, size = _ranks(frame[name])
+        if bound * size > np.iinfo(np.int64).max:
+            numbers, bound = np.unique(numbers, return_inverse=True)[1], len(frame)
         numbers *= size
-        numbers += np.where(coded.codes < 0, size - 1, coded.codes)
+        numbers += ranks
+        bound *= size
     return numbers
 
 
@@ -86,7 +114,7 @@ def conform(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     if not table.key:
         return frame
     order = np.argsort(group_numbers(frame, table.key), kind="stable")
-    return frame.take(order).reset_index(drop=True)
+    return frame if (order[1:] > order[:-1]).all() else frame.take(order).reset_index(drop=True)
 
 
 def conform_all(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
@@ -96,7 +124,8 @@ def conform_all(table: Table, pieces: list[pd.DataFrame]) -> pd.DataFrame:
 
 def decoded(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with plain text in place of its categoricals."""
-    return frame.assign(**{name: _as_text(frame[name]) for name in frame.select_dtypes("category")})
+    coded = (name for name, dtype in frame.dtypes.items() if isinstance(dtype, pd.CategoricalDtype))
+    return frame.assign(**{name: _as_text(frame[name]) for name in coded})
 
 
 def arrow_schema(table: Table, names: list[str]) -> pa.Schema:
@@ -126,7 +155,8 @@ def column_digest(values: pd.Series) -> str:
         state.update(codes.astype("<i4"))
     else:
         missing = values.isna().to_numpy()
-        present = values.array[~missing].astype("int64" if values.dtype.kind == "M" else "float64")
+        present = values.array[~missing] if missing.any() else values.array
+        present = present.astype("int64" if values.dtype.kind == "M" else "float64", copy=False)
         state.update(missing.tobytes())
         state.update(np.ascontiguousarray(present, "<f8").data)
     return state.hexdigest()[:32]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ class Store:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def folder(self, asset: str, partition: str) -> Path:
-        return self.root / "versions" / asset / partition
+        return self.root.joinpath("versions", asset, partition)
 
     def version_folders(self) -> list[Path]:
         return sorted(path for path in self.root.glob("versions/*/*/*") if path.is_dir())
@@ -152,8 +153,8 @@ class Store:
 
     def partitions(self, asset: str = "*") -> list[tuple[str, str]]:
         """Each asset and partition that has a pointer."""
-        paths = sorted(self.root.glob(f"versions/{asset}/*/{POINTER}"))
-        return [(path.parts[-3], path.parts[-2]) for path in paths]
+        paths = glob(f"{asset}/*/{POINTER}", root_dir=self.root / "versions")  # noqa: PTH207
+        return sorted((path.split("/")[0], path.split("/")[1]) for path in paths)
 
     def mend_pointers(self) -> None:
         with self.lock():

@@ -76,12 +76,14 @@ class Version:
         self, table: str, columns: Iterable[str] = (), only: Mapping[str, str] | None = None
     ) -> pa.Table:
         """Some columns (all, if none is named) of the rows that have the values in `only`."""
-        stored, wanted = self.column_names(table), set(columns)
-        rows = None
-        for name, value in (only or {}).items():
-            rows = pc.field(name) == value if rows is None else rows & (pc.field(name) == value)
-        names = [name for name in stored if not wanted or name in wanted] or stored[:1]
-        return pq.read_table(self.file(f"{table}.parquet"), columns=names, filters=rows)
+        wanted, only = set(columns), only or {}
+        with pq.ParquetFile(self.file(f"{table}.parquet")) as file:
+            stored = file.schema_arrow.names
+            names = [name for name in stored if not wanted or name in wanted] or stored[:1]
+            rows = file.read([*dict.fromkeys([*names, *only])])
+        for name, value in only.items():
+            rows = rows.filter(pc.is_in(rows[name], pa.array([value])))
+        return rows.select(names)
 
 
 def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:
@@ -89,9 +91,9 @@ def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:
     rows: dict[str, slice | np.ndarray] = {"": slice(None)}
     if by_year_level:
         levels = frame["year_level"]
-        rows = {str(each): (levels == each).to_numpy() for each in sorted(levels.dropna().unique())}
+        rows = {str(each): _span(levels == each) for each in sorted(levels.dropna().unique())}
         if levels.hasnans:
-            rows[""] = levels.isna().to_numpy()
+            rows[""] = _span(levels.isna())
     return {
         level: Slice(
             rows=len(frame.index[chosen]),
@@ -102,6 +104,12 @@ def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:
         )
         for level, chosen in rows.items()
     }
+
+
+def _span(is_chosen: pd.Series) -> slice | np.ndarray:
+    """Most tables are sorted by year level, and a slice of a column needs no copy."""
+    at = np.flatnonzero(is_chosen)
+    return slice(at[0], at[-1] + 1) if at[-1] - at[0] + 1 == len(at) else at
 
 
 def write_contents(

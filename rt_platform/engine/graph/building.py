@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import resource
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,7 @@ from rt_platform.errors import InputError, PlatformError, PolicyError
 from rt_platform.workspace import Workspace
 
 USABLE_INPUT = "usable_input"
+_LARGE_KIB = 2**20  # below this peak, the next build is better off with the memory in hand
 Validator = Callable[[Recipe, Result, Policy, Mapping[str, SourceFile], Partition], list[Check]]
 _Judged = tuple[Result, list[Check], str]  # the last is why it is skipped, if it is
 
@@ -112,7 +114,8 @@ def forget_crashes(resolver: Resolver, states: Iterable[State]) -> None:
 def _release_memory() -> None:
     """Or a large build's tables would stay resident through every build after it."""
     gc.collect(1)  # the oldest objects are the libraries', and too many to walk each time
-    pa.default_memory_pool().release_unused()
+    if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > _LARGE_KIB:
+        pa.default_memory_pool().release_unused()
 
 
 def _publish(resolver: Resolver, recipe: Recipe, partition: Partition, version: Version) -> None:
