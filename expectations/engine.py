@@ -46,7 +46,8 @@ def _validator(frame: pd.DataFrame) -> Any:
     from great_expectations.execution_engine import PandasExecutionEngine
     from great_expectations.validator.validator import Validator
 
-    engine, selected = PandasExecutionEngine(), dict[str, pd.DataFrame]()
+    engine: Any = PandasExecutionEngine()
+    selected: dict[str, pd.DataFrame] = {}
     select = engine.get_domain_records
 
     def select_once(domain_kwargs: dict[str, Any]) -> pd.DataFrame:
