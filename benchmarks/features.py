@@ -137,7 +137,7 @@ def time_events(year: Year, child: str) -> None:
     year.command("close", "close", CLOSED)
     deliver_late_school(root)
     year.feature("A late file", CLOSED, "late_responses", "late_files", "late_bands")
-    (root / f"inbox/responses/{CLOSED}/late.csv").unlink()
+    year.command("All that follows from it", "run")
     year.command("freeze", "freeze", "2025", "from-2025")
     year.command("close the year", "close", "2025")
     with ProcessPoolExecutor(1) as apart:  # or its memory would count as each command's

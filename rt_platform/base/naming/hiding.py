@@ -222,13 +222,8 @@ def _stored(store: Store) -> tuple[Path, ...]:
 @lru_cache(maxsize=2)
 def _known(tables: tuple[Path, ...]) -> frozenset[str]:
     """A file that is named for a school is no child's, though a child has the same number."""
-    children = frozenset[str]().union(*map(_children, tables))
+    children = frozenset(map(key_of, filter(is_distinctive, _texts(tables, "student_id"))))
     return children.difference(map(key_of, _texts(tables, "school_id")))
-
-
-@lru_cache(maxsize=64)
-def _children(table: Path) -> set[str]:
-    return set(map(key_of, filter(is_distinctive, _column(table, "student_id"))))
 
 
 def _texts(tables: tuple[Path, ...], column: str) -> set[str]:
@@ -238,6 +233,7 @@ def _texts(tables: tuple[Path, ...], column: str) -> set[str]:
 @lru_cache(maxsize=64)
 def _column(table: Path, name: str) -> set[str]:
     try:
-        return {*pq.ParquetFile(table).read([name])[name].unique().to_pylist()} - {None}
+        coded = pq.ParquetFile(table).read([name])[name].unique()
+        return {*coded.cast(pa.string()).to_pylist()} - {None}  # ten times as quick as if coded
     except (OSError, KeyError, pa.ArrowException):  # damage is for the loader to report
         return set()
