@@ -1,4 +1,4 @@
-"""Array work on more than one core."""
+"""Work on more than one core."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -22,3 +22,15 @@ def side_by_side(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
     """`map`, on threads. No part may change what another reads."""
     with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as pool:
         yield from pool.map(work, parts)
+
+
+def apart(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
+    """`map`, in other processes, which take a second to start. It is for work in plain Python.
+
+    They may briefly outlive a run that is killed, so the work must write no file.
+    """
+    from joblib import Parallel, delayed
+
+    n_jobs = min(cores(), _MOST_THREADS)
+    pool = Parallel(n_jobs, return_as="generator", max_nbytes=None, idle_worker_timeout=5)
+    return pool(map(delayed(work), parts))

@@ -5,10 +5,10 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -80,13 +80,15 @@ def replace_files(
     resolver: Resolver,
     folder: Path,
     export: str,
-    files: Mapping[str, Callable[[IO[bytes]], None]],
+    files: Mapping[str, Any],
     contents: Mapping[str, str] | None = None,
+    writers: Callable[[list[Any]], Iterable[Callable[[IO[bytes]], object]]] = iter,
 ) -> int:
     """Write these files, and remove any others that the same export wrote here before.
 
     All are drafted before any is published. A file whose digest in `contents` is as it was last
-    time is left alone. Gives the number that were written.
+    time is left alone. Each of `files` is a function that writes it, or what `writers` turns into
+    one. Gives the number that were written.
     """
     prepare_folder(folder, resolver.workspace)
     with drafting(folder, resolver.workspace) as drafts:
@@ -105,9 +107,9 @@ def replace_files(
         changed = [name for name, now in wanted.items() if not now or now != earlier.get(name)]
         if not changed and wanted == earlier:
             return 0
-        for name in changed:
+        for name, write in zip(changed, writers([files[name] for name in changed]), strict=True):
             with draft(drafts / name) as stream:
-                files[name](stream)
+                write(stream)
         # The first ledger claims every name, so that an export that is stopped can be run again.
         ledgers = {".during": earlier | dict.fromkeys(changed, ""), ".after": wanted}
         for name, entries in ledgers.items():

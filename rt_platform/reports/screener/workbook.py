@@ -3,11 +3,13 @@
 import io
 import math
 import textwrap
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from typing import IO, Any
 
 from xlsxwriter import Workbook
 
+from rt_platform.base.cores import apart
 from rt_platform.reports.screener import workbook_wording as wording
 from rt_platform.reports.screener.workbook_contents import (
     BAND,
@@ -24,6 +26,7 @@ GUIDE_WIDTHS, SUMMARY_WIDTH, NARROWEST_LIST = (32, 84), 13, 105
 # Longer texts wrap, or a class's page would print too small.
 WIDEST = {NAME: 22, CHANGE: 17, "Caution": 19, "Second look": 17, "Profile": 18, PROFILE_NOTE: 60}
 LINE_POINTS, MARGIN_INCHES, A4 = 15, 0.5, 9
+MANY_SHEETS = 2_000  # fewer take too little time to be worth starting other processes
 _PLAIN = {"font_name": "Calibri", "font_size": 11, "valign": "top"}
 _FILLS = {entry.label: entry.fill for entry in (*wording.RESULTS.values(), wording.NO_LONGER)}
 
@@ -153,7 +156,7 @@ def _widths(sheet: Sheet) -> list[float]:
     return [round(width * max(NARROWEST_LIST / sum(widths), 1), 1) for width in widths]
 
 
-def write_school_workbook(book: Book, stream: IO[bytes]) -> None:
+def school_workbook(book: Book) -> bytes:
     """It is made in memory, so that no id lies in a temporary folder."""
     writer = _Writer(made := io.BytesIO())
     for sheet in book.sheets:
@@ -161,4 +164,9 @@ def write_school_workbook(book: Book, stream: IO[bytes]) -> None:
     writer.summary(book)
     writer.guide(book)
     writer.book.close()
-    stream.write(made.getvalue())
+    return made.getvalue()
+
+
+def school_workbooks(books: list[Book]) -> Iterator[bytes]:
+    is_many = sum(len(book.sheets) for book in books) >= MANY_SHEETS
+    return apart(school_workbook, books) if is_many else map(school_workbook, books)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 import pandas as pd
@@ -46,7 +46,7 @@ def write_lists(
     )
     if suffix != ".xlsx" or not is_for_schools(LISTS, by):
         return write_split(resolver, LISTS, rows, by, suffix, folder)
-    from rt_platform.reports.screener.workbook import write_school_workbook
+    from rt_platform.reports.screener.workbook import school_workbooks
     from rt_platform.reports.screener.workbook_contents import books
 
     places = {stem + suffix: at for stem, at in split(rows, by).items()}
@@ -56,8 +56,9 @@ def write_lists(
         resolver,
         folder,
         export_name(LISTS, by, suffix),
-        {name: partial(write_school_workbook, book) for name, book in made.items()},
+        made,
         {name: digest([LAYOUT_VERSION, book]) for name, book in made.items()},
+        lambda changed: (methodcaller("write", each) for each in school_workbooks(changed)),
     )
 
 

@@ -14,7 +14,7 @@ from rt_platform.analysis.screener.list_tables import SCHOOL_LISTS
 from rt_platform.base.schema.frames import typed
 from rt_platform.expectations.validation import validate
 from rt_platform.reports.screener import workbook_wording as wording
-from rt_platform.reports.screener.workbook import GUIDE, SUMMARY, write_school_workbook
+from rt_platform.reports.screener.workbook import GUIDE, SUMMARY, school_workbook
 from rt_platform.reports.screener.workbook_contents import books
 from support.direct import Direct, catalogue_of
 from support.terms import child, export
@@ -114,8 +114,7 @@ def workbook_of(rows):
     blank = {name: None for name in SCHOOL_LISTS.column_names if name not in rows}
     rows = typed(SCHOOL_LISTS, rows.assign(**blank)).assign(term=TERM, year_level="year1")
     made = books(rows, {"": rows.index.to_numpy()}, rows, pd.Series(dtype="str"), simulated=False)
-    write_school_workbook(made[""], stream := io.BytesIO())
-    return stream
+    return io.BytesIO(school_workbook(made[""]))
 
 
 def test_a_workbook_says_which_way_a_second_look_goes_and_explains_every_label():

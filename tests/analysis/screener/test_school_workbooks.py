@@ -6,8 +6,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from rt_platform.base import cores
 from rt_platform.engine.audit.verifying import holding_withdrawn
 from rt_platform.expectations.validation import validate
+from rt_platform.reports.screener import workbook
 from rt_platform.reports.screener import workbook_wording as wording
 from support.direct import Direct, catalogue_of
 from support.terms import child, export, with_cell
@@ -65,6 +67,18 @@ def built(tmp_path_factory):
 @pytest.fixture
 def site(built, tmp_path):
     return Schools(Direct.copy_of(built.root, tmp_path / "site").root, CATALOGUE)
+
+
+def test_workbooks_that_other_processes_make_say_the_same(site, monkeypatch):
+    alone = {school: site.sheet(school) for school in SCHOOLS}
+    for path in site.folder.glob("*.xlsx"):
+        path.unlink()
+    monkeypatch.setattr(workbook, "MANY_SHEETS", 1)
+    monkeypatch.setattr(workbook, "_Writer", None)  # so that this process can make none
+    monkeypatch.setattr(cores, "cores", lambda: 2)
+    site.settle()
+    for school, sheet in alone.items():
+        pd.testing.assert_frame_equal(site.sheet(school), sheet)
 
 
 def test_only_a_workbook_that_has_changed_or_gone_is_written_again(site):
