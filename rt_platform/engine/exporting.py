@@ -11,8 +11,10 @@ from typing import IO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from rt_platform.base.schema.frames import decoded
+from rt_platform.base.schema.frames import decoded, with_plain_text
 from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.records import flush
 from rt_platform.engine.export_records import drafting, store_is_writable
@@ -22,6 +24,7 @@ from rt_platform.errors import ConsentError, PlatformError
 from rt_platform.workspace import Workspace
 
 EXCEL_ROWS = 1_048_575  # beside the header
+_GROUP_ROWS = 2**18
 # What a spreadsheet would evaluate on opening a CSV file. A plain signed number is harmless.
 _FORMULA = r"^(?![+-]\d+(\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
 
@@ -53,7 +56,13 @@ def write_csv(frame: pd.DataFrame, stream: IO[bytes]) -> None:
 
 
 def write_parquet(frame: pd.DataFrame, stream: IO[bytes]) -> None:
-    decoded(frame).to_parquet(stream, index=False)
+    """Text is written plain, since a dictionary may have the ids of rows that were left out."""
+    rows = pa.Table.from_pandas(frame, preserve_index=False)
+    for_pandas = pa.Schema.from_pandas(decoded(frame[:0]), preserve_index=False).metadata
+    plain = with_plain_text(rows.schema).with_metadata(for_pandas)
+    with pq.ParquetWriter(stream, plain) as writer:
+        for start in range(0, len(rows), _GROUP_ROWS):  # plain, they take ten times the memory
+            writer.write_table(rows.slice(start, _GROUP_ROWS).cast(plain))
 
 
 def write_workbook(frame: pd.DataFrame, stream: IO[bytes]) -> None:

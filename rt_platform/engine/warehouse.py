@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import sqlalchemy as sql
 
-from rt_platform.base.schema.frames import columns_of, to_arrow
+from rt_platform.base.schema.frames import columns_of, to_arrow, with_plain_text
 from rt_platform.base.schema.table import Column, Table
 from rt_platform.engine.export_tables import MANIFEST, SoundTables
 from rt_platform.engine.exporting import giving_out, prepare_folder
@@ -102,8 +102,7 @@ def _replace(connection: sql.Connection, tables: SoundTables) -> None:
         if name not in made:
             connection.execute(ours.insert().values(name=name))
         target = _table(connection, name, declared.grain, columns, exists=name in present)
-        rows = to_arrow(declared, frame)
-        _insert(connection, target, rows.cast(pa.schema(map(_plain_field, rows.schema))))
+        _insert(connection, target, to_arrow(declared, frame))
 
 
 def _contents(tables: SoundTables) -> Iterator[tuple[str, Table, pd.DataFrame]]:
@@ -132,9 +131,7 @@ def _table(
     return table
 
 
-def _plain_field(field: pa.Field) -> pa.Field:
-    if pa.types.is_dictionary(field.type):
-        return field.with_type(pa.string())
+def _as_day(field: pa.Field) -> pa.Field:
     return field.with_type(pa.date32()) if pa.types.is_timestamp(field.type) else field
 
 
@@ -142,7 +139,8 @@ def _insert(connection: sql.Connection, table: sql.Table, rows: pa.Table) -> Non
     quoted = connection.dialect.identifier_preparer.quote_identifier
     target = f"{quoted(table.name)} ({', '.join(map(quoted, rows.column_names))})"
     cursor = connection.connection.cursor()
-    for batch in rows.to_batches(_BATCH_ROWS):
+    plain = pa.schema(map(_as_day, with_plain_text(rows.schema)))
+    for batch in (coded.cast(plain) for coded in rows.to_batches(_BATCH_ROWS)):
         if connection.dialect.name == "sqlite":
             cells = (c.cast(pa.string()) if c.type == pa.date32() else c for c in batch.columns)
             cursor.executemany(

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from rt_platform.engine.exporting import export_file, write_csv
+from rt_platform.engine.exporting import export_file, write_csv, write_parquet
 from rt_platform.errors import PlatformError
 from support.direct import Direct
 
@@ -61,6 +61,17 @@ def test_an_export_is_private_and_never_lands_in_the_inbox(resolver, tmp_path):
     assert stat.S_IMODE((tmp_path / "out.parquet").stat().st_mode) == 0o600
     with pytest.raises(PlatformError, match="inside inbox"):
         export_file(resolver, frame, resolver.workspace.inbox.root / "responses" / "out.csv")
+
+
+@pytest.mark.parametrize("n_rows", [0, 2**18 + 1])
+def test_parquet_has_every_row_as_plain_text_and_no_id_of_a_row_left_out(n_rows):
+    ids = pd.Categorical.from_codes(np.arange(n_rows) % 2, ["a", "b", "another's"])
+    frame = pd.DataFrame({"id": ids, "n": pd.array(range(n_rows), "Int64")})
+    write_parquet(frame, stream := io.BytesIO())
+
+    pd.testing.assert_frame_equal(pd.read_parquet(stream), frame.astype({"id": "str"}))
+    stored = pd.read_parquet(stream, read_dictionary=["id"])["id"].cat.categories
+    assert "another's" not in stored
 
 
 def test_a_workbook_is_never_spooled_in_the_shared_temporary_folder(

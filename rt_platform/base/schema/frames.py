@@ -138,11 +138,15 @@ def to_arrow(table: Table, frame: pd.DataFrame) -> pa.Table:
     return pa.table(arrays, schema=schema)
 
 
+def with_plain_text(schema: pa.Schema) -> pa.Schema:
+    coded = pa.types.is_dictionary
+    return pa.schema(f.with_type(pa.large_string()) if coded(f.type) else f for f in schema)
+
+
 def from_arrow(table: Table, rows: pa.Table) -> pd.DataFrame:
     """Typed. Arrow decodes the text: as categories, pandas would search each column for repeats."""
     if not table.dictionary_encoded:
-        plain = (f.with_type(pa.large_string()) if f.type == _TEXT else f for f in rows.schema)
-        rows = rows.cast(pa.schema(plain))
+        rows = rows.cast(with_plain_text(rows.schema))
     return typed(table, rows.to_pandas())
 
 
