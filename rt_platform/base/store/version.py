@@ -1,6 +1,6 @@
 """One immutable version: a folder of Parquet files and a receipt."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,6 +20,7 @@ from rt_platform.base.store.trail import Address
 from rt_platform.errors import DamagedError
 
 RECEIPT = "receipt.json"
+Only = Mapping[str, Collection[object]]  # by column, the values that a row may have
 
 
 @dataclass(frozen=True)
@@ -72,18 +73,21 @@ class Version:
             if any(part.rows and part.columns.keys() >= set(columns) for part in slices.values())
         ]
 
-    def read(
-        self, table: str, columns: Iterable[str] = (), only: Mapping[str, str] | None = None
-    ) -> pa.Table:
+    def read(self, table: str, columns: Iterable[str] = (), only: Only | None = None) -> pa.Table:
         """Some columns (all, if none is named) of the rows that have the values in `only`."""
         wanted, only = set(columns), only or {}
         with pq.ParquetFile(self.file(f"{table}.parquet")) as file:
             stored = file.schema_arrow.names
             names = [name for name in stored if not wanted or name in wanted] or stored[:1]
-            rows = file.read([*dict.fromkeys([*names, *only])])
-        for name, value in only.items():
-            rows = rows.filter(pc.is_in(rows[name], pa.array([value])))
-        return rows.select(names)
+            read = [*dict.fromkeys([*names, *only])]
+            groups = (file.read_row_group(n, read) for n in range(file.num_row_groups))
+            return pa.concat_tables(_having(rows, only).select(names) for rows in groups)
+
+
+def _having(rows: pa.Table, only: Only) -> pa.Table:
+    for name, values in only.items():
+        rows = rows.filter(pc.is_in(rows[name], pa.array(values)))
+    return rows
 
 
 def slices_of(frame: pd.DataFrame, by_year_level: bool) -> dict[str, Slice]:

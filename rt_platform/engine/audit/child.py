@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from rt_platform.base.schema.frames import decoded
+from rt_platform.base.store.version import Only
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.loader import load, usable_versions
 from rt_platform.engine.graph.resolver import Resolver
@@ -22,8 +23,8 @@ class Dossier:
     years: set[str] | None = None  # those that have the child, once they are known
     not_current: dict[str, None] = field(default_factory=dict)
 
-    def table(self, name: str) -> pd.DataFrame:
-        """The child's rows of a table, or the whole of a table that has no children in it."""
+    def table(self, name: str, only: Only | None = None) -> pd.DataFrame:
+        """The child's rows of a table. One with no children in it is whole, but for `only`."""
         table = self.resolver.catalogue.tables[name]
         years = [None] if self.years is None else sorted(self.years)
         states = [state for year in years for state in self.resolver.states([table.asset], year)]
@@ -31,7 +32,7 @@ class Dossier:
             if state.status in (Status.STALE, Status.BLOCKED) and not state.waits_for:
                 self.not_current[state.cause] = None
         shown = [state for state in states if self.stale_ok or state.status is Status.CURRENT]
-        only = {"student_id": self.student_id} if "student_id" in table.column_names else None
+        only = {"student_id": [self.student_id]} if "student_id" in table.column_names else only
         frame = load(
             self.resolver,
             table,

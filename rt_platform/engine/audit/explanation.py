@@ -60,7 +60,8 @@ def _responses(dossier: Dossier) -> Iterator[str]:
     )
     item = ["term", "probe", "item_id"]
     cell = [*ORIGIN, "source_column"]
-    ledger = dossier.table("clean_rt_rows.excluded")[[*cell, "reason"]]
+    own_rows = {"source_row": rows["source_row"].to_numpy("int64")}
+    ledger = dossier.table("clean_rt_rows.excluded", own_rows)[[*cell, "reason"]]
     clean = dossier.table("clean_rt_rows")[item].assign(is_clean=True)
     rows = rows.merge(ledger, on=cell, how="left").merge(clean, on=item, how="left")
     entered = rows["reason"].fillna(rows["is_clean"].map({True: "clean"}))

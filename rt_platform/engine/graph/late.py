@@ -80,7 +80,7 @@ class ClosedTerm:
             "set_aside": any(not one.file or one.parts for one in released),
         }
         for skip in filter(skips.get, skips):
-            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": skip})
+            left_out = issued.read(ROOT_ASSET, ["source_file"], {"skipped_as": [skip]})
             unused.update(left_out["source_file"].unique().to_pylist())
         return {
             source.sha256

@@ -17,7 +17,7 @@ from rt_platform.base.schema.frames import arrow_schema, from_arrow
 from rt_platform.base.schema.partition import Partition
 from rt_platform.base.schema.table import Table
 from rt_platform.base.store.receipt import Basis, InputVersion, Source
-from rt_platform.base.store.version import Version
+from rt_platform.base.store.version import Only, Version
 from rt_platform.engine.graph.catalogue import Catalogue
 from rt_platform.engine.graph.consent import Withdrawals
 from rt_platform.engine.graph.recipe import Absence, Need, Read, Recipe
@@ -31,7 +31,7 @@ def load(
     table: Table,
     versions: Sequence[tuple[Partition, Version]],
     columns: Sequence[str] = (),
-    only: dict[str, str] | None = None,
+    only: Only | None = None,
 ) -> pd.DataFrame:
     """One table from several partitions' versions, each file checked against its receipt.
 
@@ -65,7 +65,7 @@ def _consenting(
     rows: pa.Table,
     version: Version,
     table: Table,
-    only: dict[str, str] | None,
+    only: Only | None,
 ) -> pa.Table:
     withdrawals.require_readable()
     if not withdrawals.hashes:
@@ -216,9 +216,8 @@ class BuildInputs:
         covered = [] if read.need is Need.GATE else self._covered(read)
         versions = [(s.partition, s.version) for held, s in covered if held.version and s.version]
         level = catalogue.year_level_read(read, self.partition)
-        return load(
-            self.resolver, table, versions, read.columns, {"year_level": level} if level else None
-        )
+        only = {"year_level": [level]} if level else None
+        return load(self.resolver, table, versions, read.columns, only)
 
     def file(self, asset: str, name: str) -> Path:
         (read,) = (r for r in self.recipe.reads if r.asset == asset and name in r.files)
