@@ -21,10 +21,9 @@ def sensitivities(outcome: Outcome, flags: np.ndarray) -> np.ndarray:
 
 def aucs(outcome: Outcome, score: pd.Series) -> np.ndarray:
     """For each sample, the chance that a low child scores under another child. A tie is half."""
-    order = np.argsort(score.to_numpy(float))
-    starts = np.unique(score.to_numpy(float)[order], return_index=True)[1]
+    place = np.unique(score.to_numpy(float), return_inverse=True)[1]
     low, others = (
-        np.add.reduceat(weights[:, order], starts, axis=1)
+        np.stack([np.bincount(place, sample) for sample in weights])
         for weights in (outcome.low, outcome.others)
     )
     above = others.sum(axis=1, keepdims=True) - others.cumsum(axis=1) + others / 2
