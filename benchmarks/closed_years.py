@@ -5,17 +5,19 @@ Give it a finished demo. The other nine years are copies of that one's versions 
 
 import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import typer
 
-from benchmarks.cost import measured
+from benchmarks.cost import cost_of, measured
 from rt_platform.assets.hosting.instance import open_instance
 from rt_platform.assets.wiring.automation import NOTHING_DUE, Cursor, tick
+from rt_platform.base.store.hashing import hash_file
 from rt_platform.base.store.pins import Pin, PinKind
 from rt_platform.base.store.receipt import Receipt
 from rt_platform.base.store.store import Store
@@ -23,6 +25,15 @@ from rt_platform.base.store.version import RECEIPT
 from rt_platform.workspace import Workspace
 
 YEAR, REPEATS = "2025", 5
+
+
+def move_rows(file: Path, year: str) -> str:
+    """Or each child would be in a term ten times over. Gives the file's new hash."""
+    if file.suffix == ".parquet" and "term" in (rows := pq.read_table(file)).column_names:
+        terms = pc.replace_substring(rows["term"].cast("string"), YEAR, year)
+        at = rows.column_names.index("term")
+        pq.write_table(rows.set_column(at, "term", terms.cast(rows["term"].type)), file)
+    return hash_file(file)
 
 
 def copy_year(store: Store, year: str) -> None:
@@ -35,7 +46,9 @@ def copy_year(store: Store, year: str) -> None:
         folder = shutil.copytree(source, store.folder(asset, partition) / key)
         receipt = Receipt.read(folder / RECEIPT)
         basis = receipt.basis.model_copy(update={"partition": partition})
-        receipt.model_copy(update={"key": key, "basis": basis}).write(folder / RECEIPT)
+        files = {name: move_rows(folder / name, year) for name in receipt.files}
+        copied = receipt.model_copy(update={"key": key, "basis": basis, "files": files})
+        copied.write(folder / RECEIPT)
         store.update_pointer(asset, partition, published=key)
         versions[f"{asset}/{partition}"] = key
     text = pin.model_dump_json().replace(f'"{YEAR}', f'"{year}').replace(f"/{YEAR}", f"/{year}")
@@ -43,10 +56,7 @@ def copy_year(store: Store, year: str) -> None:
 
 
 def command(workspace: Workspace, *words: str) -> float:
-    line = [sys.executable, "-m", "rt_platform", *words, "-w", str(workspace.root)]
-    with measured() as cost:
-        subprocess.run(line, check=True, capture_output=True)
-    return cost.cpu_sec
+    return cost_of(sys.executable, "-m", "rt_platform", *words, "-w", workspace.root)["CPU-seconds"]
 
 
 def costs(workspace: Workspace) -> dict[str, float]:
