@@ -1,6 +1,8 @@
 """Work on more than one core."""
 
 import os
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -24,6 +26,17 @@ def side_by_side(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
         yield from pool.map(work, parts)
 
 
+def _end_with(parent: int) -> None:
+    """A worker whose parent is killed would wait for ever to hand over its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def apart(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
     """`map`, in other processes, which take a second to start. It is for work in plain Python.
 
@@ -31,6 +44,12 @@ def apart(work: Callable[[T], R], parts: Iterable[T]) -> Iterator[R]:
     """
     from joblib import Parallel, delayed
 
-    n_jobs = min(cores(), _MOST_THREADS)
-    pool = Parallel(n_jobs, return_as="generator", max_nbytes=None, idle_worker_timeout=5)
+    pool = Parallel(
+        min(cores(), _MOST_THREADS),
+        return_as="generator",
+        max_nbytes=None,
+        idle_worker_timeout=5,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     return pool(map(delayed(work), parts))
