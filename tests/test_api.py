@@ -1,11 +1,11 @@
 import subprocess
 import sys
 
-import arviz as az
 import pytest
 
 from rt_platform.api import fit_model, open_workspace
 from rt_platform.errors import InputError, NotCurrentError, PlatformError
+from rt_platform.sampling.arviz_import import import_arviz
 from support.terms import export, with_cell
 
 
@@ -16,6 +16,7 @@ def frame():
 def test_a_stored_fit_opens_in_arviz_and_agrees_with_its_table(small_site):
     results = open_workspace(small_site.root)
 
+    az = import_arviz()
     summary = az.summary(results.fit("fit_t1b", "2025.year1"), var_names=["beta0"], round_to=6)
 
     table = results.table("fit_t1b", "2025.year1").set_index("parameter")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rt_platform.base.policy.model import Policy
+from rt_platform.sampling.arviz_import import import_arviz
 from rt_platform.sampling.chains import SamplerError
 from rt_platform.sampling.fit import fit
 from support.sampling import CENTRE, sampler_policy, toy_problem
@@ -29,8 +30,7 @@ def test_a_known_posterior_is_recovered_under_its_labels(toy):
 
 
 def test_arviz_opens_the_stored_draws_and_names_them_as_the_table_does(toy, tmp_path):
-    import arviz as az
-
+    az = import_arviz()
     (tmp_path / "draws.nc").write_bytes(toy.netcdf())
     stored = az.from_netcdf(tmp_path / "draws.nc")
     names = {"mu", "cell[one,three]", "weights[a]", "weights[b]", "weights[c]"}

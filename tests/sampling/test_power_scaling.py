@@ -3,6 +3,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
+from rt_platform.sampling.arviz_import import import_arviz
 from rt_platform.sampling.power_scaling import prior_sensitivity
 
 
@@ -37,8 +38,7 @@ def test_the_share_and_the_shift_are_those_of_the_conjugate_formula():
 
 @pytest.mark.parametrize("data", [(0.5, 0.2), (6, 0.3), (0, 100)])
 def test_the_sensitivity_is_that_of_arviz(data):
-    import arviz as az
-
+    az = import_arviz()
     draws, log_prior = conjugate(*data)
     groups = {
         name: xr.Dataset({"mu": (("chain", "draw"), values)})

@@ -30,9 +30,7 @@ def run_apart(site, assets, fatal=None):
     Gives the exit code, and the number of changes of each kind.
     """
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["rt_platform.assets.wiring.launching", "great_expectations", "arviz"]
-    )
+    context.set_forkserver_preload(["rt_platform.assets.wiring.launching", "great_expectations"])
     counter = {kind: context.RawValue("i", 0) for kind in ("store", "dagster")}
     process = context.Process(target=_run, args=(site.root, assets, fatal, counter))
     process.start()
